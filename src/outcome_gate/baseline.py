@@ -1,0 +1,129 @@
+"""What the declared files and the working tree were like when a run started."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from . import digests, members, project
+from .errors import BadInput, Unmet, explain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .model import Baseline, Contract, Params, Stamp
+
+STARTED_AT = "OUTCOME_GATE_RUN_STARTED_AT"
+
+
+def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cache) -> Baseline:
+    """The baseline for each contract with each set of params that it may be bound with."""
+    baseline: Baseline = {
+        "tree": tree,
+        "started": time.time(),
+        "late": False,
+        "head": None,
+        "files": {},
+        "snapshot": None,
+        "problem": None,
+    }
+    contracts = []
+    for contract, params in uses:
+        contracts.append(contract)
+        for path in declared_paths(contract, params):
+            if path not in baseline["files"]:
+                with suppress(OSError, Unmet):  # With no entry, mtime alone decides.
+                    baseline["files"][path] = stamps(tree, path, cache)
+    try:
+        baseline["head"] = project.commit(tree)
+        if any(map(watches_tree, contracts)):
+            from .tree import snapshot
+
+            baseline["snapshot"] = snapshot(tree, cache)
+    except (OSError, Unmet) as error:
+        baseline["problem"] = explain(error)
+    return baseline
+
+
+def watches_tree(contract: Contract) -> bool:
+    return bool(contract["protect"] or contract["when"]["changed"])
+
+
+def declared_paths(contract: Contract, params: Params) -> list[str]:
+    files = (spec for spec in contract["artifacts"] if spec["kind"] == "file" and spec["fresh"] != "any")
+    return [members.declared(spec["file"], params) for spec in files]
+
+
+def stamps(tree: str, path: str, cache: digests.Cache) -> dict[str, Stamp]:
+    found: dict[str, Stamp] = {}
+    for member in members.of(tree, path):
+        file = f"{tree}/{member}"
+        with suppress(OSError):  # A link that leads nowhere.
+            found[member] = {"mtime_ns": os.stat(file).st_mtime_ns, "sha256": cache.of_file(file)}
+    return found
+
+
+def supplied_start() -> float | None:
+    from datetime import datetime
+
+    if not (text := os.environ.get(STARTED_AT, "").strip()):
+        return None
+    try:
+        return float(text) if text.replace(".", "", 1).isdigit() else datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        raise BadInput(f"{STARTED_AT} is {text!r}. Write a time such as 2027-01-02T14:00:00Z") from None
+
+
+def backdate(baseline: Baseline, started: float | None) -> Baseline:
+    """Make do with a baseline taken after the work began. Given the real start, mtime decides."""
+    before = baseline["snapshot"]
+    if before and (before["head"] or started):
+        old = {
+            path: identity
+            for path, identity in before["files"].items()
+            if started and identity and os.lstat(f"{baseline['tree']}/{path}").st_mtime < started
+        }
+        before = {"head": before["head"], "files": dict(old)}
+    if started is None:
+        return {**baseline, "late": True, "snapshot": before}
+    return {**baseline, "started": started, "files": {}, "snapshot": before}
+
+
+def of_worktree(tree: str, first: Baseline) -> Baseline:
+    """The baseline of a worktree entered in mid-run: the commit that it had checked out."""
+    from . import git
+    from .tree import changes
+
+    head, checked_out = checkout_at(tree, first["started"])
+    baseline: Baseline = {**first, "tree": tree, "head": head, "files": {}, "problem": None}
+    baseline["snapshot"] = {"head": head, "files": {}}
+    changed = changes(tree, {"head": head, "files": {}})
+    committed = git.blobs(tree, head) if head else {}
+    for path, earlier in first["files"].items():
+        baseline["files"][path] = found = stamps(tree, path, digests.Cache(tree))
+        for member, stamp in list(found.items()):
+            if member in committed and member not in changed:
+                if stamp["mtime_ns"] > checked_out * 10**9:  # Written again since git wrote it.
+                    stamp["mtime_ns"] = 0
+            elif member in earlier:  # Copying the main checkout's old file over delivers nothing.
+                found[member] = earlier[member]
+            else:
+                del found[member]
+    return baseline
+
+
+def checkout_at(tree: str, moment: float) -> tuple[str | None, float]:
+    """The worktree's commit at that moment, or at its creation if later, and when git had written it."""
+    top = project.git_top(tree) or tree
+    try:
+        with open(f"{project.git_folder(top)}/logs/HEAD", "rb") as reflog:
+            moves = [line.split(b"\t")[0].split() for line in reflog]
+    except FileNotFoundError:
+        moves = []
+    if not moves:
+        return project.commit(tree), time.time()
+    # The reflog rounds down to whole seconds, so a move in the starting second counts as a later one.
+    head = next((move for move in reversed(moves) if int(move[-2]) + 1 <= moment), moves[0])[1].decode()
+    return head, max(int(move[-2]) for move in moves if move[1].decode() == head) + 1

@@ -1,0 +1,66 @@
+"""What the commands share."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from .. import project
+from ..errors import BadInput
+from ..text import printable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ..model import Place
+
+AGENT_MARKS = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "COPILOT_CLI",
+    "CURSOR_AGENT",
+)
+
+
+def here() -> Place:
+    if not (place := project.locate(".") or project.find()):
+        raise BadInput(f"there is no {project.CONFIG} here or above. Run `outcome-gate init` in the project")
+    return place
+
+
+def inside_agent() -> bool:
+    return any(os.environ.get(name) for name in (*AGENT_MARKS, "OUTCOME_GATE_RUN", "OUTCOME_GATE_CHECK"))
+
+
+def say(text: object = "") -> None:
+    print(printable(str(text)))
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for title in header:
+        drawn.add_column(title, overflow="fold")
+    for row in rows:
+        drawn.add_row(*(Text(printable(str(cell))) for cell in row))  # As Text, a cell is never markup.
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # A pipe has no width to wrap to.
+    with console.capture() as capture:
+        console.print(drawn)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,42 @@
+"""`approve` and `waive`, which only a person may run."""
+
+from __future__ import annotations
+
+import sys
+import time
+from argparse import Namespace
+
+from .. import decisions, feedback, limits, runs
+from ..errors import BadInput
+from ..verify import verify
+from . import FINE
+from .common import inside_agent, say
+
+
+def require_person(word: str) -> None:
+    if inside_agent() or not sys.stdin.isatty():
+        place = "inside an agent" if inside_agent() else "without a terminal"
+        raise BadInput(
+            f"only a person can {word}, so this is refused {place}. "
+            f"Run it in your own terminal, or start a prompt with [{word}]"
+        )
+
+
+def approve(arguments: Namespace) -> int:
+    require_person("approve")
+    run = runs.load(runs.full_id(arguments.run))
+    for fact in decisions.approve(run["id"], "approve"):
+        say(f"Approved: {fact['seen']}")
+    if run["wrapped"]:
+        return FINE
+    # The agent may be gone by now, and an approval alone verifies nothing.
+    outcome = verify(run["id"], {"trigger": "approve", "gate": "final", "deadline": time.monotonic() + limits.DAY})
+    say(feedback.for_agent([outcome]))
+    return FINE
+
+
+def waive(arguments: Namespace) -> int:
+    require_person("waive")
+    decisions.waive(run_id := runs.full_id(arguments.run), "waive")
+    say(f"Waived run {run_id}. Its tasks can complete, and it is not counted as verified.")
+    return FINE

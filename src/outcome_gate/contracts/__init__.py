@@ -1,0 +1,1 @@
+"""Reads contracts and config, strictly. Only `catalog` is on the hot path."""

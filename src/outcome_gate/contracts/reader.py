@@ -1,0 +1,163 @@
+"""Turns a contract's file into the plain value that a run pins."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pathspec
+
+from .. import binding, digests, kinds, project
+from ..errors import BadInput
+from ..model import Config, Contract, Json, Patterns, Spec, When
+from . import validators
+from .source import Source, listed, seconds, suggestion
+from .yamltext import Where
+
+NAME = re.compile(r"\w[\w.-]{0,99}")
+DURATIONS = ("max_age", "observe_for")
+LISTS = ("contains", "validator")
+
+
+def read_config(root: str, last: Config | None) -> Config:
+    """A config that cannot be read keeps the last readable values, so that contracts still bind."""
+    source, problem = Source(f"{root}/{project.CONFIG}", root), None
+    try:
+        values = source.checked(source.load() or {}, "config")
+    except BadInput as error:
+        if last:
+            return {**last, "problem": str(error)}
+        values, problem = source.checked({}, "config"), str(error)
+    return {
+        "contracts": values["contracts"],
+        "validators": values["validators"],
+        "require_contract": values["require_contract"],
+        "stalled_after": seconds(values["stalled_after"]),
+        "problem": problem,
+    }
+
+
+def read_contract(path: str, root: str, config: Config, last: Contract | None = None) -> Contract:
+    """A contract that cannot be used has a `problem`, and keeps its last readable `when`."""
+    source, read = Source(path, root), list[str]()
+    contract = binding.unusable(os.path.splitext(os.path.basename(path))[0], path, None)
+    if last:
+        contract["when"] = last["when"]
+    try:
+        fill(contract, source, Folders(root, os.path.normpath(os.path.join(root, config["validators"])), read))
+    except BadInput as error:
+        contract["problem"], contract["artifacts"] = str(error), []
+    pins = {path: source.sha256 or digests.of_file(path)} | {file: digests.of_file(file) for file in read}
+    return {**contract, "pins": pins}
+
+
+class Folders(NamedTuple):
+    root: str
+    validators: str
+    read: list[str]  # Every file that the contract judges by.
+
+
+def fill(contract: Contract, source: Source, folders: Folders) -> None:
+    value = source.load()
+    if isinstance(value, dict) and "when" in value:
+        contract["when"] = read_when(source, value["when"])
+    values = source.checked(value, "contract", "outline")
+    if "when" not in values:
+        contract["when"] = {"task": [], "prompt": [], "changed": []}
+    if not NAME.fullmatch(contract["id"]):
+        raise source.error((), "a tag cannot name this file. Use letters, digits, `-`, `_` and `.` in its name")
+    contract["protect"] = patterns(source, ("protect",), values.get("protect"))
+    contract["repair_attempts"] = values["repair_attempts"]
+    contract["timeout"] = seconds(values["timeout"])
+    if not contract["timeout"]:
+        raise source.error(("timeout",), "no check can finish in no time. Raise `timeout`")
+    params = values.get("params", {})
+    for name, default in (dict.fromkeys(params) if isinstance(params, list) else params).items():
+        contract["params"][name] = None if default == "required" else default
+    for name, artifact in values["artifacts"].items():
+        contract["artifacts"].append(read_artifact(source, name, artifact, contract, folders))
+    promises = (f"  - {spec['id']}: {promise(spec)}" for spec in contract["artifacts"])
+    guarded = ", ".join(listed(values.get("protect")))
+    rules = [f"  - Leave these existing files as they are: {guarded}"] if guarded else []
+    contract["promise"] = "\n".join([values.get("description", "").strip(), *promises, *rules])
+
+
+def read_when(source: Source, value: Any) -> When:
+    when = source.checked(value, "contract", "when", ("when",))
+    changed = patterns(source, ("when", "changed"), when.get("changed"))
+    return {"task": listed(when.get("task")), "prompt": listed(when.get("prompt")), "changed": changed}
+
+
+def patterns(source: Source, where: Where, value: Any) -> Patterns:
+    # People write `./src` for what gitignore calls `/src`, and it would match nothing.
+    lines = [re.sub(r"^(!?)\./", r"\1/", line.strip()) for line in listed(value)]
+    if any(re.search(r"\\[\w*]*$|\\\w", line) for line in lines):
+        raise source.error(where, "a backslash escapes the next character here. Separate folders with `/`")
+    try:
+        compiled = pathspec.GitIgnoreSpec.from_lines(lines).patterns
+    except (ValueError, re.error) as error:
+        raise source.error(where, f"{error}. Write it as in a .gitignore file") from None
+    return [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex and rule.include is not None]
+
+
+def read_artifact(source: Source, name: str, value: Json, contract: Contract, folders: Folders) -> Spec:
+    where = ("artifacts", name)
+    found = [kind for kind in kinds.NAMES if kind in value]
+    if len(found) != 1:
+        close = next((hint for key in value if "?" in (hint := suggestion(key, kinds.NAMES))), "")
+        problem = f"has both `{found[0]}` and `{found[1]}`" if found else "has no kind"
+        rule = f"Give it exactly one of: {', '.join(kinds.NAMES)}."
+        raise source.error(where, f"the artifact `{name}` {problem}. {rule} {'' if found else close}".strip())
+    spec = source.checked(value, "contract", found[0], where)
+    for place, text in texts(spec, where):
+        refuse_unknown_params(source, place, text, contract)
+    spec |= {key: seconds(spec[key]) for key in DURATIONS if key in spec}
+    spec |= {key: listed(spec[key]) for key in LISTS if key in spec}
+    if "sha256" in spec:
+        spec["sha256"] = re.sub(r"(?i)^sha-?256:\s*", "", spec["sha256"].strip())
+    if spec.get("observe_for", 0) >= contract["timeout"]:
+        raise source.error((*where, "observe_for"), "`observe_for` must be shorter than `timeout`. Raise that")
+    try:
+        spec["validator"] = [
+            validators.resolve(folders.validators, validator, folders.root, folders.read)
+            for validator in spec.get("validator", [])
+        ]
+    except BadInput as error:
+        raise source.error((*where, "validator"), str(error)) from None
+    try:
+        return kinds.load(found[0]).prepare({**spec, "id": name, "kind": found[0]})
+    except BadInput as error:
+        raise source.error(where, str(error)) from None
+
+
+def texts(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
+    if isinstance(value, str):
+        yield where, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts(item, (*where, key))
+
+
+def refuse_unknown_params(source: Source, where: Where, text: str, contract: Contract) -> None:
+    """In a command, `${HOME}` is the shell's business."""
+    known = [*contract["params"], "run_id"]
+    for name in [] if where[2] in kinds.SHELL_KEYS else re.findall(r"\$\{(\w+)\}", text):
+        if name not in known:
+            hint = f"Declare it under `params`, or write ${{env:{name}}}. {suggestion(name, known)}"
+            raise source.error(where, f"${{{name}}} is no param. {hint}")
+
+
+def promise(spec: Spec) -> str:
+    demands = [kinds.load(spec["kind"]).promise(spec)]
+    identity = spec.get("identity")
+    if isinstance(identity, dict):
+        demands += [f"{pointer} is {value}" for pointer, value in identity.items()]
+    demands += [
+        f"it contains {text!r}" for text in [*listed(identity), *spec.get("contains", [])] if isinstance(text, str)
+    ]
+    if "sha256" in spec and not spec["sensitive"]:
+        demands.append(f"its SHA-256 is {spec['sha256']}")
+    demands += [f"it passes {validator['path']}" for validator in spec["validator"]]
+    return "; ".join(demands)

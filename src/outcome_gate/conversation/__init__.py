@@ -1,0 +1,46 @@
+"""A host's conversation: its turns, its tasks, and the runs that they bind."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from .. import project, store
+from ..errors import StateLost
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..model import Event, Reply
+
+
+def folder_of(event: Event) -> str:
+    return store.path("sessions", store.name_for(f"{event['host']}-{event['session']}"))
+
+
+def handle(event: Event) -> Reply:
+    folder = folder_of(event)
+    if event["moment"] is None:
+        return {}
+    if event["moment"] in ("tool", "notice"):  # Background work may have written, too.
+        with suppress(FileNotFoundError):
+            os.close(os.open(f"{folder}/wrote", os.O_WRONLY | os.O_CREAT, 0o600))
+        if event["moment"] == "tool":
+            return {}
+    place = project.find(event["cwd"])
+    if not place and not os.path.exists(folder) and not os.environ.get("OUTCOME_GATE_RUN"):
+        return {"note": f"outcome-gate: no {project.CONFIG} here or above, so nothing is gated."}
+    from .moments import answer
+
+    try:
+        return answer(event, place, folder)
+    except StateLost as error:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)  # The next event rebuilds what it can from the log.
+        if event["moment"] != "prompt":
+            raise
+        reply = answer(event, place, folder)
+        return {
+            **reply,
+            "notice": f"outcome-gate: {error}, so earlier runs are forgotten. {reply.get('notice', '')}",
+        }

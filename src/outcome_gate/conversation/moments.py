@@ -1,0 +1,173 @@
+"""What the gate does at each moment of a conversation."""
+
+from __future__ import annotations
+
+import time
+
+from .. import binding, project, runs
+from ..errors import GateError
+from ..hosts import switches
+from .session import held
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..model import Event, Occasion, Outcome, Place, Reply, Run
+    from .session import Conversation
+
+NO_CONTRACT = (
+    "outcome-gate: this project completes no task without a contract. Add [contract:ID] to the task's subject "
+    "(known: {known}). If none fits, leave the task open and tell the user."
+)
+SWITCHED_OFF = (
+    "outcome-gate: {change} during this turn, which would switch the gate off. New sessions will not be gated. "
+    "Unless you meant that, undo it or run `outcome-gate init`."
+)
+
+
+def answer(event: Event, place: Place | None, folder: str) -> Reply:
+    moment, lost = event["moment"], False
+    with held(event, place, folder) as conversation:
+        if not conversation.claim() or moment == "notice":
+            return {}
+        if moment == "prompt":
+            from .prompt import begin
+
+            return begin(conversation)
+        if conversation.is_new:
+            from .recovery import recover
+
+            lost = recover(conversation)
+        if moment == "settings":
+            return guard_settings(conversation)
+        if moment == "resume":
+            return briefing([run for run in conversation.recent() if run["status"] == "active"])
+        due = due_at_stop(conversation) if moment == "stop" else bind_task(conversation)
+    if moment in ("task_new", "task_seen"):
+        return briefing([run for run in due if moment == "task_seen" and runs.is_open(run)])
+    if lost:
+        raise GateError("the gate's state for this conversation was lost, and is now rebuilt from the log. Try again")
+    return stop(conversation, due) if moment == "stop" else complete_task(conversation, due)
+
+
+def bind_task(conversation: Conversation) -> list[Run]:
+    from .tasks import bind
+
+    return bind(conversation)
+
+
+def briefing(bound: list[Run]) -> Reply:
+    if not bound:
+        return {}
+    from .. import feedback
+
+    return {"context": feedback.briefing([(run, runs.basis_of(run["id"])["contract"]) for run in bound])}
+
+
+def verified(due: list[Run], occasion: Occasion) -> tuple[Reply, list[Outcome]]:
+    if not due:
+        return {}, []
+    from .. import feedback
+    from ..verify import verify
+
+    outcomes = [verify(run["id"], occasion) for run in due]
+    if blocked := [outcome for outcome in outcomes if outcome["verdict"]["block"]]:
+        return {
+            "block": feedback.for_agent(blocked),
+            "halt": any(o["verdict"]["halt"] for o in blocked),
+        }, outcomes
+    return {}, outcomes
+
+
+def complete_task(conversation: Conversation, due: list[Run]) -> Reply:
+    from .. import log, receipts
+
+    event = conversation.event
+    if not due:
+        return complete_uncontracted(conversation)
+    for run in (run for run in due if run["status"] == "waived" and project.is_project(run["project"])):
+        receipt = receipts.of_run("outcome", event["name"], run, runs.basis_of(run["id"])["contract"], event["task"])
+        log.append(run["project"], receipt | receipts.verdict("unverified", "waived", block=False))
+    occasion: Occasion = {"trigger": event["name"], "gate": "task", "deadline": event["deadline"]}
+    occasion |= {"task": event["task"], "place": conversation.place}
+    return verified([run for run in due if run["status"] != "waived"], occasion)[0]
+
+
+def complete_uncontracted(conversation: Conversation) -> Reply:
+    from .. import log, receipts
+
+    event, turns = conversation.event, list(conversation.loaded.values())
+    if not turns:
+        return {}
+    reply: Reply = {}
+    if problem := next((turn["config"]["problem"] for turn in turns if turn["config"]["problem"]), None):
+        raise GateError(problem)
+    if any(turn["config"]["require_contract"] for turn in turns):
+        known = ", ".join(list(turns[0]["contracts"])[:50]) or "none"
+        reply = {"block": NO_CONTRACT.format(known=known), "halt": True}
+    receipt = receipts.bare("outcome", event["name"], event["session"], event["task"])
+    verdict = receipts.verdict("unverified", "no_contract", block=bool(reply))
+    log.append(turns[0]["place"]["project"], receipt | verdict | {"artifacts": []})
+    return reply
+
+
+def due_at_stop(conversation: Conversation) -> list[Run]:
+    """This turn's runs. After a tool that can write, also those carried over or already let go."""
+    event, state, wrote = conversation.event, conversation.state, conversation.wrote
+    if not state["started"]:  # No prompt was seen, so none could bind these.
+        for name, params in conversation.standing_requests():
+            conversation.bind_named(name, params)
+    if wrote:
+        from .tasks import bind_changed
+
+        bind_changed(conversation, but=[])
+    due = conversation.joined()
+    for run in conversation.recent():
+        active, current = run["status"] == "active", run["turn"] == state["turn"]
+        if run["status"] != "waived" and active + current + wrote >= 2:
+            due.append(conversation.resume(run["id"]))
+    state["scheduled"] = [text.strip()[:200] for text in event["scheduled"] if binding.decision(text)]
+    return due
+
+
+def stop(conversation: Conversation, due: list[Run]) -> Reply:
+    event = conversation.event
+    wait = "declared_wait" if due and binding.declares_wait(event["text"]) else None
+    occasion: Occasion = {"trigger": event["name"], "gate": "stop", "deadline": event["deadline"]}
+    occasion |= {"place": conversation.place, "wrote": conversation.wrote}
+    occasion["wait"] = wait or ("background_agent" if event["busy"] else None)
+    reply, outcomes = verified(due, occasion)
+    notices = []
+    for outcome in outcomes:
+        if not outcome["verdict"]["block"] and outcome["verdict"]["state"] != "verified":
+            from .. import feedback
+
+            notices.append(feedback.for_user(outcome))
+    if not reply:
+        with held(event, conversation.place, conversation.folder) as ending:
+            ending.state["ended"] = time.time()
+            ending.state["branch"] = project.branch(ending.place["tree"]) if ending.place else None
+        if conversation.wrote and (change := switches.weakening(conversation.state["switches"])):
+            notices.append(SWITCHED_OFF.format(change=change))
+            record_switch(conversation, block=False)
+    return {**reply, "notice": "\n".join(notices)}
+
+
+def guard_settings(conversation: Conversation) -> Reply:
+    """Refusing the change keeps the old hooks until the client exits. Between turns it is the user's own."""
+    at_work = not conversation.state["ended"] or any(run["status"] == "active" for run in conversation.recent())
+    if not at_work or not (change := switches.weakening(conversation.state["switches"])):
+        return {}
+    record_switch(conversation, block=True)
+    return {"block": SWITCHED_OFF.format(change=change)}
+
+
+def record_switch(conversation: Conversation, block: bool) -> None:
+    from contextlib import suppress
+
+    from .. import log, receipts
+
+    event, home = conversation.event, conversation.state["home"]
+    receipt = receipts.bare("outcome", event["name"], event["session"])
+    with suppress(GateError):  # The reply matters more here than its receipt.
+        if home:
+            log.append(home["project"], receipt | receipts.verdict("unverified", "hooks_removed", block))

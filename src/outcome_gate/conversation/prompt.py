@@ -1,0 +1,114 @@
+"""A user's prompt starts a turn."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from .. import binding, project, runs, store, turns
+from ..errors import BadInput
+from ..hosts import switches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..model import Reply, Run, Turn
+    from .session import Conversation
+
+SHOWN = 5
+
+
+def begin(conversation: Conversation) -> Reply:
+    event, state, place = conversation.event, conversation.state, conversation.place
+    notices, approved = apply_decision(conversation)
+    previous = conversation.stored_turn(state["home"]) if state["home"] else None
+    ended, wrote = state["ended"], conversation.wrote
+    branch = project.branch(place["tree"]) if place else None
+    same_branch = branch == state["branch"]
+    notices += retire_runs(conversation, approved, same_branch)
+    conversation.next_turn(time.time())
+    store.remove(f"{conversation.folder}/wrote")
+    state["branch"] = branch
+    state["switches"] = switches.record(place["project"]) if place and event["host"] == "claude" else {}
+    bound = conversation.joined()
+    if place:
+        requests = [*binding.tagged(event["text"]), *conversation.standing_requests()]
+        turn = turns.begin(place, requests, state["turn"])
+        if previous and previous["place"] == place:
+            notices += report_edits(previous, turn, ended) if wrote else []
+            turn = turns.continued(turn, previous) if not ended and same_branch else turn
+        conversation.keep_turn(turn)
+        notices += turns.problems(turn)[:SHOWN]
+        for name, params in requests:
+            bound += conversation.bind_named(name, params)
+        for contract in turn["contracts"].values():
+            if binding.matches(contract["when"]["prompt"], event["text"]):
+                bound += conversation.bind(turn, contract, None, by_chance=True)
+    bound += [conversation.resume(run_id) for run_id in approved]
+    return reply(bound, notices)
+
+
+def reply(bound: list[Run], notices: list[str]) -> Reply:
+    if not bound and not notices:
+        return {}
+    from .. import feedback
+
+    told = [(run, runs.basis_of(run["id"])["contract"]) for run in {run["id"]: run for run in bound}.values()]
+    problems = (contract["problem"] or binding.params_problem(contract, run["params"]) for run, contract in told)
+    notice = "\n".join(f"outcome-gate: {text}" for text in dict.fromkeys([*notices, *problems]) if text)
+    return {"context": feedback.briefing(told), "notice": notice}
+
+
+def apply_decision(conversation: Conversation) -> tuple[list[str], list[str]]:
+    """What to tell the user of their `[approve]` or `[waive]`, and the approved runs."""
+    event = conversation.event
+    if not (decision := binding.decision(event["text"])):
+        return [], []
+    word, named = decision
+    if event["text"].strip()[:200] in conversation.state["scheduled"] or os.environ.get(runs.JOIN):
+        return [f"[{word}] was ignored, since no person typed this prompt."], []
+    from .. import decisions
+
+    notices, decided = [], []
+    try:
+        unfinished = (run for run in conversation.recent() if runs.is_open(run) and run["state"] != "verified")
+        for run in [runs.load(runs.full_id(named))] if named else unfinished:
+            if word == "waive":
+                decisions.waive(run["id"], event["name"])
+                notices.append(f"waived {run['contract']} (run {run['id']}). It is not verified.")
+            elif named or run["pending"]:
+                seen = "; ".join(fact["seen"] for fact in decisions.approve(run["id"], event["name"]))
+                notices.append(f"approved for {run['contract']} (run {run['id']}): {seen[:500]}")
+                decided += [run["id"]] if run["session"] == event["session"] else []
+    except BadInput as error:
+        notices.append(str(error))
+    return notices or [f"no run in this conversation has anything to {word}."], decided
+
+
+def retire_runs(conversation: Conversation, approved: list[str], same_branch: bool) -> list[str]:
+    """Only a waiting run stays active, so that unfinished work never blocks an unrelated request."""
+    state, kept, notices = conversation.state, [], []
+    for run_id in state["runs"]:
+        with runs.editing(run_id) as run:
+            if run["status"] == "active" and run["state"] == "verified":
+                run["status"] = "closed"
+            elif run["status"] == "active" and run["state"] != "waiting" and run_id not in approved:
+                run["status"] = "dormant"
+                if not run["by_chance"]:
+                    again = f"Add [contract:{run['contract']}] to a prompt to gate it again"
+                    notices.append(f"{run['contract']} was left unverified by the interrupted turn. {again}.")
+        may_resume = run["status"] == "dormant" and run["turn"] == state["turn"] and same_branch
+        if run["status"] == "active" or may_resume:
+            kept.append(run_id)
+    state["runs"] = kept
+    return notices
+
+
+def report_edits(previous: Turn, turn: Turn, ended: float | None) -> list[str]:
+    """An edit made after the agent stopped is the user's own."""
+    edited = [
+        os.path.relpath(path, turn["place"]["tree"])
+        for path in turns.edited_pins(previous, turn)
+        if not (ended and os.path.exists(path) and os.stat(path).st_ctime > ended)
+    ]
+    names = ", ".join(edited[:SHOWN]) + (f" and {len(edited) - SHOWN} more" if len(edited) > SHOWN else "")
+    return [f"{names} changed during the last turn, perhaps by the agent. Review the change."] if edited else []

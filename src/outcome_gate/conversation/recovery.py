@@ -1,0 +1,59 @@
+"""Rebuilds a conversation's open runs from the log, after its state was deleted or damaged."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from .. import binding, classify, limits, log, receipts, runs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..model import Json
+    from .session import Conversation
+
+
+def recover(conversation: Conversation) -> bool:
+    """Whether the log shows runs that the state has forgotten."""
+    for turn in conversation.turns():
+        for receipt in unfinished(turn["place"]["project"], conversation.event["session"]):
+            contract = binding.named(turn["contracts"], receipt["contract"])
+            run = runs.new(turn, contract, {}, conversation.event["session"])
+            run["id"] = receipt["run_id"]
+            # The log can vouch for a contract and its validators, but holds no params or protected files.
+            if (
+                receipt.get("pins_sha256") != receipts.pins_digest(contract)
+                or contract["protect"]
+                or contract["params"]
+            ):
+                seen = "the gate's state was lost, and the log cannot show that they are the same"
+                doubt = classify.fact("pins", "state_lost", "the run's pins and params as they were", seen)
+                run["doubt"] = classify.approvable(doubt, run["id"])
+            conversation.adopt(run, turn, contract)
+            conversation.state["recovered"].append(run["id"])
+    return bool(conversation.state["recovered"])
+
+
+def unfinished(root: str, session: str) -> list[Json]:
+    if not os.path.isfile(log.path_of(root)):
+        return []
+    marker, first, last = json.dumps(session).encode(), dict[str, "Json"](), dict[str, "Json"]()
+    with open(log.path_of(root), "rb") as stream:
+        size = os.fstat(stream.fileno()).st_size
+        for line in log.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES)):
+            if marker in line and (receipt := parsed(line)).get("session_id") == session and receipt.get("contract"):
+                last.setdefault(receipt["run_id"], receipt)
+                first[receipt["run_id"]] = receipt
+    return [first[run_id] for run_id, receipt in last.items() if not is_over(receipt)]
+
+
+def parsed(line: bytes) -> Json:
+    try:
+        return dict(json.loads(line))
+    except (ValueError, TypeError):
+        return {}
+
+
+def is_over(receipt: Json) -> bool:
+    let_go = receipt.get("trigger") != "TaskCompleted" and receipt.get("decision") == "allow"
+    return receipt.get("decision") == "waive" or (let_go and receipt.get("state") != "waiting")

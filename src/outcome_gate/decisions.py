@@ -1,0 +1,38 @@
+"""A person's decisions on a run. The callers make sure that a person is asking."""
+
+from __future__ import annotations
+
+import os
+
+from . import log, project, receipts, runs
+from .errors import BadInput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .model import Fact, Run
+
+
+def approve(run_id: str, trigger: str) -> list[Fact]:
+    """Accept exactly what the last check left in doubt, and return it."""
+    with runs.editing(run_id) as run:
+        if not (pending := run["pending"]) or not runs.is_open(run):
+            state = run["state"] if runs.is_open(run) else run["status"]
+            raise BadInput(f"run {run_id} is {state or 'not checked yet'} and has nothing to approve")
+        record(run, "approve", trigger, pending[0]["reason"])
+        run["approved"] += [fact["token"] for fact in pending]
+        run["pending"], run["standing"], run["status"] = [], [], "active"
+    return pending
+
+
+def waive(run_id: str, trigger: str) -> None:
+    with runs.editing(run_id) as run:
+        if not runs.is_open(run):
+            raise BadInput(f"run {run_id} is already {run['status']}")
+        record(run, "waive", trigger, None)
+        run["status"] = "waived"
+
+
+def record(run: Run, decision: str, trigger: str, reason: str | None) -> None:
+    if os.path.isdir(os.path.join(run["project"], project.FOLDER)):
+        receipt = receipts.of_run("decision", trigger, run, runs.basis_of(run["id"])["contract"])
+        log.append(run["project"], receipt | {"decision": decision, "reason": reason})

@@ -1,0 +1,104 @@
+"""The checks on an artifact's bytes that several kinds share."""
+
+from __future__ import annotations
+
+import time
+
+from .. import classify, log
+from ..errors import Unmet
+from ..limits import MIB
+from . import documents
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from ..model import Fact, Json, Spec
+    from .scene import Scene
+
+
+def needs_bytes(spec: Spec) -> bool:
+    return "identity" in spec or "contains" in spec or any("schemas" in v for v in spec["validator"])
+
+
+def checks_content(spec: Spec) -> bool:
+    return bool("identity" in spec or "contains" in spec or "sha256" in spec or spec["validator"])
+
+
+def record_digest(spec: Spec, scene: Scene, sha256: str) -> None:
+    """The plain digest of short or guessable content would give that content away."""
+    if spec["sensitive"]:
+        scene.record["hmac_sha256"] = log.keyed(log.key(), sha256.encode())
+    else:
+        scene.record["sha256"] = sha256
+
+
+class Content:
+    def __init__(self, spec: Spec, scene: Scene, data: bytes, sha256: str, ending: str) -> None:
+        self.spec, self.scene, self.data, self.sha256, self.ending = spec, scene, data, sha256, ending
+        self.parsed: tuple[Any, bool] | None = None
+        self.decoded: str | None = None
+
+    def document(self) -> tuple[Any, bool]:
+        self.parsed = self.parsed or documents.parse(self.data, self.ending)
+        return self.parsed
+
+    def text(self) -> str:
+        self.decoded = self.decoded or classify.plain(documents.text(self.data, "replace"))
+        return self.decoded
+
+    def identity(self) -> Iterator[Fact]:
+        wanted = self.scene.fill(self.spec.get("identity"))
+        if isinstance(wanted, dict):
+            try:
+                document, _ = self.document()
+            except Unmet:
+                return  # `acceptance` reports it, after the states that come first.
+            yield from (classify.identity(pointer, value, document) for pointer, value in wanted.items())
+        elif wanted is not None:
+            yield classify.occurs("identity", wanted, self.text(), "identity_mismatch")
+
+    def digest(self) -> Iterator[Fact]:
+        if "sha256" in self.spec:
+            wanted = self.scene.fill(self.spec["sha256"]).lower().removeprefix("sha256:")
+            hidden = self.spec["sensitive"] or "${env:" in self.spec["sha256"]
+            if not hidden and len(wanted) == 64 and not wanted.strip("0123456789abcdef"):
+                self.scene.record["expected_sha256"] = wanted
+            shown = "the pinned digest" if hidden else wanted
+            yield classify.check("sha256", wanted == self.sha256, "digest_mismatch", shown, self.sha256)
+
+    def acceptance(self, path: str) -> Iterator[Fact]:
+        """`path` holds the same bytes, for validators that are programs."""
+        if isinstance(self.spec.get("identity"), dict):
+            self.document()
+        for needle in self.scene.fill(self.spec.get("contains", [])):
+            yield classify.occurs("contains", needle, self.text(), "text_absent")
+        for validator in self.spec["validator"]:
+            entry, began = self.entry_for(validator), time.monotonic()
+            try:
+                found = self.by_schema(validator) if "schemas" in validator else self.by_program(validator, path)
+            except Unmet as error:
+                found = classify.fact(f"validator {validator['name']}", error.reason, error.expected, str(error))
+            entry["duration_ms"] += round((time.monotonic() - began) * 1000)
+            yield found
+
+    def entry_for(self, validator: Json) -> Json:
+        self.scene.record |= {"validator": validator["name"], "validator_exit_code": None}
+        entries: list[Json] = self.scene.record.setdefault("validators", [])
+        if not any(entry["name"] == validator["name"] for entry in entries):
+            entries.append({"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0})
+        return next(entry for entry in entries if entry["name"] == validator["name"])
+
+    def by_schema(self, validator: Json) -> Fact:
+        from . import schema
+
+        errors = schema.violations(validator["schemas"], *self.document(), few=len(self.data) < MIB)
+        self.scene.record["validator_exit_code"] = int(bool(errors))
+        name, seen = f"validator {validator['name']}", "\n".join(errors) or "valid"
+        return classify.check(name, not errors, "schema_violation", f"a match for {validator['path']}", seen)
+
+    def by_program(self, validator: Json, path: str) -> Fact:
+        finished = self.scene.execute([*validator["argv"], path], self.scene.environment(self.spec))
+        self.scene.record["validator_exit_code"] = finished.status
+        return classify.exit_status(f"validator {validator['name']}", finished.status, finished.text)

@@ -1,0 +1,114 @@
+"""Looks at one file of a `file` artifact."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import stat
+import time
+
+from .. import classify, digests, limits, project, store
+from ..errors import Unmet
+from ..receipts import timestamp
+from . import content
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..model import Fact, Spec, Stamp
+    from .scene import Scene
+
+LEFT_OVER = ("unchanged_since_start", "predates_run", "too_old", "no_recorded_start")
+MOST_FILTERED = 100  # Asking git about each member of a large folder would take seconds.
+
+
+class Files:
+    def __init__(self, spec: Spec, scene: Scene, path: str) -> None:
+        self.spec, self.scene, self.path = spec, scene, path
+        self.before = scene.baseline["files"].get(path, {})
+        self.stamps: dict[str, Stamp] = {}  # Of the files that were read.
+        self.committed: dict[str, str] | None = None
+
+    def facts(self, member: str, among_many: bool = False) -> Iterator[Fact]:
+        """Among many, age comes first: a file left from earlier work is no member, whatever it holds."""
+        file, status = f"{self.scene.tree}/{member}", self.status_of(member)
+        if among_many:
+            known = self.known_stamp(member, status)
+            yield from (fact for fact in self.ages(member, known) if fact["reason"] in LEFT_OVER)
+        self.scene.record["modified_at"] = timestamp(status.st_mtime)
+        if not status.st_size:
+            raise Unmet("empty", "it is empty", f"content in {member}")
+        yield classify.fact("exists", None, member, f"{status.st_size:,} bytes")
+        data, sha256 = self.read(file, status)
+        self.stamps[member] = {"mtime_ns": status.st_mtime_ns, "sha256": sha256}
+        ages = self.ages(member, self.stamps[member])
+        yield from (fact for fact in ages if among_many and fact["reason"] in LEFT_OVER)
+        body = content.Content(self.spec, self.scene, data, sha256, os.path.splitext(member)[1])
+        yield from body.identity()
+        yield from (fact for fact in ages if classify.state_of(fact) in ("stale", "verified"))
+        yield from body.digest()
+        yield from body.acceptance(file)
+        yield from (fact for fact in ages if classify.state_of(fact) in ("unverified", "uncertain"))
+        if self.spec["fresh"] == "changed" and not ages[0]["reason"] and self.is_committed(member):
+            yield classify.restored(sha256)
+
+    def status_of(self, member: str) -> os.stat_result:
+        file = f"{self.scene.tree}/{member}"
+        if not project.inside(os.path.realpath(file), self.scene.tree):
+            raise Unmet("outside_project", f"{member} leads out of the project", "a file in the project")
+        try:
+            status = os.stat(file)
+        except (FileNotFoundError, NotADirectoryError):
+            raise Unmet("not_found", "it does not exist", f"the file {member}") from None
+        if not stat.S_ISREG(status.st_mode):
+            raise Unmet("wrong_type", f"{member} is a pipe, socket or device", "a regular file")
+        return status
+
+    def known_stamp(self, member: str, status: os.stat_result) -> Stamp:
+        """What can be told without reading, so that a folder's old files cost only a stat each."""
+        before = self.before.get(member)
+        if before and status.st_ctime < self.scene.baseline["started"] - digests.clock_slack(status.st_ctime_ns):
+            return before
+        return {"mtime_ns": status.st_mtime_ns, "sha256": "not read yet"}
+
+    def read(self, file: str, status: os.stat_result) -> tuple[bytes, str]:
+        signature = digests.signature(status) if digests.settled(status) else ""
+        with digests.open_regular(file) as stream:
+            if not content.needs_bytes(self.spec):
+                data, sha256 = b"", hashlib.file_digest(stream, "sha256").hexdigest()
+            elif status.st_size > limits.PARSED_BYTES:
+                most = limits.PARSED_BYTES // limits.MIB
+                raise Unmet("over_limit", f"content is read only up to {most} MiB. Use a program as validator")
+            else:
+                sha256 = store.digest(data := stream.read(status.st_size + 1))
+        self.scene.watched[file] = signature, sha256
+        content.record_digest(self.spec, self.scene, sha256)
+        return data, sha256
+
+    def ages(self, member: str, stamp: Stamp) -> list[Fact]:
+        baseline, rule, clock, facts = self.scene.baseline, self.spec["fresh"], time.time(), []
+        if rule != "any":
+            before = self.before.get(member)
+            facts.append(classify.freshness(rule, stamp, before, baseline["started"], clock, baseline["late"]))
+        if "max_age" in self.spec:
+            facts.append(classify.age(stamp["mtime_ns"] / 1e9, self.spec["max_age"], clock))
+        return [{**fact, "seen": f"{member}: {fact['seen']}"} for fact in facts]
+
+    def is_committed(self, member: str) -> bool:
+        """Whether these are the bytes of the commit that the run started on."""
+        if not (head := self.scene.baseline["head"]):
+            return False
+        from .. import git
+
+        tree = self.scene.tree
+        if self.committed is None:
+            fixed_part = member if member == self.path else re.sub(r"[^/]*[*?\[].*", "", self.path)
+            self.committed = git.blobs(tree, head, fixed_part or ".")
+        if not (blob := self.committed.get(member)):
+            return False
+        if digests.of_file(f"{tree}/{member}", as_git_blob=True) == blob:
+            return True
+        # Line-ending rules and filters such as LFS make the blob differ from the file.
+        return len(self.stamps) <= MOST_FILTERED and git.ask(tree, "hash-object", "--", member) == blob

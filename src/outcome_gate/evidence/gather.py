@@ -1,0 +1,119 @@
+"""Looks at each artifact of a contract, in the child process."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from .. import classify, digests, kinds
+from ..errors import Unmet, explain
+from ..states import REPAIRABLE
+from .isolation import isolated
+from .scene import Scene
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..model import Baseline, Contract, Fact, Finding, Json, Run, Spec
+
+WITHHELD = "withheld, because the artifact is sensitive"
+
+
+def findings(
+    contract: Contract, run: Run, baseline: Baseline, deadline: float, all_facts: bool = False
+) -> list[Finding]:
+    """One finding for each artifact. If the child stalls or dies, none of them is `verified` for sure."""
+    scene = Scene(run, baseline, deadline)
+    received, fault = isolated(lambda: look_at_all(contract["artifacts"], scene, all_facts), deadline)
+    latest: dict[str, Finding] = {finding["artifact_id"]: finding for finding in received}
+    if fault:
+        cut_short = [spec for spec in contract["artifacts"] if spec["id"] not in latest]
+        for spec in cut_short or contract["artifacts"]:
+            latest[spec["id"]] = finding_of(spec, [classify.fact("check", fault.reason, "", str(fault))], blank(spec))
+    return [latest[spec["id"]] for spec in contract["artifacts"]]
+
+
+def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Finding]:
+    watched = []
+    for spec in specs:
+        scene.findings[spec["id"]] = finding = observed(spec, scene)
+        watched.append((spec, scene.watched))
+        yield presentable(spec, finding, scene, all_facts)
+    # A validator, a later command or another process may have rewritten what was judged.
+    for spec, files in watched:
+        if changed := next((file for file, was in files.items() if has_changed(file, *was)), None):
+            seen = f"{os.path.relpath(changed, scene.tree)} changed while it was being checked"
+            hint = "the same bytes throughout; a check that writes it must come before it in the contract"
+            doubt = classify.fact("stable", "changed_during_check", hint, seen)
+            finding = finding_of(spec, [doubt], scene.findings[spec["id"]]["record"])
+            yield presentable(spec, finding, scene, all_facts)
+
+
+def has_changed(file: str, signature: str, sha256: str) -> bool:
+    try:
+        return digests.signature(os.stat(file)) != signature and digests.of_file(file) != sha256
+    except OSError:
+        return True
+
+
+def observed(spec: Spec, scene: Scene) -> Finding:
+    """Look again until the evidence is there or the artifact's `observe_for` ends."""
+    began, pause = time.monotonic(), 0.05
+    closes = min(began + spec.get("observe_for", 0), scene.deadline - 1)
+    while True:
+        scene.record, scene.watched = blank(spec), {}
+        finding = finding_of(spec, list(weighed(spec, scene)), scene.record)
+        if finding["state"] == "verified" or (left := closes - time.monotonic()) <= 0:
+            finding["record"]["duration_ms"] = round((time.monotonic() - began) * 1000)
+            return finding
+        time.sleep(min(pause, left))
+        pause = min(pause * 1.5, 1)
+
+
+def weighed(spec: Spec, scene: Scene) -> Iterator[Fact]:
+    """A kind yields its facts lazily and in order, so nothing runs after one that needs a repair."""
+    try:
+        for fact in kinds.load(spec["kind"]).observe(spec, scene):
+            yield classify.after_approvals(fact, scene.run["approved"])
+            if classify.state_of(fact) in REPAIRABLE:
+                return
+    except Unmet as error:
+        yield classify.fact(spec["kind"], error.reason, error.expected, str(error))
+    except Exception as error:
+        reason = "unreadable" if isinstance(error, OSError) else "gate_fault"
+        yield classify.fact(spec["kind"], reason, "", explain(error))
+
+
+def blank(spec: Spec) -> Json:
+    return {
+        "kind": spec["kind"],
+        "evidence_source": kinds.SOURCES[spec["kind"]],
+        "modified_at": None,
+        "sha256": None,
+        "expected_sha256": None,
+        "validator": spec["validator"][0]["name"] if spec["validator"] else None,
+        "validator_exit_code": None,
+    }
+
+
+def finding_of(spec: Spec, facts: list[Fact], record: Json) -> Finding:
+    state = classify.worst(map(classify.state_of, facts))
+    reason = classify.reason_for(state, facts)
+    return {"artifact_id": spec["id"], "state": state, "reason": reason, "facts": facts, "record": record}
+
+
+def presentable(spec: Spec, finding: Finding, scene: Scene, all_facts: bool) -> Finding:
+    facts = []
+    for fact in finding["facts"]:
+        if all_facts or fact["reason"]:
+            from .masking import masked
+
+            quotes_content = fact["condition"] != "fresh" and fact["reason"] not in (
+                "not_found",
+                "secret_unset",
+            )
+            seen = WITHHELD if spec["sensitive"] and quotes_content else masked(fact["seen"], scene.secrets)
+            shown: Fact = {**fact, "expected": masked(fact["expected"], scene.secrets), "seen": seen}
+            facts.append(shown)
+    return {**finding, "facts": facts}

@@ -1,0 +1,72 @@
+"""Runs work in a child process. Python cannot interrupt native code, but it can kill a child."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import signal
+import time
+
+from ..errors import Interrupted, Unmet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any, NoReturn
+
+GRACE_SECONDS = 1  # For the child to end its own programs and say which of them ran out of time.
+
+
+def isolated(work: Callable[[], Iterator[Any]], deadline: float) -> tuple[list[Any], Unmet | None]:
+    """What the work yielded, and why it was cut short, if it was."""
+    reader, writer = os.pipe()
+    child = os.fork()
+    if not child:
+        os.close(reader)
+        serve(work, writer, deadline)
+    os.close(writer)
+    received, ended = bytearray(), False
+    try:
+        ended = drain(reader, received, deadline + GRACE_SECONDS)
+    finally:
+        if not ended:
+            os.kill(child, signal.SIGTERM)
+            if not drain(reader, bytearray(), time.monotonic() + GRACE_SECONDS / 2):
+                os.kill(child, signal.SIGKILL)
+        os.close(reader)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    results = [json.loads(line) for line in received.split(b"\n")[:-1]]
+    if not ended:
+        return results, Unmet("timed_out", "the check did not finish within the timeout")
+    return results, Unmet("killed", f"the check died with status {status}, perhaps out of memory") if status else None
+
+
+def drain(reader: int, received: bytearray, deadline: float) -> bool:
+    while select.select([reader], [], [], max(0, deadline - time.monotonic()))[0]:
+        if not (chunk := os.read(reader, 1 << 16)):
+            return True
+        received += chunk
+    return False
+
+
+def serve(work: Callable[[], Iterator[Any]], writer: int, deadline: float) -> NoReturn:
+    status = 1
+    try:
+        os.setsid()  # It must outlive a kill of the hook's group for long enough to end its programs.
+        signal.signal(signal.SIGTERM, interrupt)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)  # An orphan in native code still dies.
+        signal.alarm(int(max(0, deadline - time.monotonic())) + 3 * GRACE_SECONDS)
+        for stream in (0, 1, 2):  # The host waits until its pipes are closed.
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        with open(writer, "wb") as out:
+            for result in work():
+                out.write(json.dumps(result).encode() + b"\n")
+                out.flush()
+        status = 0
+    finally:
+        os._exit(status)
+
+
+def interrupt(number: int, _frame: object) -> NoReturn:
+    raise Interrupted(f"the gate was ended by {signal.Signals(number).name}")

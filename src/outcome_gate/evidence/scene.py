@@ -1,0 +1,101 @@
+"""What a kind may use while it looks: the tree, the baseline, params, secrets and a way to run programs."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+from .. import process
+from ..errors import Unmet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..model import Baseline, Finding, Json, Run, Spec
+
+# docs/contracts.md publishes this list.
+CREDENTIALS = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_OAUTH_REFRESH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CODEX_API_KEY",
+    "COPILOT_GITHUB_TOKEN",
+    "COPILOT_PROVIDER_API_KEY",
+    "COPILOT_PROVIDER_BEARER_TOKEN",
+    "GEMINI_API_KEY",
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GOOGLE_API_KEY",
+    "OPENAI_API_KEY",
+)
+PLACEHOLDER = r"\$\{(env:)?(\w+)\}"
+SHELLS = ("sh", "bash", "dash", "zsh")
+
+
+class Scene:
+    def __init__(self, run: Run, baseline: Baseline, deadline: float) -> None:
+        self.run, self.baseline, self.deadline = run, baseline, deadline
+        self.tree = baseline["tree"]
+        self.params = {**run["params"], "run_id": run["id"]}
+        self.secrets: set[str] = set()
+        self.findings: dict[str, Finding] = {}
+        # These are set anew for each look at an artifact.
+        self.record: Json = {}
+        self.watched: dict[str, tuple[str, str]] = {}  # File: the signature and digest that it was judged at.
+
+    def secret(self, name: str) -> str:
+        if not (value := os.environ.get(name)):
+            raise Unmet("secret_unset", f"{name} is not set. Set it where the agent's host is started")
+        self.secrets.add(value)
+        return value
+
+    def fill(self, value: Any) -> Any:
+        """The value with each `${param}` and `${env:NAME}` filled in."""
+        if isinstance(value, list):
+            return [self.fill(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self.fill(item) for key, item in value.items()}
+        if isinstance(value, str) and "${" in value:
+            return re.sub(PLACEHOLDER, lambda m: self.secret(m[2]) if m[1] else self.params.get(m[2], m[0]), value)
+        return value
+
+    def environment(self, spec: Spec) -> dict[str, str]:
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in CREDENTIALS and not name.startswith("OUTCOME_GATE_")
+        }
+        folders = [f"{root}/{name}" for root in (self.tree, self.run["project"]) for name in (".venv", "venv")]
+        first = [f"{folder}/bin" for folder in folders if os.path.isfile(f"{folder}/pyvenv.cfg")][:1]
+        env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
+        if not process.which("python3", env):
+            env["PATH"] += os.pathsep + os.path.dirname(sys.executable)
+        passed = spec.get("env", {})
+        env |= {name: self.secret(name) for name in passed} if isinstance(passed, list) else self.fill(passed)
+        return env | self.params | {process.MARK: os.urandom(8).hex()}
+
+    def command(self, command: str | list[str], spec: Spec) -> tuple[list[str], dict[str, str]]:
+        """The argv and environment. A shell reads params and secrets as variables, never as its own text."""
+        env = self.environment(spec)
+
+        def as_variable(found: re.Match[str]) -> str:
+            env[found[1]] = self.secret(found[1])
+            return f"${{{found[1]}}}"
+
+        words = ["bash", "-eo", "pipefail", "-c", command] if isinstance(command, str) else command
+        argv, in_shell, is_script = [], False, False
+        for word in words:
+            argv.append(re.sub(r"\$\{env:(\w+)\}", as_variable, word) if is_script else self.fill(word))
+            in_shell = in_shell or os.path.basename(word) in SHELLS
+            is_script = in_shell and word.startswith("-") and not word.startswith("--") and "c" in word
+        return argv, env
+
+    def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
+        return process.run(argv, self.tree, env, self.deadline)

@@ -1,0 +1,35 @@
+"""The kinds of outcome. Each is one module, imported only when a contract uses it."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Protocol
+
+    from ..evidence.scene import Scene
+    from ..model import Fact, Spec
+
+    class Kind(Protocol):
+        def prepare(self, spec: Spec) -> Spec:
+            """Settle what the schema cannot, once, when the contract is read. Raises BadInput."""
+
+        def promise(self, spec: Spec) -> str:
+            """What the agent is told to deliver."""
+
+        def observe(self, spec: Spec, scene: Scene) -> Iterator[Fact]:
+            """Yield facts in the order of `states.ORDER`, and note digests and times in `scene.record`."""
+
+
+# Each kind, with its receipts' `evidence_source`.
+SOURCES = {
+    "file": "local_file_stat",
+    "command": "command_exit_status",
+}
+NAMES = tuple(SOURCES)
+SHELL_KEYS = ("command",)
+
+
+def load(kind: str) -> Kind:
+    module: Kind = __import__(f"{__name__}.{kind}", fromlist=["observe"])
+    return module

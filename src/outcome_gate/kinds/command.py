@@ -1,0 +1,34 @@
+"""A command's exit status."""
+
+from __future__ import annotations
+
+from .. import classify
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..evidence.scene import Scene
+    from ..model import Fact, Spec
+
+
+def prepare(spec: Spec) -> Spec:
+    return spec
+
+
+def shown(command: str | list[str]) -> str:
+    return f"`{command.strip() if isinstance(command, str) else ' '.join(command)}`"
+
+
+def promise(spec: Spec) -> str:
+    return f"{shown(spec['command'])} exits 0"
+
+
+def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
+    finished = scene.execute(*scene.command(spec["command"], spec))
+    scene.record["validator_exit_code"] = finished.status
+    fact = classify.exit_status("command", finished.status, finished.text if finished.status else "")
+    yield {**fact, "expected": promise(spec)}
+    for needle in [] if finished.status else scene.fill(spec.get("contains", [])):
+        fact = classify.occurs("contains", needle, classify.plain(finished.text), "text_absent")
+        yield {**fact, "seen": f"absent from: {finished.text}"} if fact["reason"] else fact

@@ -1,0 +1,28 @@
+"""Every bound on input, time and storage. docs/limits.md lists them for users."""
+
+MIB = 1024 * 1024
+DAY = 24 * 3600
+
+PAYLOAD_BYTES = 32 * MIB
+CONTRACT_BYTES = 256 * 1024
+PARSED_BYTES = 256 * MIB  # An artifact that is only hashed has no limit.
+SLOW_FORMAT_BYTES = 32 * MIB  # YAML and TOML parse far more slowly than JSON.
+OUTPUT_BYTES = 64 * MIB
+FILES = 100_000
+NESTING = 200
+ALIASED_VALUES = 100_000
+FEEDBACK_CHARACTERS = 4_000
+CONTEXT_CHARACTERS = 8_000  # Claude Code cuts added context at 10,000.
+
+VERIFY_SECONDS = 540
+HOST_SECONDS = 600
+REPLY_SECONDS = 10  # Kept back from the host's timeout, to write the receipt and answer.
+PAYLOAD_SECONDS = 10
+LOCK_SECONDS = 20
+GIT_SECONDS = 30
+
+HASHED_TREE_FILE_BYTES = 32 * MIB  # A larger uncommitted file is known by its size, times and inode.
+RECOVERY_BYTES = 4 * MIB  # How far back the log is read when a conversation's state is lost.
+KEPT_FEEDBACK = 20  # Messages for each run.
+CLOSED_SECONDS = 30 * DAY
+OPEN_SECONDS = 90 * DAY

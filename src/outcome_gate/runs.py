@@ -1,0 +1,137 @@
+"""Runs as they are stored: a small record that changes, and the basis that it is judged against."""
+
+from __future__ import annotations
+
+import os
+from contextlib import contextmanager
+
+from . import baseline, binding, limits, store
+from .errors import BadInput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from .model import Baseline, Basis, Contract, Json, Params, Run, Turn
+
+JOIN = "OUTCOME_GATE_RUN"
+ID_LENGTH = 12
+
+
+def file_of(run_id: str, name: str = "run.json") -> str:
+    return store.path("runs", store.name_for(run_id), name)
+
+
+def load(run_id: str) -> Run:
+    run: Run = store.read(file_of(run_id))
+    return run
+
+
+def basis_of(run_id: str) -> Basis:
+    basis: Basis = store.read(file_of(run_id, "basis.json"))
+    return basis
+
+
+def save_basis(run_id: str, basis: Basis) -> None:
+    store.write(file_of(run_id, "basis.json"), basis)
+
+
+def all_ids() -> list[str]:
+    return os.listdir(store.path("runs")) if os.path.isdir(store.path("runs")) else []
+
+
+def full_id(start: str) -> str:
+    """As with a commit, the start of an id is enough."""
+    found = [start] if os.path.exists(file_of(start)) else [i for i in all_ids() if start and i.startswith(start)]
+    if len(found) != 1:
+        problem = "several runs start with" if found else "no run on this machine has the id"
+        raise BadInput(f"{problem} {start!r}. `outcome-gate status` lists the open runs")
+    return found[0]
+
+
+def is_open(run: Run) -> bool:
+    return run["status"] in ("active", "dormant")
+
+
+@contextmanager
+def editing(run_id: str) -> Iterator[Run]:
+    with store.locked(file_of(run_id, "lock")):
+        run = load(run_id)
+        before = repr(run)
+        yield run
+        if repr(run) != before:
+            store.write(file_of(run_id), run)
+
+
+def new(turn: Turn, contract: Contract, params: Params, session: str | None) -> Run:
+    return {
+        "id": os.urandom(ID_LENGTH // 2).hex(),
+        "contract": contract["id"],
+        "params": binding.with_defaults(contract, params),
+        "project": turn["place"]["project"],
+        "tree": turn["place"]["tree"],
+        "session": session,
+        "status": "active",
+        "wrapped": False,
+        "by_chance": False,
+        "turn": turn["number"],
+        "pinned_turn": turn["number"],
+        "started": turn["baseline"]["started"],
+        "progressed": turn["baseline"]["started"],
+        "progress": "",
+        "state": None,
+        "tallies": {},
+        "disputed": False,
+        "doubt": None,
+        "pending": [],
+        "approved": [],
+        "standing": [],
+    }
+
+
+def create(run: Run, turn: Turn, contract: Contract) -> None:
+    tree = turn["place"]["tree"]
+    start = share_of(turn["baseline"], contract, run["params"])
+    guards = {tree: turn["guard"] if contract["protect"] else None}
+    save_basis(run["id"], {"contract": as_pinned(contract, turn), "baselines": {tree: start}, "guards": guards})
+    store.write(file_of(run["id"]), run)
+
+
+def repin(run: Run, turn: Turn) -> None:
+    """Judge by the turn's contract from now on. The baseline stays, and gains what the contract now declares."""
+    basis, tree = basis_of(run["id"]), turn["place"]["tree"]
+    contract = binding.named(turn["contracts"], run["contract"])
+    run["params"] = binding.with_defaults(contract, run["params"])
+    basis["contract"] = as_pinned(contract, turn)
+    basis["guards"][tree] = turn["guard"] if contract["protect"] else None
+    if kept := basis["baselines"].get(tree):
+        fresh = share_of(turn["baseline"], contract, run["params"])
+        kept["files"] = fresh["files"] | kept["files"]
+        kept["snapshot"] = kept["snapshot"] or fresh["snapshot"]
+    save_basis(run["id"], basis)
+    run["standing"], run["disputed"] = [], False
+
+
+def as_pinned(contract: Contract, turn: Turn) -> Contract:
+    return {**contract, "problem": turn["config"]["problem"] or contract["problem"]}
+
+
+def share_of(whole: Baseline, contract: Contract, params: Params) -> Baseline:
+    paths = baseline.declared_paths(contract, params)
+    files = {path: whole["files"][path] for path in paths if path in whole["files"]}
+    return {
+        **whole,
+        "files": files,
+        "snapshot": whole["snapshot"] if baseline.watches_tree(contract) else None,
+    }
+
+
+def kept_feedback(run_id: str) -> list[Json]:
+    messages: list[Json] = store.recall(file_of(run_id, "feedback.json")).get("messages", [])
+    return messages
+
+
+def keep_feedback(run_id: str, message: Json) -> None:
+    """Receipts hold no paths or output, so this is where a person learns why a run failed."""
+    messages = [*kept_feedback(run_id), message][-limits.KEPT_FEEDBACK :]
+    store.write(file_of(run_id, "feedback.json"), {"messages": messages})

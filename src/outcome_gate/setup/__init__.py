@@ -1,0 +1,1 @@
+"""Registers the gate in a project, and checks that it works there."""

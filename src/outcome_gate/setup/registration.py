@@ -1,0 +1,69 @@
+"""The hook entries that `init` writes."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+
+from .. import hosts, limits
+from ..hook import ADVICE
+from ..model import Json, Moment, Reply
+
+QUICK_SECONDS = 60
+ENTRY = "from outcome_gate.__main__ import main; main()"  # `-m` would import runpy on every event.
+BROKEN = "outcome-gate could not start. Install it again (./install.sh in its checkout), then run `outcome-gate init`"
+ABSENT = (
+    "this project is gated by outcome-gate, which is not installed here or could not start. "
+    "Clone its repository, run ./install.sh there, and put ~/.local/bin on PATH"
+)
+
+
+def program(origin: str) -> str:
+    """`-I` keeps the project's own files and PYTHONPATH from standing in for the gate."""
+    if origin == "local":
+        return shlex.join([sys.executable, "-I", "-c", ENTRY])
+    return '"${CLAUDE_PLUGIN_ROOT}/hooks/launch"' if origin == "plugin" else "outcome-gate"
+
+
+def seconds_for(moment: Moment, longest: int) -> int:
+    return longest if moment in ("task_done", "stop") else QUICK_SECONDS
+
+
+def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_SECONDS) -> str:
+    """The gate always prints JSON. If it printed nothing, the shell answers for it.
+
+    That answer is inline, because a launcher's file can vanish with the installation.
+    """
+    host = hosts.load(host_name)
+    moment, cause = host.EVENTS[name], BROKEN if origin == "local" else ABSENT
+    options = f"--host {host_name} --event {name} --origin {origin} --timeout {seconds_for(moment, longest)}"
+    gate = f"{program(origin)} hook {options}"
+
+    def quoted(reply: Reply) -> str:
+        return shlex.quote(json.dumps(host.render(reply, name)))
+
+    warning = quoted({"notice": f"Nothing is verified: {cause}."})
+    block = quoted({"block": f"Unverified: {cause}. {ADVICE}", "halt": True})
+    passes = '&& [ "$r" ] && { printf %s "$r"; exit 0; }'
+    if moment == "task_done":
+        return f'r=$({gate}) {passes}; [ "$r" ] || r={block}; printf %s "$r"; exit {host.BLOCK_STATUS}'
+    if moment == "stop":
+        again = """*'"stop_hook_active":true'*|*'"stop_hook_active": true'*"""
+        return (
+            f'p=$(cat); r=$(printf %s "$p" | {gate}) {passes}; '
+            f'[ "$r" ] || case $p in {again}) printf %s {warning}; exit 0;; *) r={block};; esac; '
+            f'printf %s "$r"; exit {host.BLOCK_STATUS}'
+        )
+    if moment == "settings":
+        return gate
+    return f"{gate} || printf %s {warning if moment == 'prompt' else quoted({})}"
+
+
+def entries(host_name: str, origin: str, longest: int = limits.HOST_SECONDS) -> dict[str, Json]:
+    """One entry for each event, in the host's own shape."""
+    host = hosts.load(host_name)
+    return {
+        name: host.entry(name, command(host_name, name, origin, longest), seconds_for(moment, longest))
+        for name, moment in host.EVENTS.items()
+    }

@@ -1,0 +1,156 @@
+"""The one path from a run to its receipt: evidence, state, policy, log."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from . import baseline, binding, classify, feedback, log, pins, policy, project, receipts, runs, store, turns
+from .errors import Unmet
+from .evidence import gather
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .model import Basis, Fact, Finding, Occasion, Outcome, Run, Tally
+
+
+def verify(run_id: str, occasion: Occasion) -> Outcome:
+    """The receipt is on disk before this returns."""
+    # Two tasks of one run may complete at once, and their checks would disturb each other.
+    with store.locked(runs.file_of(run_id, "check.lock"), occasion["deadline"] - time.monotonic()):
+        basis, tree, doubts, findings = look(run_id, occasion)
+        with runs.editing(run_id) as run:
+            outcome = decide(run, basis, doubts, findings, occasion)
+            receipt = receipts.of_run("outcome", occasion["trigger"], run, basis["contract"], occasion.get("task"))
+            receipt |= receipts.of_outcome(outcome)
+            if run["wrapped"] and occasion["gate"] != "final":
+                receipt["provisional"] = True
+            if os.path.isdir(run["project"]):
+                os.makedirs(os.path.join(run["project"], project.FOLDER), exist_ok=True)
+                log.append(run["project"], receipt)
+            run["tree"] = tree
+            advance(run, outcome, occasion)
+            if outcome["verdict"]["state"] != "verified":
+                runs.keep_feedback(run_id, {"at": receipt["observed_at"], "text": feedback.for_agent([outcome])})
+    return outcome
+
+
+def look(run_id: str, occasion: Occasion) -> tuple[Basis, str, list[Fact], list[Finding]]:
+    run, basis = runs.load(run_id), runs.basis_of(run_id)
+    tree = tree_for(run, occasion)
+    try:
+        if not project.is_project(run["project"]):
+            raise Unmet("project_gone", f"{run['project']}/{project.CONFIG} is gone")
+        if tree not in basis["baselines"]:
+            basis["baselines"][tree] = baseline.of_worktree(tree, next(iter(basis["baselines"].values())))
+            runs.save_basis(run_id, basis)
+        if (conflict := pins.conflict(basis, tree)) and conflict["token"] in run["approved"]:
+            run, basis = accept_pins(run_id, tree, conflict["token"])
+        elif conflict:
+            return basis, tree, [conflict], []
+        findings = examine(run, basis, tree, occasion)
+        # The checks ran the project's own code, and parallel agents may have been at work meanwhile.
+        conflict = pins.conflict(basis, tree)
+    except Unmet as error:
+        return basis, tree, [classify.fact("contract", error.reason, "", str(error))], []
+    if conflict:
+        return basis, tree, [conflict], findings
+    return (
+        basis,
+        tree,
+        [classify.after_approvals(run["doubt"], run["approved"])] if run["doubt"] else [],
+        findings,
+    )
+
+
+def tree_for(run: Run, occasion: Occasion) -> str:
+    if (place := occasion.get("place")) and place["project"] == run["project"]:
+        return place["tree"]
+    return run["tree"] if os.path.isdir(run["tree"]) else run["project"]
+
+
+def accept_pins(run_id: str, tree: str, token: str) -> tuple[Run, Basis]:
+    with runs.editing(run_id) as run:
+        request = (run["contract"], run["params"])
+        runs.repin(run, turns.begin({"project": run["project"], "tree": tree}, [request], only=True))
+        run["approved"].remove(token)
+    return run, runs.basis_of(run_id)
+
+
+def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bool = False) -> list[Finding]:
+    contract = basis["contract"]
+    if contract["problem"]:
+        raise Unmet("bad_contract" if contract["path"] else "unknown_contract", contract["problem"])
+    if problem := binding.params_problem(contract, run["params"]):
+        raise Unmet("bad_params", problem)
+    deadline = min(time.monotonic() + contract["timeout"], occasion["deadline"])
+    asked: Run = run if occasion["gate"] == "stop" else {**run, "standing": []}
+    return gather.findings(contract, asked, basis["baselines"][tree], deadline, all_facts)
+
+
+def state_of(doubts: list[Fact], findings: list[Finding]) -> tuple[str, str | None]:
+    if is_disputed(doubts):
+        return "uncertain", "pin_changed"
+    states = [finding["state"] for finding in findings] or ["unverified"]
+    state = classify.worst([*states, *map(classify.state_of, doubts)])
+    return state, classify.reason_for(state, [*doubts, *(fact for finding in findings for fact in finding["facts"])])
+
+
+def is_disputed(doubts: list[Fact]) -> bool:
+    return any(doubt["reason"] == "pin_changed" for doubt in doubts)
+
+
+def tally_key(occasion: Occasion) -> str:
+    return f"task {occasion['task']}" if "task" in occasion else occasion["gate"]
+
+
+def decide(run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], occasion: Occasion) -> Outcome:
+    state, reason = state_of(doubts, findings)
+    tally: Tally = run["tallies"].get(tally_key(occasion), {"failures": 0, "blocks": 0})
+    attempts, wait = basis["contract"]["repair_attempts"], occasion.get("wait")
+    if occasion["gate"] == "task":
+        verdict = policy.at_task(state, tally, attempts)
+    elif occasion["gate"] == "stop":
+        gave_up = run["state"] == "needs_human" and bool(run["tallies"])
+        lenient = run["by_chance"] and not occasion.get("wrote", True)
+        verdict = policy.at_stop(state, tally, attempts, gave_up=gave_up, waits=bool(wait), lenient=lenient)
+    else:
+        verdict = policy.at_end(state)
+    if verdict["state"] == "waiting" and state != "waiting":
+        reason = wait
+    return {
+        "run": run,
+        "verdict": verdict,
+        "observed": state,
+        "reason": reason,
+        "tally": tally,
+        "attempts": attempts,
+        "doubts": doubts,
+        "findings": findings,
+    }
+
+
+def advance(run: Run, outcome: Outcome, occasion: Occasion) -> None:
+    verdict, findings = outcome["verdict"], outcome["findings"]
+    facts = [*outcome["doubts"], *(fact for finding in findings for fact in finding["facts"])]
+    run["state"], run["disputed"] = verdict["state"], is_disputed(outcome["doubts"])
+    run["pending"] = [fact for fact in facts if "token" in fact and fact["reason"] != "approved"]
+    run["standing"] = [finding for finding in findings if "stands_for" in finding]
+    note_progress(run, findings)
+    if verdict["block"] or verdict["state"] == "needs_human":
+        run["tallies"][tally_key(occasion)] = policy.counted(outcome["tally"], outcome["observed"])
+    if run["status"] == "waived" or (run["wrapped"] and occasion["gate"] != "final"):
+        return
+    run["status"] = policy.status_after(run["status"], occasion["gate"], verdict)
+
+
+def note_progress(run: Run, findings: list[Finding]) -> bool:
+    """Progress is a change in an artifact's state or digest. The first look finds none in old work."""
+    marks = [(f["state"], f["record"]["sha256"] or f["record"].get("hmac_sha256")) for f in findings]
+    first_shows_none = not run["progress"] and all(state in ("missing", "stale") for state, _ in marks)
+    moved = bool(marks) and store.digest(marks) != run["progress"] and not first_shows_none
+    if marks:
+        run["progress"] = store.digest(marks)
+    if moved:
+        run["progressed"] = time.time()
+    return moved
