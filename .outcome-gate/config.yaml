@@ -1,0 +1,3 @@
+# outcome-gate gates the project that holds this file.
+contracts: contracts
+validators: validators

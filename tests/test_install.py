@@ -1,0 +1,60 @@
+"""The product as users install it, outside the checkout."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+from harness import REPOSITORY, Project
+
+SHIPPED = ("src", "hooks", "pyproject.toml", "README.md", "install.sh")
+DEMO = "Status alone accepts 6. The contract verifies 2 and names 4 different causes."
+
+
+@pytest.fixture
+def source(tmp_path):
+    copy = tmp_path / "a checkout"
+    copy.mkdir()
+    for name in SHIPPED:
+        (shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy)(REPOSITORY / name, copy / name)
+    return copy
+
+
+@pytest.fixture
+def newcomer(tmp_path):
+    """A user with no outcome-gate on PATH, who can reach the package index."""
+    user = Project(tmp_path, "it's a projéct", init=False)
+    network = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_"))}
+    network |= {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+    user.env |= {**network, "PATH": f"{user.home}/.local/bin:/usr/bin:/bin", "PYTHON": sys._base_executable}
+    return user
+
+
+def assert_blocks(user):
+    user.hooks = json.loads(user.settings.read_text())["hooks"]
+    user.contract()
+    user.prompt()
+    assert user.verdict() == "missing not_found"
+
+
+def test_install_sh_installs_upgrades_survives_a_failure_and_uninstalls(newcomer, source):
+    installer = source / "install.sh"
+    assert DEMO in newcomer.run([installer, "--demo"]).stdout
+    assert newcomer.run(["outcome-gate", "init"]).returncode == 0
+    settings = newcomer.settings.read_bytes()
+    assert_blocks(newcomer)
+
+    version = source / "src/outcome_gate/__init__.py"
+    version.write_text(version.read_text().replace('__version__ = "', '__version__ = "9'))
+    assert newcomer.run([installer, newcomer.root]).returncode == 0
+    assert newcomer.sh("outcome-gate --version").startswith("outcome-gate 9")
+    assert newcomer.settings.read_bytes() == settings
+
+    (source / "src/outcome_gate/policy.py").write_text("broken(")
+    assert "any earlier one is unchanged" in newcomer.run([installer, newcomer.root]).stderr
+    assert_blocks(newcomer)
+
+    assert newcomer.run([installer, "--uninstall"]).returncode == 0
+    assert not newcomer.settings.exists()
+    assert not [*newcomer.home.glob(".local/bin/*"), *newcomer.home.glob(".local/share/outcome-gate")]
