@@ -66,6 +66,6 @@ def play(stage: Rehearsal, work: str, contract: str, old: str | None, new: str |
     if new:
         stage.write("out/report.json", new)
     answer = stage.send(commands, "task_done", session=session, task="1", text=f"Report [contract:{contract}]")
-    if not (receipts := stage.outcomes()[before:]):
-        raise GateError(f"the hook wrote no receipt. It said: {answer.stdout.decode(errors='replace')}")
+    if not (receipts := stage.outcomes()[before:]) or receipts[-1]["state"] == "unverified":
+        raise GateError(f"the hook does not work. It said: {answer.stdout.decode(errors='replace')}")
     return {"work": work, "claim": "completed", "state": receipts[-1]["state"], "exit": answer.returncode}
