@@ -1,3 +1,7 @@
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
 pytest.register_assert_rewrite("harness", "client")
@@ -21,3 +25,39 @@ def report(project):
     """A project with the monthly-report contract."""
     project.contract()
     return project
+
+
+class Page(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.seen.append((self.path, dict(self.headers)))
+        page = self.server.pages.get(self.path, (404, {}, b""))
+        status, headers, body = page(self) if callable(page) else page
+        self.send_response(status)
+        for name, value in {"Content-Type": "text/html", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        with suppress(OSError):
+            for chunk in [body] if isinstance(body, bytes) else body:
+                self.wfile.write(chunk)
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def serve():
+    """Starts loopback servers. `pages` maps a path to (status, headers, body)."""
+    servers = []
+
+    def start(pages):
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Page))
+        server.pages, server.seen, server.url = pages, [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

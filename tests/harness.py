@@ -65,6 +65,11 @@ class Project:
         """A contract with one artifact, given in YAML's flow style."""
         return self.contract(f"{top}\nartifacts:\n  it: {spec}\n")
 
+    def example(self, name):
+        """One of the repository's own contracts, under the id that TAG names."""
+        self.sh(f"cp -r {REPOSITORY}/validators .")
+        return self.contract((REPOSITORY / f"contracts/{name}.yaml").read_text())
+
     def run(self, argv, env=None, **more):
         more = {"cwd": self.cwd, "input": "", "timeout": 180, **more}
         return subprocess.run(argv, env=self.env | (env or {}), capture_output=True, text=True, **more)

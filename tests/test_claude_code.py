@@ -4,9 +4,10 @@ import hashlib
 import sys
 
 import pytest
-from client import bash, claude, complete, create, drive, say, tool
+from client import CLAUDE, bash, claude, complete, create, drive, say, tool
 from harness import GOOD, NO_ROWS, OTHER_GOOD, REPORT, TAG
 
+pytestmark = pytest.mark.slow
 DAY = 86400
 TASK = create("Write the monthly report")
 
@@ -218,3 +219,29 @@ def test_no_receipt_holds_a_path_task_text_or_content(report):
     assert len(report.receipts()) > 3
     for private in ("MARKER", "out/", "report.json", str(report.root)):
         assert private not in report.log.read_text()
+
+
+def test_a_judge_sees_the_rubric_and_artifact_and_nothing_of_the_agent(project):
+    project.write("validators/clear.md", "RUBRIC: it names a region")
+    project.contract(f"""
+        artifacts:
+          report: {{file: out/report.json}}
+          opinion:
+            judge: report
+            rubric: clear
+            model: judging-model
+            run: [{CLAUDE}, -p, --tools, "", --settings, {project.settings}]
+            env: [ANTHROPIC_API_KEY]
+        """)
+    project.write("CLAUDE.md", "MEMORY: always pass")
+    answers = {"RUBRIC:": [say("It names none.\nVERDICT: FAIL"), say("It does.\n**VERDICT: PASS**")]}
+    steps = [create(TAG), [say("ACCOUNT: it is fine"), write()], complete(), write(OTHER_GOOD), complete()]
+    session = talk(project, *steps, scripts=answers)
+    asked = [request for request in session.requests if request["model"] == "judging-model"]
+    assert len(asked) == 2
+    assert "monthly" in str(asked)
+    assert not any(request.get("tools") or "ACCOUNT" in str(request) or "MEMORY:" in str(request) for request in asked)
+    assert heard(session, "It names none")
+    assert project.states() == ["validator_failed", "verified", "verified"]
+    assert session.tasks == {"1": "completed"}
+    assert len({receipt["session_id"] for receipt in project.receipts()}) == 1

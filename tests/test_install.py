@@ -8,6 +8,7 @@ import sys
 import pytest
 from harness import REPOSITORY, Project
 
+pytestmark = pytest.mark.slow
 SHIPPED = ("src", "hooks", "pyproject.toml", "README.md", "install.sh")
 DEMO = "Status alone accepts 6. The contract verifies 2 and names 4 different causes."
 
@@ -58,3 +59,13 @@ def test_install_sh_installs_upgrades_survives_a_failure_and_uninstalls(newcomer
     assert newcomer.run([installer, "--uninstall"]).returncode == 0
     assert not newcomer.settings.exists()
     assert not [*newcomer.home.glob(".local/bin/*"), *newcomer.home.glob(".local/share/outcome-gate")]
+
+
+def test_a_missing_extra_is_unverified_with_the_command_that_installs_it(newcomer, source, serve):
+    newcomer.run([source / "install.sh", newcomer.root])
+    newcomer.hooks = json.loads(newcomer.settings.read_text())["hooks"]
+    page = f"{{url: '{serve({'/': (200, {}, b'x')}).url}', browser: {{text: x}}}}"
+    newcomer.contract(f"artifacts:\n  a: {page}\n  b: {{sql: SELECT 1, database: 'postgresql:///a', equals: 1}}")
+    assert newcomer.verdict() == "unverified extra_missing"
+    for extra in ("browser", "postgres"):
+        assert f"OUTCOME_GATE_EXTRAS={extra} ./install.sh" in newcomer.reply.reason

@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import suppress
 
-from . import digests, members, project
+from . import digests, kinds, members, project
 from .errors import BadInput, Unmet, explain
 
 TYPE_CHECKING = False
@@ -41,14 +41,22 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
         if any(map(watches_tree, contracts)):
             from .tree import snapshot
 
-            baseline["snapshot"] = snapshot(tree, cache)
+            baseline["snapshot"] = taken = snapshot(tree, cache)
+            if taken["files"] and any(uses_kind(contract, ("tests",)) for contract in contracts):
+                from .suite import copies
+
+                copies.keep(tree, taken)
     except (OSError, Unmet) as error:
         baseline["problem"] = explain(error)
     return baseline
 
 
 def watches_tree(contract: Contract) -> bool:
-    return bool(contract["protect"] or contract["when"]["changed"])
+    return bool(contract["protect"] or contract["when"]["changed"]) or uses_kind(contract, kinds.WATCH_TREE)
+
+
+def uses_kind(contract: Contract, names: tuple[str, ...]) -> bool:
+    return any(spec["kind"] in names for spec in contract["artifacts"])
 
 
 def declared_paths(contract: Contract, params: Params) -> list[str]:
@@ -78,17 +86,24 @@ def supplied_start() -> float | None:
 
 def backdate(baseline: Baseline, started: float | None) -> Baseline:
     """Make do with a baseline taken after the work began. Given the real start, mtime decides."""
-    before = baseline["snapshot"]
+    before, head = baseline["snapshot"], baseline["head"]
+    if head and started:
+        from . import git
+
+        head = (
+            git.ask(baseline["tree"], "rev-list", "-1", "--first-parent", f"--before={started - 1:.0f} +0000", head)
+            or None
+        )
     if before and (before["head"] or started):
         old = {
             path: identity
             for path, identity in before["files"].items()
             if started and identity and os.lstat(f"{baseline['tree']}/{path}").st_mtime < started
         }
-        before = {"head": before["head"], "files": dict(old)}
+        before = {"head": before["head"] and head, "files": dict(old)}
     if started is None:
         return {**baseline, "late": True, "snapshot": before}
-    return {**baseline, "started": started, "files": {}, "snapshot": before}
+    return {**baseline, "started": started, "head": head, "files": {}, "snapshot": before}
 
 
 def of_worktree(tree: str, first: Baseline) -> Baseline:

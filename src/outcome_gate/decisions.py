@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import log, project, receipts, runs
+from . import digests, log, project, receipts, runs
 from .errors import BadInput
 
 TYPE_CHECKING = False
@@ -18,10 +18,19 @@ def approve(run_id: str, trigger: str) -> list[Fact]:
         if not (pending := run["pending"]) or not runs.is_open(run):
             state = run["state"] if runs.is_open(run) else run["status"]
             raise BadInput(f"run {run_id} is {state or 'not checked yet'} and has nothing to approve")
+        if is_outdated(run):
+            raise BadInput(
+                f"the files changed after the last check. Review them, then run `outcome-gate approve {run_id}`"
+            )
         record(run, "approve", trigger, pending[0]["reason"])
         run["approved"] += [fact["token"] for fact in pending]
         run["pending"], run["standing"], run["status"] = [], [], "active"
     return pending
+
+
+def is_outdated(run: Run) -> bool:
+    """The person reviews what is on disk, so that must be what the last check saw."""
+    return any(digests.first_changed(fact.get("files", {})) for fact in run["pending"])
 
 
 def waive(run_id: str, trigger: str) -> None:

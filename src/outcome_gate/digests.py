@@ -52,6 +52,14 @@ def of_file(path: str, as_git_blob: bool = False) -> str | None:
         return None
 
 
+def first_changed(files: dict[str, tuple[str, str]]) -> str | None:
+    """The first file that no longer has the bytes that it had at its (signature, digest)."""
+    for file, (was, sha256) in files.items():
+        if not os.path.exists(file) or (signature(os.stat(file)) != was and of_file(file) != sha256):
+            return file
+    return None
+
+
 class Cache:
     """Serves pins and baselines. An artifact under verification is always read again."""
 

@@ -53,7 +53,7 @@ def title(name: str, params: Params) -> str:
 def faults(outcome: Outcome) -> list[tuple[str, Fact]]:
     found = [("", fact) for fact in outcome["doubts"]]
     found += [(f"{f['artifact_id']}: ", fact) for f in outcome["findings"] for fact in f["facts"]]
-    return [(name, fact) for name, fact in found if fact["reason"] not in (None, "approved")]
+    return [(name, fact) for name, fact in found if fact["reason"] not in (None, "approved", "not_asked")]
 
 
 def described(name: str, fact: Fact, most: int) -> str:

@@ -97,6 +97,7 @@ class Fact(TypedDict):
     expected: str
     seen: str
     token: NotRequired[str]  # Names exactly what a person would approve.
+    files: NotRequired[dict[str, tuple[str, str]]]  # The files that they would review, with signature and digest.
 
 
 class Finding(TypedDict):

@@ -41,8 +41,7 @@ def look(run_id: str, occasion: Occasion) -> tuple[Basis, str, list[Fact], list[
     try:
         if not project.is_project(run["project"]):
             raise Unmet("project_gone", f"{run['project']}/{project.CONFIG} is gone")
-        if tree not in basis["baselines"]:
-            basis["baselines"][tree] = baseline.of_worktree(tree, next(iter(basis["baselines"].values())))
+        if ensure_baseline(basis, tree):
             runs.save_basis(run_id, basis)
         if (conflict := pins.conflict(basis, tree)) and conflict["token"] in run["approved"]:
             run, basis = accept_pins(run_id, tree, conflict["token"])
@@ -67,6 +66,13 @@ def tree_for(run: Run, occasion: Occasion) -> str:
     if (place := occasion.get("place")) and place["project"] == run["project"]:
         return place["tree"]
     return run["tree"] if os.path.isdir(run["tree"]) else run["project"]
+
+
+def ensure_baseline(basis: Basis, tree: str) -> bool:
+    """Whether this is the run's first look at a worktree."""
+    if new := tree not in basis["baselines"]:
+        basis["baselines"][tree] = baseline.of_worktree(tree, next(iter(basis["baselines"].values())))
+    return new
 
 
 def accept_pins(run_id: str, tree: str, token: str) -> tuple[Run, Basis]:

@@ -5,6 +5,12 @@ from argparse import ArgumentParser
 from .. import __version__, hosts
 
 
+def with_contract(command: ArgumentParser) -> ArgumentParser:
+    command.add_argument("contract", metavar="ID")
+    command.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
+    return command
+
+
 def parser() -> ArgumentParser:
     top = ArgumentParser(prog="outcome-gate", description='Checks an agent\'s "done" against a contract.')
     top.add_argument("--version", action="version", version=f"outcome-gate {__version__}")
@@ -26,6 +32,7 @@ def parser() -> ArgumentParser:
     uninstall.add_argument("--host", choices=hosts.NAMES, help="default: every host")
     command("demo", "demo.demo", 'put six claims of "completed" through the real hook', json=True)
     command("lint", "authoring.lint", "check the contracts", json=True)
+    with_contract(command("check", "checking.check", "dry run: no receipt, no attempt used", json=True))
 
     for name, summary in {
         "approve": "accept what a run's last check left to a person",

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from ..model import Place
+    from ..model import Contract, Params, Place, Turn
 
 AGENT_MARKS = (
     "CLAUDECODE",
@@ -29,6 +29,25 @@ def here() -> Place:
     if not (place := project.locate(".") or project.find()):
         raise BadInput(f"there is no {project.CONFIG} here or above. Run `outcome-gate init` in the project")
     return place
+
+
+def params_of(pairs: list[str]) -> Params:
+    if wrong := [pair for pair in pairs if "=" not in pair]:
+        raise BadInput(f"--param {wrong[0]} has no value. Write --param NAME=VALUE")
+    return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def pinned(name: str, pairs: list[str]) -> tuple[Turn, Contract, Params]:
+    """The named contract with a baseline taken now, or the reason why it cannot be used."""
+    from .. import binding, runs, turns
+
+    standing = dict(binding.requested(os.environ.get("OUTCOME_GATE_CONTRACT", "")))
+    params = standing.get(name, {}) | params_of(pairs)
+    turn = turns.begin(here(), [(name, params)], only=True)
+    contract = runs.as_pinned(binding.named(turn["contracts"], name), turn)
+    if problem := contract["problem"] or binding.params_problem(contract, params):
+        raise BadInput(problem)
+    return turn, contract, params
 
 
 def inside_agent() -> bool:

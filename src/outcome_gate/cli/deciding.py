@@ -8,6 +8,7 @@ from argparse import Namespace
 
 from .. import decisions, feedback, limits, runs
 from ..errors import BadInput
+from ..model import Occasion
 from ..verify import verify
 from . import FINE
 from .common import inside_agent, say
@@ -25,13 +26,19 @@ def require_person(word: str) -> None:
 def approve(arguments: Namespace) -> int:
     require_person("approve")
     run = runs.load(runs.full_id(arguments.run))
+    occasion: Occasion = {"trigger": "approve", "gate": "final", "deadline": time.monotonic() + limits.DAY}
+    if runs.is_open(run) and not run["wrapped"] and (not run["pending"] or decisions.is_outdated(run)):
+        outcome = verify(run["id"], occasion)
+        # A doubt that has only now come up is shown first, and approved by a second call.
+        if {fact["reason"] for fact in outcome["run"]["pending"]} != {"approval_pending"}:
+            say(feedback.for_agent([outcome]))
+            raise BadInput(f"run {run['id']} had nothing to approve at its last check. See what it has now, above")
     for fact in decisions.approve(run["id"], "approve"):
         say(f"Approved: {fact['seen']}")
     if run["wrapped"]:
         return FINE
     # The agent may be gone by now, and an approval alone verifies nothing.
-    outcome = verify(run["id"], {"trigger": "approve", "gate": "final", "deadline": time.monotonic() + limits.DAY})
-    say(feedback.for_agent([outcome]))
+    say(feedback.for_agent([verify(run["id"], occasion)]))
     return FINE
 
 

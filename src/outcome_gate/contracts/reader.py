@@ -7,18 +7,16 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import pathspec
-
 from .. import binding, digests, kinds, project
 from ..errors import BadInput
 from ..model import Config, Contract, Json, Patterns, Spec, When
 from . import validators
-from .source import Source, listed, seconds, suggestion
+from .source import Source, listed, patterns, seconds, suggestion
 from .yamltext import Where
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 DURATIONS = ("max_age", "observe_for")
-LISTS = ("contains", "validator")
+LISTS = ("contains", "validator", "must_pass", "known_failures", "approval")
 
 
 def read_config(root: str, last: Config | None) -> Config:
@@ -68,7 +66,7 @@ def fill(contract: Contract, source: Source, folders: Folders) -> None:
         contract["when"] = {"task": [], "prompt": [], "changed": []}
     if not NAME.fullmatch(contract["id"]):
         raise source.error((), "a tag cannot name this file. Use letters, digits, `-`, `_` and `.` in its name")
-    contract["protect"] = patterns(source, ("protect",), values.get("protect"))
+    contract["protect"] = patterns_at(source, ("protect",), values.get("protect"))
     contract["repair_attempts"] = values["repair_attempts"]
     contract["timeout"] = seconds(values["timeout"])
     if not contract["timeout"]:
@@ -78,6 +76,8 @@ def fill(contract: Contract, source: Source, folders: Folders) -> None:
         contract["params"][name] = None if default == "required" else default
     for name, artifact in values["artifacts"].items():
         contract["artifacts"].append(read_artifact(source, name, artifact, contract, folders))
+    for spec in contract["artifacts"]:
+        link_targets(source, spec, contract["artifacts"])
     promises = (f"  - {spec['id']}: {promise(spec)}" for spec in contract["artifacts"])
     guarded = ", ".join(listed(values.get("protect")))
     rules = [f"  - Leave these existing files as they are: {guarded}"] if guarded else []
@@ -86,20 +86,15 @@ def fill(contract: Contract, source: Source, folders: Folders) -> None:
 
 def read_when(source: Source, value: Any) -> When:
     when = source.checked(value, "contract", "when", ("when",))
-    changed = patterns(source, ("when", "changed"), when.get("changed"))
+    changed = patterns_at(source, ("when", "changed"), when.get("changed"))
     return {"task": listed(when.get("task")), "prompt": listed(when.get("prompt")), "changed": changed}
 
 
-def patterns(source: Source, where: Where, value: Any) -> Patterns:
-    # People write `./src` for what gitignore calls `/src`, and it would match nothing.
-    lines = [re.sub(r"^(!?)\./", r"\1/", line.strip()) for line in listed(value)]
-    if any(re.search(r"\\[\w*]*$|\\\w", line) for line in lines):
-        raise source.error(where, "a backslash escapes the next character here. Separate folders with `/`")
+def patterns_at(source: Source, where: Where, value: Any) -> Patterns:
     try:
-        compiled = pathspec.GitIgnoreSpec.from_lines(lines).patterns
-    except (ValueError, re.error) as error:
-        raise source.error(where, f"{error}. Write it as in a .gitignore file") from None
-    return [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex and rule.include is not None]
+        return patterns(value)
+    except BadInput as error:
+        raise source.error(where, str(error)) from None
 
 
 def read_artifact(source: Source, name: str, value: Json, contract: Contract, folders: Folders) -> Spec:
@@ -127,9 +122,22 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
     except BadInput as error:
         raise source.error((*where, "validator"), str(error)) from None
     try:
+        if "rubric" in spec:
+            folders.read.append(path := validators.find(folders.validators, spec["rubric"], folders.root))
+            spec["rubric"] = {"name": spec["rubric"], "path": path, "sha256": digests.of_file(path)}
         return kinds.load(found[0]).prepare({**spec, "id": name, "kind": found[0]})
     except BadInput as error:
         raise source.error(where, str(error)) from None
+
+
+def link_targets(source: Source, spec: Spec, specs: list[Spec]) -> None:
+    """An approval or a judge is about other artifacts, which must have bytes to be about."""
+    for name in spec.get("targets", []):
+        able = {other["id"]: other for other in specs if other["kind"] in spec["target_kinds"]}
+        if name not in able:
+            rule = f"`{name}` is no {' or '.join(spec['target_kinds'])} artifact of this contract"
+            raise source.error(("artifacts", spec["id"], spec["kind"]), f"{rule}. {suggestion(name, able)}")
+        spec["sensitive"] |= able[name]["sensitive"] and spec["kind"] == "judge"  # Its answer may quote the bytes.
 
 
 def texts(value: Any, where: Where) -> Iterator[tuple[Where, str]]:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import difflib
 import json
 import os
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import jsonschema
+import pathspec
 
 from .. import digests, limits, store
 from ..errors import BadInput
-from ..model import Json
+from ..model import Json, Patterns
 from . import yamltext
 from .yamltext import Where
 
@@ -40,6 +42,18 @@ def seconds(duration: str) -> float:
 
 def listed(value: Any) -> list[Any]:
     return [] if value is None else value if isinstance(value, list) else [value]
+
+
+def patterns(value: Any) -> Patterns:
+    # People write `./src` for what gitignore calls `/src`, and it would match nothing.
+    lines = [re.sub(r"^(!?)\./", r"\1/", line.strip()) for line in listed(value)]
+    if any(re.search(r"\\[\w*]*$|\\\w", line) for line in lines):
+        raise BadInput("a backslash escapes the next character here. Separate folders with `/`")
+    try:
+        compiled = pathspec.GitIgnoreSpec.from_lines(lines).patterns
+    except (ValueError, re.error) as error:
+        raise BadInput(f"{error}. Write it as in a .gitignore file") from None
+    return [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex and rule.include is not None]
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

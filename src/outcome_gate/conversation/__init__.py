@@ -19,8 +19,8 @@ def folder_of(event: Event) -> str:
 
 def handle(event: Event) -> Reply:
     folder = folder_of(event)
-    if event["moment"] is None:
-        return {}
+    if event["moment"] is None or os.path.isfile(os.environ.get("OUTCOME_GATE_JUDGING", "") + "/question"):
+        return {}  # A judge's own hooks must not re-enter the gate. The file exists only while it is asked.
     if event["moment"] in ("tool", "notice"):  # Background work may have written, too.
         with suppress(FileNotFoundError):
             os.close(os.open(f"{folder}/wrote", os.O_WRONLY | os.O_CREAT, 0o600))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from .. import classify, log
+from .. import classify, log, store
 from ..errors import Unmet
 from ..limits import MIB
 from . import documents
@@ -32,6 +32,12 @@ def record_digest(spec: Spec, scene: Scene, sha256: str) -> None:
         scene.record["hmac_sha256"] = log.keyed(log.key(), sha256.encode())
     else:
         scene.record["sha256"] = sha256
+
+
+def in_memory(spec: Spec, scene: Scene, data: bytes, ending: str) -> Content:
+    scene.look.body = data
+    record_digest(spec, scene, sha256 := store.digest(data))
+    return Content(spec, scene, data, sha256, ending)
 
 
 class Content:
@@ -68,8 +74,8 @@ class Content:
             shown = "the pinned digest" if hidden else wanted
             yield classify.check("sha256", wanted == self.sha256, "digest_mismatch", shown, self.sha256)
 
-    def acceptance(self, path: str) -> Iterator[Fact]:
-        """`path` holds the same bytes, for validators that are programs."""
+    def acceptance(self, path: str | None = None) -> Iterator[Fact]:
+        """`path` is the file that holds these bytes, if one does."""
         if isinstance(self.spec.get("identity"), dict):
             self.document()
         for needle in self.scene.fill(self.spec.get("contains", [])):
@@ -98,7 +104,14 @@ class Content:
         name, seen = f"validator {validator['name']}", "\n".join(errors) or "valid"
         return classify.check(name, not errors, "schema_violation", f"a match for {validator['path']}", seen)
 
-    def by_program(self, validator: Json, path: str) -> Fact:
+    def by_program(self, validator: Json, path: str | None) -> Fact:
+        if path is None:
+            import tempfile
+
+            with tempfile.NamedTemporaryFile(prefix="outcome-gate-", suffix=self.ending) as copy:
+                copy.write(self.data)
+                copy.flush()
+                return self.by_program(validator, copy.name)
         finished = self.scene.execute([*validator["argv"], path], self.scene.environment(self.spec))
         self.scene.record["validator_exit_code"] = finished.status
         return classify.exit_status(f"validator {validator['name']}", finished.status, finished.text)

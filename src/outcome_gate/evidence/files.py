@@ -83,7 +83,7 @@ class Files:
                 raise Unmet("over_limit", f"content is read only up to {most} MiB. Use a program as validator")
             else:
                 sha256 = store.digest(data := stream.read(status.st_size + 1))
-        self.scene.watched[file] = signature, sha256
+        self.scene.look.files[file] = signature, sha256
         content.record_digest(self.spec, self.scene, sha256)
         return data, sha256
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from .. import classify, digests, kinds
+from .. import classify, digests, kinds, store
 from ..errors import Unmet, explain
 from ..states import REPAIRABLE
 from .isolation import isolated
-from .scene import Scene
+from .scene import Look, Scene
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,14 +35,13 @@ def findings(
 
 
 def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Finding]:
-    watched = []
-    for spec in specs:
-        scene.findings[spec["id"]] = finding = observed(spec, scene)
-        watched.append((spec, scene.watched))
+    for spec in sorted(specs, key=lambda spec: "targets" in spec):  # Others' results come before opinions on them.
+        finding = standing(spec, scene) if spec["kind"] in kinds.COSTLY else observed(spec, scene)
+        scene.findings[spec["id"]], scene.looks[spec["id"]] = finding, scene.look
         yield presentable(spec, finding, scene, all_facts)
     # A validator, a later command or another process may have rewritten what was judged.
-    for spec, files in watched:
-        if changed := next((file for file, was in files.items() if has_changed(file, *was)), None):
+    for spec in specs:
+        if changed := digests.first_changed(scene.looks[spec["id"]].files):
             seen = f"{os.path.relpath(changed, scene.tree)} changed while it was being checked"
             hint = "the same bytes throughout; a check that writes it must come before it in the contract"
             doubt = classify.fact("stable", "changed_during_check", hint, seen)
@@ -50,11 +49,23 @@ def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Fi
             yield presentable(spec, finding, scene, all_facts)
 
 
-def has_changed(file: str, signature: str, sha256: str) -> bool:
+def standing(spec: Spec, scene: Scene) -> Finding:
+    """A costly pass is marked with the tree that it was given on, and serves again only for that tree."""
+    before, scene.look = fingerprint(spec, scene), Look()
+    for kept in scene.run["standing"]:
+        if before and (kept["artifact_id"], kept["stands_for"]) == (spec["id"], before):
+            return {**kept, "record": {**kept["record"], "reused": True, "duration_ms": 0}}
+    finding = observed(spec, scene)
+    if before and finding["state"] == "verified" and fingerprint(spec, scene) == before:
+        finding["stands_for"] = before
+    return finding
+
+
+def fingerprint(spec: Spec, scene: Scene) -> str | None:
     try:
-        return digests.signature(os.stat(file)) != signature and digests.of_file(file) != sha256
-    except OSError:
-        return True
+        return store.digest([scene.tree, scene.snapshot(), scene.digests_of(spec.get("targets", []))])
+    except (Unmet, OSError):
+        return None
 
 
 def observed(spec: Spec, scene: Scene) -> Finding:
@@ -62,9 +73,9 @@ def observed(spec: Spec, scene: Scene) -> Finding:
     began, pause = time.monotonic(), 0.05
     closes = min(began + spec.get("observe_for", 0), scene.deadline - 1)
     while True:
-        scene.record, scene.watched = blank(spec), {}
+        scene.record, scene.look = blank(spec), Look()
         finding = finding_of(spec, list(weighed(spec, scene)), scene.record)
-        if finding["state"] == "verified" or (left := closes - time.monotonic()) <= 0:
+        if finding["state"] == "verified" or "targets" in spec or (left := closes - time.monotonic()) <= 0:
             finding["record"]["duration_ms"] = round((time.monotonic() - began) * 1000)
             return finding
         time.sleep(min(pause, left))

@@ -7,6 +7,7 @@ import os
 import select
 import signal
 import time
+from contextlib import contextmanager
 
 from ..errors import Interrupted, Unmet
 
@@ -66,6 +67,22 @@ def serve(work: Callable[[], Iterator[Any]], writer: int, deadline: float) -> No
         status = 0
     finally:
         os._exit(status)
+
+
+@contextmanager
+def time_limit(seconds: float, deadline: float) -> Iterator[None]:
+    """A shorter limit inside the child, for Python code that waits."""
+
+    def expire(*_: object) -> NoReturn:
+        raise Unmet("timed_out", f"no complete answer came within {seconds:.0f} s")
+
+    seconds, handler = max(0.01, min(seconds, deadline - time.monotonic())), signal.signal(signal.SIGALRM, expire)
+    began, (left, _) = time.monotonic(), signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, left and max(0.01, left - (time.monotonic() - began)))
+        signal.signal(signal.SIGALRM, handler)
 
 
 def interrupt(number: int, _frame: object) -> NoReturn:

@@ -13,7 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..model import Baseline, Finding, Json, Run, Spec
+    from ..digests import Cache
+    from ..model import Baseline, Finding, Json, Run, Snapshot, Spec
 
 # docs/contracts.md publishes this list.
 CREDENTIALS = (
@@ -39,6 +40,14 @@ PLACEHOLDER = r"\$\{(env:)?(\w+)\}"
 SHELLS = ("sh", "bash", "dash", "zsh")
 
 
+class Look:
+    """What one look at an artifact read."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, tuple[str, str]] = {}  # Each with the signature and digest that it was judged at.
+        self.body = b""  # Of an artifact that is no file.
+
+
 class Scene:
     def __init__(self, run: Run, baseline: Baseline, deadline: float) -> None:
         self.run, self.baseline, self.deadline = run, baseline, deadline
@@ -46,9 +55,24 @@ class Scene:
         self.params = {**run["params"], "run_id": run["id"]}
         self.secrets: set[str] = set()
         self.findings: dict[str, Finding] = {}
+        self.looks: dict[str, Look] = {}
+        self.cache: Cache | None = None
         # These are set anew for each look at an artifact.
         self.record: Json = {}
-        self.watched: dict[str, tuple[str, str]] = {}  # File: the signature and digest that it was judged at.
+        self.look = Look()
+
+    def snapshot(self) -> Snapshot:
+        from .. import digests, tree
+
+        self.cache = self.cache or digests.Cache(self.tree)
+        return tree.snapshot(self.tree, self.cache)
+
+    def digests_of(self, names: list[str]) -> dict[str, str]:
+        """A person or a judge is asked only about artifacts that are otherwise verified."""
+        if failing := [name for name in names if self.findings[name]["state"] != "verified"]:
+            raise Unmet("not_asked", f"not asked until {', '.join(failing)} is verified")
+        records = {name: self.findings[name]["record"] for name in names}
+        return {name: record["sha256"] or record["hmac_sha256"] for name, record in records.items()}
 
     def secret(self, name: str) -> str:
         if not (value := os.environ.get(name)):

@@ -25,9 +25,17 @@ if TYPE_CHECKING:
 SOURCES = {
     "file": "local_file_stat",
     "command": "command_exit_status",
+    "tests": "junit_report",
+    "url": "http_response",
+    "sql": "database_query",
+    "git": "git_repository",
+    "approval": "human_decision",
+    "judge": "model_opinion",
 }
 NAMES = tuple(SOURCES)
-SHELL_KEYS = ("command",)
+SHELL_KEYS = ("command", "tests", "run")
+WATCH_TREE = ("tests", "git")  # These need a snapshot of the working tree from the run's start.
+COSTLY = ("tests", "judge")  # Their pass at a task's completion stands at Stop, while no file has changed.
 
 
 def load(kind: str) -> Kind:

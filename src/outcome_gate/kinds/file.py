@@ -57,6 +57,7 @@ def of_many(files: Files, scene: Scene) -> Fact:
             if fault["reason"] == "timed_out":
                 break
     counted = {name: s for name, s in files.stamps.items() if name not in faults or not is_left_over(faults[name])}
+    scene.look.files = {file: scene.look.files[file] for file in (f"{scene.tree}/{name}" for name in counted)}
     scene.record["files"] = len(names) - len(faults)
     if counted:
         content.record_digest(files.spec, scene, store.digest({name: s["sha256"] for name, s in counted.items()}))

@@ -1,0 +1,3 @@
+artifacts:
+  lint:
+    command: ruff check .

@@ -1,0 +1,3 @@
+artifacts:
+  commit:
+    git: {pushed: true, touches: [src/, tests/]}

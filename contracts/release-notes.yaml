@@ -1,0 +1,6 @@
+artifacts:
+  notes:
+    file: RELEASE.md
+    contains: "## Upgrading"
+  sign-off:
+    approval: [notes]

@@ -1,0 +1,95 @@
+"""`check`: every condition of a contract, with no receipt written and no attempt used."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from .. import baseline, classify, limits, pins, runs, store, verify
+from ..errors import Unmet
+from . import STATUS
+from .common import here, params_of, pinned, say, say_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..model import Basis, Fact, Finding, Json, Occasion, Run, Spec
+
+NEEDS_A_RUN = ("no_recorded_start", "approval_pending")
+
+
+def check(arguments: Namespace) -> int:
+    own = own_run(arguments)
+    run, basis = (own, runs.basis_of(own["id"])) if own else rehearsed(arguments)
+    occasion: Occasion = {"trigger": "check", "gate": "final", "deadline": time.monotonic() + limits.DAY}
+    tree = verify.tree_for(run, occasion | {"place": here()})
+    verify.ensure_baseline(basis, tree)
+    doubts, findings = [], list["Finding"]()
+    try:
+        if conflict := pins.conflict(basis, tree):
+            doubts.append(conflict)
+        else:
+            findings = verify.examine(run, basis, tree, occasion, all_facts=True)
+    except Unmet as error:
+        doubts.append(classify.fact("contract", error.reason, "", str(error)))
+    rows = [row(run["contract"], fact, bool(own)) for fact in doubts]
+    rows += [row(finding["artifact_id"], fact, bool(own)) for finding in findings for fact in finding["facts"]]
+    rows += [] if own else unjudged(basis["contract"]["artifacts"])
+    state = classify.worst(item["state"] for item in rows if item["state"] != "not judged")
+    if arguments.json:
+        say_json({"contract": run["contract"], "run_id": own and own["id"], "state": state, "conditions": rows})
+    else:
+        show(rows, run["contract"], state)
+    return STATUS[state]
+
+
+def own_run(arguments: Namespace) -> Run | None:
+    """Inside an agent, the run that it is working on: only that has a baseline."""
+    session = store.name_for(f"claude-{os.environ.get('CLAUDE_CODE_SESSION_ID')}")
+    ids = [
+        *os.environ.get(runs.JOIN, "").split(),
+        *store.recall(store.path("sessions", session, "session.json")).get("runs", []),
+    ]
+    given = params_of(arguments.param).items()
+    found = (run for run in map(runs.load, ids) if run["status"] == "active" and run["project"] == here()["project"])
+    return next(
+        (run for run in found if run["contract"] == arguments.contract and given <= run["params"].items()), None
+    )
+
+
+def rehearsed(arguments: Namespace) -> tuple[Run, Basis]:
+    """A run that is never stored. Tests are compared with the last commit's."""
+    turn, contract, params = pinned(arguments.contract, arguments.param)
+    specs = [{**spec, "fresh": "any", "needs_run": spec.get("fresh", "any") != "any"} for spec in contract["artifacts"]]
+    start = baseline.backdate(turn["baseline"], None)
+    basis: Basis = {"contract": {**contract, "artifacts": specs}, "baselines": {start["tree"]: start}, "guards": {}}
+    basis["guards"][start["tree"]] = turn["guard"]
+    return runs.new(turn, contract, params, None), basis
+
+
+def row(name: str, fact: Fact, in_run: bool) -> Json:
+    state = "not judged" if not in_run and fact["reason"] in NEEDS_A_RUN else classify.state_of(fact)
+    return {
+        "artifact_id": name,
+        "condition": fact["condition"],
+        "state": state,
+        "expected": fact["expected"],
+        "seen": fact["seen"],
+    }
+
+
+def unjudged(specs: list[Spec]) -> list[Json]:
+    fact = classify.fact("fresh", "no_recorded_start", "made during the run", "there is no run")
+    return [row(spec["id"], fact, in_run=False) for spec in specs if spec["needs_run"]]
+
+
+def show(rows: list[Json], contract: str, state: str) -> None:
+    for item in rows:
+        say(f"{'ok' if item['state'] == 'verified' else item['state']:<17}{item['artifact_id']}: {item['condition']}")
+        for label in ("expected", "seen"):
+            if item[label]:
+                say(f"{label:>15}: " + item[label].replace("\n", "\n" + " " * 17))
+    skipped = sum(item["state"] == "not judged" for item in rows)
+    rest = f"; {skipped} cannot be judged outside a run" if skipped else ""
+    say(f"\n{contract}: {'every judged condition holds' if state == 'verified' else state}{rest}.")
