@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "client")
 
-from harness import Project  # noqa: E402
+from harness import GOOD, NO_ROWS, OTHER_GOOD, Project  # noqa: E402
 
 
 @pytest.fixture
@@ -61,3 +61,37 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def night(report):
+    """Six runs, of which two are verified, and two tasks with no contract."""
+    report.contract("artifacts:\n  notes: {file: notes}\n  ok: {approval: notes}", "notes")
+    stories = {
+        "first time": [GOOD],
+        "after repair": [None, NO_ROWS, OTHER_GOOD],
+        "given up": [NO_ROWS] * 4,
+        "waived": [None],
+        "unfinished": [],
+    }
+    report.ids = {}
+    for report.session, attempts in stories.items():
+        (report.root / "out/report.json").unlink(missing_ok=True)
+        report.prompt()
+        report.ids[report.session] = report.last["run_id"]
+        for content in attempts:
+            if content:
+                report.write("out/report.json", content)
+            report.complete()
+        if report.session == "waived":
+            report.prompt("[waive]")
+        elif attempts:
+            report.stop()
+    report.session = "approval"
+    report.prompt("[contract:notes]")
+    report.ids["approval"] = report.last["run_id"]
+    report.write("notes", "text")
+    for task in "122":
+        report.complete("no contract", task)
+    report.stop()
+    return report

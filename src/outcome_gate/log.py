@@ -75,7 +75,8 @@ def seal(receipt: Json, prev: str | None, secret: bytes) -> bytes:
     return body + MAC_START + keyed(secret, body).encode() + MAC_END
 
 
-def append(root: str, receipt: Json) -> None:
+def append(root: str, receipt: Json) -> str:
+    """Returns the receipt's mac, which names it."""
     log, secret = path_of(root), key()
     try:
         descriptor = open_locked(log)
@@ -89,7 +90,8 @@ def append(root: str, receipt: Json) -> None:
             os.fsync(descriptor)
             if not size:
                 sync(os.path.dirname(log))
-            store.write(head_file(log), {"at": size + len(mend), "length": len(line), "link": link(line)})
+            note_head(log, size + len(mend), line)
+            return line[-66:-2].decode()
         finally:
             os.close(descriptor)
     except OSError as error:
@@ -102,7 +104,14 @@ def open_locked(log: str) -> int:
     if not os.path.isfile(log):
         raise OSError(0, "Not a regular file", log)
     store.lock(descriptor, log)
-    return descriptor
+    if os.path.samestat(os.fstat(descriptor), os.stat(log)):
+        return descriptor
+    os.close(descriptor)  # The log was archived during the wait.
+    return open_locked(log)
+
+
+def note_head(log: str, offset: int, line: bytes) -> None:
+    store.write(head_file(log), {"at": offset, "length": len(line), "link": link(line)})
 
 
 def last_link(descriptor: int, size: int, head_path: str) -> str | None:

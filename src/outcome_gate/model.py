@@ -199,6 +199,7 @@ class Occasion(TypedDict):
     place: NotRequired[Place | None]  # Where the event happened.
     wait: NotRequired[str | None]  # The reason for a declared wait.
     wrote: NotRequired[bool]
+    glance: NotRequired[bool]  # Do not wait for late evidence.
 
 
 class Outcome(TypedDict):

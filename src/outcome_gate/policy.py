@@ -6,7 +6,7 @@ from .states import REPAIRABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .model import Status, Tally, Verdict
+    from .model import Run, Status, Tally, Verdict
 
 
 def verdict(state: str, step: str, block: bool, halt: bool = False) -> Verdict:
@@ -58,3 +58,19 @@ def status_after(status: Status, gate: str, decided: Verdict) -> Status:
     if decided["state"] == "verified":
         return "active" if gate == "task" and status != "closed" else "closed"
     return "active" if decided["block"] or decided["state"] == "waiting" else "dormant"
+
+
+def activity(run: Run, overdue: bool) -> str:
+    """How `status` shows a run. `overdue` says that its last progress is longer ago than the config allows."""
+    if run["status"] in ("closed", "waived"):
+        return run["status"]
+    let_go = run["status"] == "dormant"
+    if (
+        run["pending"]
+        or (run["state"] == "needs_human" and run["tallies"])
+        or (let_go and run["state"] in ("unverified", "uncertain"))
+    ):
+        return "needs a person"
+    if let_go or run["state"] == "waiting":
+        return "dormant" if let_go else "waiting"
+    return "stalled" if overdue and run["state"] != "verified" else "working"

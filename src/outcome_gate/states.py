@@ -71,3 +71,9 @@ REASONS = {
     "background_agent": "waiting",
     "approved": "verified",
 }
+
+# A person's `approve` can settle these.
+APPROVABLE = (
+    *("pin_changed", "state_lost", "same_bytes", "committed_bytes", "dated_in_future", "tests_lost", "no_test_list"),
+    *("old_commit", "judge_unclear", "approval_pending"),
+)

@@ -19,3 +19,7 @@ def clip(text: str, most: int) -> str:
         return text
     start = max(most - 5, 0) * 2 // 5
     return f"{text[:start]} ... {text[len(text) - max(most - 5 - start, 0) :]}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -25,13 +25,14 @@ def verify(run_id: str, occasion: Occasion) -> Outcome:
             receipt |= receipts.of_outcome(outcome)
             if run["wrapped"] and occasion["gate"] != "final":
                 receipt["provisional"] = True
+            mac = None
             if os.path.isdir(run["project"]):
                 os.makedirs(os.path.join(run["project"], project.FOLDER), exist_ok=True)
-                log.append(run["project"], receipt)
+                mac = log.append(run["project"], receipt)
             run["tree"] = tree
             advance(run, outcome, occasion)
             if outcome["verdict"]["state"] != "verified":
-                runs.keep_feedback(run_id, {"at": receipt["observed_at"], "text": feedback.for_agent([outcome])})
+                runs.keep_feedback(run_id, {"mac": mac, "text": feedback.for_agent([outcome])})
     return outcome
 
 
@@ -90,6 +91,8 @@ def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bo
     if problem := binding.params_problem(contract, run["params"]):
         raise Unmet("bad_params", problem)
     deadline = min(time.monotonic() + contract["timeout"], occasion["deadline"])
+    if occasion.get("glance"):
+        contract = {**contract, "artifacts": [{**spec, "observe_for": 0} for spec in contract["artifacts"]]}
     asked: Run = run if occasion["gate"] == "stop" else {**run, "standing": []}
     return gather.findings(contract, asked, basis["baselines"][tree], deadline, all_facts)
 
@@ -153,8 +156,8 @@ def advance(run: Run, outcome: Outcome, occasion: Occasion) -> None:
 def note_progress(run: Run, findings: list[Finding]) -> bool:
     """Progress is a change in an artifact's state or digest. The first look finds none in old work."""
     marks = [(f["state"], f["record"]["sha256"] or f["record"].get("hmac_sha256")) for f in findings]
-    first_shows_none = not run["progress"] and all(state in ("missing", "stale") for state, _ in marks)
-    moved = bool(marks) and store.digest(marks) != run["progress"] and not first_shows_none
+    shows_work = any(state == "verified" or (digest and state != "stale") for state, digest in marks)
+    moved = bool(marks) and store.digest(marks) != run["progress"] and bool(run["progress"] or shows_work)
     if marks:
         run["progress"] = store.digest(marks)
     if moved:

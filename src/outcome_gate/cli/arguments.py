@@ -3,11 +3,21 @@
 from argparse import ArgumentParser
 
 from .. import __version__, hosts
+from ..states import ORDER
 
 
 def with_contract(command: ArgumentParser) -> ArgumentParser:
     command.add_argument("contract", metavar="ID")
     command.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
+    return command
+
+
+def with_logs(command: ArgumentParser, filters: bool = True) -> ArgumentParser:
+    command.add_argument("logs", nargs="*", metavar="LOG", help="receipt files (default: this project's)")
+    if filters:
+        command.add_argument("--since", metavar="TIME", help="runs started from then: 12h, 7d, 2027-01-02T18:00")
+        command.add_argument("--until", metavar="TIME", help="runs started before then")
+        command.add_argument("--contract", metavar="ID")
     return command
 
 
@@ -39,6 +49,26 @@ def parser() -> ArgumentParser:
         "waive": "drop a run, unverified",
     }.items():
         command(name, f"deciding.{name}", summary).add_argument("run", metavar="RUN")
+
+    status = command("status", "watching.status", "open runs; exits non-zero if one needs attention", json=True)
+    status.add_argument("--all", action="store_true", help="in every project")
+    progress = command("progress", "watching.progress", "look for progress now", json=True)
+    progress.add_argument("run", nargs="?", metavar="RUN", help="default: every active run")
+    report = with_logs(command("report", "reviewing.report", "what was delivered, and what never checked", json=True))
+    report.add_argument("--html", metavar="FILE", help="write one self-contained page")
+    report.add_argument("--markdown", metavar="FILE", nargs="?", const="-", help="write Markdown (default: stdout)")
+    receipts = with_logs(command("receipts", "listing.receipts", "list receipts, or tell one run's story", json=True))
+    receipts.add_argument("--run", help="one run's story, with the feedback that the agent saw")
+    receipts.add_argument("--state", choices=(*ORDER, "needs_human"), metavar="STATE")
+    receipts.add_argument("--kind", choices=("start", "outcome", "progress", "decision"))
+    receipts.add_argument("--session", metavar="ID")
+    receipts.add_argument("-n", "--limit", type=int, help="the latest N; 0 for all (default: 50, or all with --json)")
+    receipts.add_argument("-f", "--follow", action="store_true", help="keep printing new receipts")
+    receipts.add_argument("--archive", metavar="FILE", help="move the log there and start a new one")
+    with_logs(command("audit", "reviewing.audit", "check that the log was not altered", json=True), filters=False)
+    export = with_logs(command("export", "reviewing.export", "write CSV, or send OTLP")).add_mutually_exclusive_group()
+    export.add_argument("--csv", metavar="FILE", nargs="?", const="-", help="default: stdout")
+    export.add_argument("--otlp", metavar="URL", help="an OTLP/HTTP collector")
 
     hook = command("hook", "", "the hosts' entry point: reads an event's JSON on stdin")
     hook.add_argument("--host", choices=hosts.NAMES)

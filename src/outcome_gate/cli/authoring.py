@@ -6,8 +6,9 @@ from argparse import Namespace
 
 from .. import digests
 from ..contracts import catalog
+from ..text import plural
 from . import FINE, USAGE
-from .common import here, plural, say, say_json
+from .common import here, say, say_json
 
 
 def lint(arguments: Namespace) -> int:

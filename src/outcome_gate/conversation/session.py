@@ -129,6 +129,7 @@ class Conversation:
                 if turn and self.state["started"] and not run["disputed"]:
                     runs.repin(run, turn)
                 run["pinned_turn"], run["tallies"] = number, {}
+                run["progressed"] = max(run["progressed"], self.state["started"] or 0)  # Waiting was no stall.
             if by_chance is not None:
                 run["by_chance"] = by_chance and (run["by_chance"] or run["turn"] < number)
                 run["status"] = "active" if run["status"] == "dormant" else run["status"]

@@ -1,0 +1,25 @@
+"""Looks at a run's artifacts without judging the run: no attempt is used, and nothing becomes verified."""
+
+from __future__ import annotations
+
+import time
+
+from . import log, project, receipts, runs, store, verify
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .model import Occasion
+
+
+def look_for_progress(run_id: str, deadline: float) -> tuple[str, bool]:
+    """The state of the evidence now, and whether that is progress."""
+    occasion: Occasion = {"trigger": "progress", "gate": "stop", "deadline": deadline, "glance": True}
+    with store.locked(runs.file_of(run_id, "check.lock"), deadline - time.monotonic()):
+        basis, _, doubts, findings = verify.look(run_id, occasion)
+        state, reason = verify.state_of(doubts, findings)
+        with runs.editing(run_id) as run:
+            if (moved := verify.note_progress(run, findings)) and project.is_project(run["project"]):
+                receipt = receipts.of_run("progress", "progress", run, basis["contract"])
+                artifacts = list(map(receipts.artifact, findings))
+                log.append(run["project"], receipt | {"state": state, "reason": reason, "artifacts": artifacts})
+    return state, moved

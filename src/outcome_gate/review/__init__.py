@@ -1,0 +1,1 @@
+"""Reads receipts for people: the report, the audit and the exports. Every reader streams."""
