@@ -65,6 +65,13 @@ def test_lint_names_the_mistake(project, text, message):
         ("v.json", "{", "validators/v.json is no usable validator"),
         ("v.json", '{"type": "strin"}', "validators/v.json is no usable validator"),
         ("v.json", '{"$ref": "#/$defs/absent"}', "validators/v.json is no usable validator"),
+        ("v.json", "{}", "no keyword that checks anything"),
+        ("v.json", '{"title": "x", "properties": {}}', "no keyword that checks anything"),
+        ("v.json", '{"type": "object", "requried": ["a"]}', "/requried is no keyword, so it checks nothing. Did you"),
+        ("v.yaml", "properties: {a: {min_items: 1}}", "Did you mean `minItems`?"),
+        ("v.json", '{"items": {"$ref": "#/$defs"}, "$defs": {"a": {"type": "string"}}}', "leads to no schema"),
+        ("v.json", '{"items": {"$ref": "#/x"}, "x": {"a": 1}}', "leads to no schema"),
+        ("v.json", '{"$ref": "#/$defs/a", "$defs": {"a": {}}}', "leads to no schema"),
         ("v.sh", "set -e\r\nfalse\r\n", "Save it with LF"),
         ("v.sh", "", "it would accept anything"),
     ],
@@ -73,6 +80,48 @@ def test_lint_names_an_unusable_validator(project, name, text, message):
     project.write(f"validators/{name}", text.encode())
     project.artifact("{file: a, validator: v}")
     assert message in project.cli("lint").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "level", "message"),
+    [
+        (ONE + "command: make check || true", "errors", ":3: `|| true` makes every exit status a pass"),
+        (ONE + "command: [sh, -c, 'make || :']", "errors", "makes every exit status a pass"),
+        (ONE + "command: echo done", "advice", "always exits 0"),
+        (ONE + "file: a", "advice", ":3: any content would pass"),
+        (f"when: {{changed: '!docs/'}}\n{ONE}command: make", "errors", ":1: `changed` selects no path"),
+        (f"when: {{changed: build/}}\n{ONE}command: make", "errors", "ignored by git"),
+        (f"when: {{changed: '*.{{js,ts}}'}}\n{ONE}command: make", "errors", "can never match"),
+        (f"when: {{changed: scr/}}\n{ONE}command: make", "advice", "there is no scr/ yet"),
+        (f"when: {{task: '^write.*report'}}\n{ONE}command: make", "advice", "no regular expression"),
+    ],
+)
+def test_lint_finds_a_contract_that_cannot_fail_or_bind(project, text, level, message):
+    project.write(".gitignore", "build/")
+    project.commit()
+    project.contract(text)
+    (found,) = project.json("lint")[level]
+    assert message in found
+    assert project.cli("lint").returncode == (2 if level == "errors" else 0)
+
+
+def test_a_property_may_have_a_keywords_name(project):
+    schema = {
+        "$ref": "#/$defs/properties",
+        "$defs": {"properties": {"properties": {"requried": {"const": {"typ": 1}}}}},
+    }
+    project.write("validators/v.json", json.dumps(schema))
+    project.artifact("{file: a, validator: v}")
+    assert project.json("lint") == {"contracts": ["report"], "errors": [], "advice": []}
+
+
+def test_every_key_is_described_for_editors():
+    schema = json.loads((SCHEMAS / "contract.schema.json").read_text())
+    parts = [schema, *schema["$defs"].values()]
+    for part in parts:
+        for key, rule in part.get("properties", {}).items():
+            assert rule["description"], key
+            parts.append(rule)
 
 
 def test_two_files_cannot_share_an_id(report):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from harness import BIN, REPOSITORY
 
 THEIRS = {
     "model": "café",
@@ -79,3 +80,85 @@ def test_the_hosts_timeout_outlasts_the_longest_contract(project):
     project.cli("init")
     (entry,) = json.loads(project.settings.read_text())["hooks"]["Stop"]
     assert entry["hooks"][0]["timeout"] == 1860
+
+
+def python_project(project):
+    project.write("tests/test_a.py", "def test_good(): pass\ndef test_bad(): assert 0\ndef test_bad_too(): pass")
+    project.write("tests/test_b.py", "import absent")
+    project.commit()
+
+
+def test_init_offers_a_first_contract_and_writes_it_only_on_acceptance(bare):
+    python_project(bare)
+    assert "init --yes" in bare.cli("init").stdout
+    assert bare.json("lint")["contracts"] == []
+    assert "known_failures: 2 tests" in bare.cli("init", "--yes").stdout
+    assert bare.json("lint") == {"contracts": ["tests"], "errors": [], "advice": []}
+    bare.hooks = json.loads(bare.settings.read_text())["hooks"]
+    for work, blocked in (("echo > lib.py", False), ("echo 'def test_bad_too(): assert 0' >> tests/test_a.py", True)):
+        bare.prompt("change something")
+        bare.sh(work)
+        assert bare.stop().blocked == blocked
+    assert bare.states() == ["verified", "validator_failed"]
+
+
+def test_init_asks_on_a_terminal(bare):
+    python_project(bare)
+    assert "[Y/n]" in bare.run(["script", "-qec", "outcome-gate init", "/dev/null"], input="y\n").stdout
+    assert bare.json("lint")["contracts"] == ["tests"]
+
+
+@pytest.mark.parametrize(
+    ("files", "line"),
+    [
+        (
+            {
+                "package.json": '{"scripts": {"test": "node --test a.js"}}',
+                "a.js": "require('node:test')('a', () => {})",
+            },
+            'tests: "node',
+        ),
+        (
+            {"package.json": '{"scripts": {"test": "vitest --globals"}}', "a.test.js": "test('a', () => {})"},
+            'tests: "npm test --',
+        ),
+        ({"package.json": '{"scripts": {"test": "exit 0"}}'}, 'command: "npm test"'),
+        ({"Makefile": "check:\n\ttrue"}, 'command: "make check"'),
+    ],
+)
+def test_init_knows_other_projects(bare, files, line):
+    for name, text in files.items():
+        bare.write(name, text.encode())
+    bare.sh(f"ln -s {REPOSITORY}/tests/node_modules .")
+    assert bare.cli("init", "--yes").returncode == 0
+    assert line in (bare.root / "contracts/tests.yaml").read_text()
+    assert bare.cli("check", "tests").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("conftest.py", "import absent", "No module named 'absent'"),
+        ("go.mod", "broken", "`go"),
+        ("Cargo.toml", "[", "`cargo test`"),
+    ],
+)
+def test_a_suite_that_cannot_run_gets_no_contract(bare, name, text, cause):
+    bare.write(name, text)
+    done = bare.cli("init", "--yes", env={"PATH": f"{BIN}:/usr/bin:/bin"})
+    assert (done.returncode, bare.json("lint")["contracts"]) == (1, [])
+    assert cause in done.stdout
+
+
+def test_shared_settings_hold_nothing_personal_and_tell_a_teammate_how_to_install(report):
+    report.cli("init", "--shared")
+    text = (report.root / ".claude/settings.json").read_text()
+    assert str(BIN) not in text
+    assert not report.settings.exists()
+    assert "Nothing to change" in report.cli("init").stdout
+    report.hooks = json.loads(text)["hooks"]
+    assert report.verdict() == "missing not_found"
+    report.env["PATH"] = "/usr/bin:/bin"
+    assert "install.sh" in report.prompt().notice
+    assert "install.sh" in report.complete().reason
+    assert [report.stop(again=again).blocked for again in (False, True)] == [True, False]

@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 import sys
+import zipfile
 
 import pytest
-from harness import REPOSITORY, Project
+from harness import BIN, REPOSITORY, Project
 
 pytestmark = pytest.mark.slow
-SHIPPED = ("src", "hooks", "pyproject.toml", "README.md", "install.sh")
+SHIPPED = ("src", "hooks", "pyproject.toml", "README.md", "install.sh", "LICENSE")
 DEMO = "Status alone accepts 6. The contract verifies 2 and names 4 different causes."
 
 
@@ -69,3 +70,25 @@ def test_a_missing_extra_is_unverified_with_the_command_that_installs_it(newcome
     assert newcomer.verdict() == "unverified extra_missing"
     for extra in ("browser", "postgres"):
         assert f"OUTCOME_GATE_EXTRAS={extra} ./install.sh" in newcomer.reply.reason
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_a_package_is_complete_without_the_checkout(newcomer, source, tmp_path, installer, origin):
+    uv, checkout = f"{BIN}/uv --system-certs --quiet", tmp_path / "repository"
+    source.rename(checkout)
+    if origin == "wheel":
+        newcomer.sh(f"{uv} build --python $PYTHON --wheel -o {tmp_path} {checkout}")
+        (package,) = tmp_path.glob("*.whl")
+        assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(package).namelist()} == {"outcome_gate"}
+    else:
+        newcomer.sh(f"cd {checkout}; git init -q; git add -A; git commit -qm x")
+        package = f"git+file://{checkout}"
+    if installer == "uv":
+        newcomer.sh(f"{uv} tool install --python $PYTHON {package}")
+    else:
+        newcomer.sh(f"$PYTHON -m venv ~/.local; ~/.local/bin/pip install --quiet {package}")
+    shutil.rmtree(checkout)
+    assert DEMO in newcomer.sh("outcome-gate demo; outcome-gate init; outcome-gate new a; outcome-gate doctor")
+    assert_blocks(newcomer)
+    newcomer.sh("outcome-gate report --html page.html")

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from .. import __version__, hosts
+from .. import __version__, hosts, kinds
 from ..states import ORDER
 
 
@@ -37,11 +37,20 @@ def parser() -> ArgumentParser:
     init.add_argument("project", nargs="?", help="the project's root (default: this repository's top)")
     init.add_argument("--host", choices=hosts.NAMES, default="claude")
     init.add_argument("--shared", action="store_true", help="write a setting with no personal path, to commit")
+    init.add_argument("-y", "--yes", action="store_true", help="accept the first contract that it offers")
+    doctor = command(
+        "doctor", "setup.doctor", "prove that the gate blocks, and find what would switch it off", json=True
+    )
+    doctor.add_argument("--host", choices=hosts.NAMES, help="default: every registered host")
     uninstall = command("uninstall", "setup.uninstall", "remove the hooks; keep contracts and receipts")
     uninstall.add_argument("project", nargs="?")
     uninstall.add_argument("--host", choices=hosts.NAMES, help="default: every host")
     command("demo", "demo.demo", 'put six claims of "completed" through the real hook', json=True)
     command("lint", "authoring.lint", "check the contracts", json=True)
+    new = command("new", "authoring.new", "write a contract to start from")
+    new.add_argument("contract", metavar="ID")
+    new.add_argument("--kind", choices=kinds.NAMES, default="file")
+    new.add_argument("--from", dest="example", metavar="FILE", help="a good example of a JSON artifact, for a schema")
     with_contract(command("check", "checking.check", "dry run: no receipt, no attempt used", json=True))
 
     for name, summary in {

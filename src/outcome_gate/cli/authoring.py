@@ -1,8 +1,10 @@
-"""Commands for those who write contracts."""
+"""`lint` and `new`."""
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
+from pathlib import Path
 
 from .. import digests
 from ..contracts import catalog
@@ -12,13 +14,27 @@ from .common import here, say, say_json
 
 
 def lint(arguments: Namespace) -> int:
+    from ..contracts.lint import remarks
+
     place = here()
     found = catalog.load(place, digests.Cache(place["tree"]))
-    errors = [item["problem"] for item in (found["config"], *found["contracts"].values()) if item["problem"]]
+    made = remarks(found, place["tree"])
+    errors, advice = ([remark.text for remark in made if remark.level == level] for level in ("error", "advice"))
     if arguments.json:
-        say_json({"contracts": list(found["contracts"]), "errors": errors})
+        say_json({"contracts": list(found["contracts"]), "errors": errors, "advice": advice})
     else:
-        for error in errors:
-            say(f"error: {error}")
+        for remark in made:
+            say(f"{remark.level}: {remark.text}")
         say(f"{plural(len(found['contracts']), 'contract')}, {plural(len(errors), 'error')}")
     return USAGE if errors else FINE
+
+
+def new(arguments: Namespace) -> int:
+    from ..setup import templates
+
+    place = here()
+    config = catalog.load(place, digests.Cache(place["tree"]))["config"]
+    files = templates.new(Path(place["tree"]), config, arguments.contract, arguments.kind, arguments.example)
+    say(f"Wrote {' and '.join(os.path.relpath(file) for file in files)}.")
+    say(f"Edit it, then try it with `outcome-gate check {arguments.contract}`.")
+    return FINE

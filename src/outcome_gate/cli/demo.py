@@ -65,7 +65,7 @@ def play(stage: Rehearsal, work: str, contract: str, old: str | None, new: str |
     stage.send(commands, "prompt", session=session, text="Write the monthly report")
     if new:
         stage.write("out/report.json", new)
-    answer = stage.send(commands, "task_done", session=session, task="1", text=f"Report [contract:{contract}]")
+    answer = stage.claim(commands, "task_done", session, f"Report [contract:{contract}]")
     if not (receipts := stage.outcomes()[before:]) or receipts[-1]["state"] == "unverified":
         raise GateError(f"the hook does not work. It said: {answer.stdout.decode(errors='replace')}")
     return {"work": work, "claim": "completed", "state": receipts[-1]["state"], "exit": answer.returncode}

@@ -61,7 +61,7 @@ def fill(contract: Contract, source: Source, folders: Folders) -> None:
     value = source.load()
     if isinstance(value, dict) and "when" in value:
         contract["when"] = read_when(source, value["when"])
-    values = source.checked(value, "contract", "outline")
+    values = source.checked(value, "contract")
     if "when" not in values:
         contract["when"] = {"task": [], "prompt": [], "changed": []}
     if not NAME.fullmatch(contract["id"]):

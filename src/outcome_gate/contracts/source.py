@@ -93,6 +93,9 @@ class Source:
         """The value with numbers and booleans where the schema wants them, and with its defaults."""
         root = published(name)
         schema = root["$defs"][part] if part else root
+        if "artifacts" in schema["properties"]:  # The reader checks each by its own kind, for a clearer message.
+            artifacts = {**schema["properties"]["artifacts"], "additionalProperties": {"type": "object"}}
+            schema = {**schema, "properties": {**schema["properties"], "artifacts": artifacts}}
         value = converted(value, schema)
         validator = jsonschema.Draft202012Validator({**schema, "$defs": root.get("$defs", {})})
         # A misspelt key also makes a required one absent, and is the better clue.
@@ -114,7 +117,7 @@ class Source:
             return self.error(where, f"{subject} needs the key `{next(k for k in rule if k not in found)}`. Add it")
         if error.validator in ("minLength", "minItems", "minProperties") or found is None:
             return self.error(where, f"{subject} is empty. Give it a value")
-        if "title" in schema:
+        if "title" in schema and where:
             wanted = schema["title"]
         elif error.validator == "type":
             wanted = " or ".join(TYPE_NAMES[name] for name in listed(rule) if name in TYPE_NAMES)

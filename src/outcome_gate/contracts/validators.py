@@ -12,19 +12,12 @@ from .. import digests, project
 from ..errors import BadInput, Unmet, explain
 from ..evidence import schema
 from ..model import Json
+from . import keywords
 from .source import suggestion
 
 SCHEMA_ENDINGS = (".json", ".yaml", ".yml")
 INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}
 DATA_KEYWORDS = ("const", "enum", "default", "examples")
-MAPS_OF_SCHEMAS = (
-    "properties",
-    "patternProperties",
-    "dependentSchemas",
-    "dependencies",
-    "$defs",
-    "definitions",
-)
 
 
 def find(folder: str, name: str, root: str) -> str:
@@ -75,12 +68,20 @@ def schema_files(path: str, root: str, read: list[str]) -> dict[str, str]:
     queue = list(files)
     for address in queue:
         read.append(file := files[address])
-        for keyword, target, text in references(schema.load(file), address):
+        keywords.refuse_misspelt(document := schema.load(file))
+        if file == path and not keywords.asserts(document):
+            raise ValueError("it has no keyword that checks anything. Add `type`, `required` or the like")
+        for keyword, target, text in references(document, address):
             if keyword == "$id":
                 declared.add(target)
             elif target not in files and target not in declared and "//json-schema.org/" not in target:
                 files[target] = sibling(file, text, target, root)
                 queue.append(target)
+            if keyword == "$ref" and (target in files or text.startswith("#")):
+                alone = file == path and document.keys() & keywords.ASSERTS == {"$ref"} and document["$ref"] == text
+                keywords.refuse_hollow_target(
+                    text, document if text.startswith("#") else schema.load(files[target]), alone
+                )
     return files
 
 
@@ -104,12 +105,12 @@ def references(document: Any, base: str) -> list[tuple[str, str, str]]:
                 yield from visit(item, base)
         elif isinstance(node, dict):
             for keyword in ("$id", "$ref", "$dynamicRef"):
-                if isinstance(text := node.get(keyword), str) and not text.startswith("#"):
+                if isinstance(text := node.get(keyword), str):
                     target = urldefrag(urljoin(base, text)).url
                     base = target if keyword == "$id" else base
                     yield keyword, target, text
             for keyword, value in node.items():
-                if keyword in MAPS_OF_SCHEMAS and isinstance(value, dict):
+                if keyword in keywords.MAPS and isinstance(value, dict):
                     yield from visit(list(value.values()), base)
                 elif keyword not in DATA_KEYWORDS:
                     yield from visit(value, base)

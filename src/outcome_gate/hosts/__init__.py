@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         EVENTS: dict[str, Moment]
         FIELDS: dict[str, dict[str, str]]  # For "all" and each moment: the event's field, from which key.
         BLOCK_STATUS: int
+        CAUTION: str  # What the user must still do before the host runs the hooks.
         SETTINGS: dict[str, str]  # The file for a "local" and for a "shared" registration.
 
         def refine(self, event: Event, payload: Json) -> None:
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
         def entry(self, name: str, command: str, seconds: int) -> Json:
             """One item of the event's list in the settings."""
+
+        def command_of(self, hook: Json) -> str: ...
+
+        def seconds_of(self, hook: Json) -> float: ...
 
 
 NAMES = ("claude",)

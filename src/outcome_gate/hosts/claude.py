@@ -26,6 +26,7 @@ FIELDS = {
     "stop": {"text": "last_assistant_message"},
 }
 BLOCK_STATUS = 2
+CAUTION = ""
 SETTINGS = {"local": ".claude/settings.local.json", "shared": ".claude/settings.json"}
 # Any tool that is not named here, an MCP tool for one, counts as able to write.
 READERS = (
@@ -80,3 +81,11 @@ def render(reply: Reply, name: str) -> Json:
 def entry(name: str, command: str, seconds: int) -> Json:
     matcher = {"matcher": MATCHERS[name]} if name in MATCHERS else {}
     return {**matcher, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+
+
+def command_of(hook: Json) -> str:
+    return str(hook.get("command"))
+
+
+def seconds_of(hook: Json) -> float:
+    return float(hook.get("timeout", 600))

@@ -39,10 +39,9 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     if report is None:
         yield without_report(spec, finished)
         return
-    passed = max(0, report.passed.total() - report.not_tests)
-    counts = {"passed": passed, "failed": report.failed.total(), "skipped": report.skipped.total(), "lost": None}
+    counts = {"passed": report.passes, "failed": report.failed.total(), "skipped": report.skipped.total(), "lost": None}
     scene.record["tests"] = counts
-    yield from results(spec, scene, finished, report, passed)
+    yield from results(spec, scene, finished, report)
     if classify.exit_status("", finished.status, "")["reason"] in (None, "nonzero_exit"):
         yield from losses(spec, scene, report)
 
@@ -59,9 +58,9 @@ def without_report(spec: Spec, finished: Finished) -> Fact:
     return classify.fact("tests", "bad_report", expected, "it wrote no report")
 
 
-def results(spec: Spec, scene: Scene, finished: Finished, report: Report, passed: int) -> Iterator[Fact]:
-    failing = names.Index(report.failed)
-    excused = {test for name in spec["known_failures"] for test in failing.matching(name)}
+def results(spec: Spec, scene: Scene, finished: Finished, report: Report) -> Iterator[Fact]:
+    every, passed = names.Index({**report.passed, **report.failed, **report.skipped}), report.passes
+    excused = {test for name in spec["known_failures"] for test in every.matching(name) if test in report.failed}
     failures = [test for test in report.failed if test not in excused]
     lines = [f"{runnable(test, scene.tree)}: {gist(report.messages[test])}" for test in failures[:SHOWN_FAILURES]]
     seen = "\n".join([f"{len(failures)} failed, {passed} passed", *lines])
@@ -78,7 +77,6 @@ def results(spec: Spec, scene: Scene, finished: Finished, report: Report, passed
         yield exited
         if report.declares_failures and not report.failing_todo:
             yield classify.fact("failures", "tests_failed", "no errors", f"the report counts some\n{finished.text}")
-    every = names.Index({*report.passed, *report.failed, *report.skipped} if spec["must_pass"] else ())
     for name in scene.fill(spec["must_pass"]):
         found = every.matching(name)
         bad = [test for test in found if test in report.failed or test in report.skipped]

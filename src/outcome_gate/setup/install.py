@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from .. import digests, git, hosts, limits, project, store
 from ..contracts import catalog, yamltext
 from ..errors import BadInput
-from ..hosts.switches import TASK_TOOLS
+from ..hosts.switches import TASK_TOOLS, is_ours
 from ..model import Catalog, Json
 from . import registration, settings
 
@@ -34,8 +35,10 @@ def root_for(folder: str | None) -> Path:
 def register(root: Path, host_name: str, origin: str) -> list[str]:
     """The files that changed. Everything is read before anything is written."""
     host = hosts.load(host_name)
-    file = root / host.SETTINGS[origin]
-    before = settings.read(file)
+    present = {name: settings.read(root / path) for name, path in host.SETTINGS.items()}
+    if host.SETTINGS["shared"] != host.SETTINGS["local"] and settings.our_hooks(present["shared"]):
+        origin = "shared"  # The team's registration serves. A second one would only run beside it.
+    file, before = root / host.SETTINGS[origin], present[origin]
     changed = make_project(root)
     found = catalog.of_root(str(root), digests.Cache(str(root)))
     if found["config"]["problem"]:
@@ -49,6 +52,8 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
         changed.append(host.SETTINGS[origin])
     if origin == "local":
         keep_out_of_git(root, file)
+    elif host.SETTINGS["shared"] != host.SETTINGS["local"]:
+        changed += remove_from(root, {root / host.SETTINGS["local"]: host_name})
     return changed
 
 
@@ -141,9 +146,21 @@ def keep_out_of_git(root: Path, file: Path) -> None:
                 stream.write(line)
 
 
+def files_of(root: Path, host_names: Iterable[str]) -> dict[Path, str]:
+    return {root / name: host for host in host_names for name in hosts.load(host).SETTINGS.values()}
+
+
+def registered_hosts(root: Path) -> list[str]:
+    files = files_of(root, hosts.NAMES).items()
+    return list(dict.fromkeys(host for file, host in files if file.is_file() and is_ours(file.read_bytes())))
+
+
 def unregister(root: Path, host_names: list[str]) -> list[str]:
     """Contracts, config and receipts stay."""
-    files = {root / name: host for host in host_names for name in hosts.load(host).SETTINGS.values()}
+    return remove_from(root, files_of(root, host_names))
+
+
+def remove_from(root: Path, files: dict[Path, str]) -> list[str]:
     changed = []
     for file, before in {file: settings.read(file) for file in files}.items():
         if settings.our_hooks(before):

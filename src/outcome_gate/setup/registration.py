@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 import sys
 
@@ -28,6 +29,12 @@ def program(origin: str) -> str:
 
 def seconds_for(moment: Moment, longest: int) -> int:
     return longest if moment in ("task_done", "stop") else QUICK_SECONDS
+
+
+def seconds_in(line: str) -> int:
+    """The host's timeout, as a registered command was told it."""
+    found = re.search(r"--timeout (\d+)", line)
+    return int(found[1]) if found else limits.HOST_SECONDS
 
 
 def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_SECONDS) -> str:
@@ -67,3 +74,9 @@ def entries(host_name: str, origin: str, longest: int = limits.HOST_SECONDS) -> 
         name: host.entry(name, command(host_name, name, origin, longest), seconds_for(moment, longest))
         for name, moment in host.EVENTS.items()
     }
+
+
+def plugin_hooks() -> str:
+    """The text of hooks/hooks.json. A plugin cannot know a project's contracts, so it allows an hour."""
+    hooks = {name: [entry] for name, entry in entries("claude", "plugin", 3600).items()}
+    return json.dumps({"hooks": hooks}, indent=2) + "\n"

@@ -38,6 +38,12 @@ class Rehearsal:
             timeout=120,
         )
 
+    def claim(
+        self, commands: dict[str, str], moment: Moment, session: str, subject: str
+    ) -> subprocess.CompletedProcess[bytes]:
+        task = {"task": "1", "text": subject} if moment == "task_done" else {}
+        return self.send(commands, moment, session=session, **task)
+
     def outcomes(self) -> list[Json]:
         file = Path(log.path_of(str(self.root)))
         receipts = map(json.loads, file.read_bytes().splitlines() if file.exists() else [])

@@ -32,6 +32,10 @@ class Report:
         self.not_tests = 0  # Node lists an empty `describe` as a passed case.
 
     @property
+    def passes(self) -> int:
+        return max(0, self.passed.total() - self.not_tests)
+
+    @property
     def ran(self) -> Counter[str]:
         return self.passed + self.failed - Counter(self.unloaded)
 

@@ -28,16 +28,16 @@ def dotted(name: str) -> str:
 
 
 class Index:
-    """Finds tests by the end of their name, by their file or class, or by a pattern with `*`."""
+    """Finds a test by its whole name, else by the end of it, its file or class, or a pattern with `*`."""
 
     def __init__(self, tests: Iterable[str]) -> None:
-        self.tests = list(tests)
-        self.spelled: list[str] = []
+        self.tests = tests
+        self.spelled: dict[str, list[str]] = {}
 
     def matching(self, wanted: str) -> list[str]:
-        self.spelled = self.spelled or [f".{dotted(test)}" for test in self.tests]
-        pieces = f".{dotted(wanted)}".split("*")
-        rule = re.compile(".*".join(map(re.escape, pieces)) + r"($|[.\[])", re.DOTALL)
-        longest = max(pieces, key=len)
-        pairs = zip(self.tests, self.spelled, strict=True)
-        return [test for test, spelled in pairs if longest in spelled and rule.search(spelled)]
+        for test in () if self.spelled else self.tests:
+            self.spelled.setdefault(f".{dotted(test)}", []).append(test)
+        if (name := f".{dotted(wanted)}") in self.spelled:
+            return self.spelled[name]
+        rule = re.compile(".*".join(map(re.escape, name.split("*"))) + r"($|[.\[])", re.DOTALL)
+        return [test for spelled, tests in self.spelled.items() if rule.search(spelled) for test in tests]

@@ -1,0 +1,75 @@
+"""The first contract: when source or tests changed, the tests pass. It is written only if it can pass today."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from pathlib import Path
+
+from .. import binding, classify, limits, runs, turns
+from ..errors import Unmet
+from ..evidence.scene import Scene
+from ..kinds import tests
+from ..model import Place, Spec
+from ..suite import runner
+from ..suite.history import History
+from . import templates
+from .detect import Guess
+
+NAME = "tests"
+LONGEST_SECONDS = 3600
+MOST_KNOWN_FAILURES = 1000
+
+
+def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
+    """The file and the tests that already fail. Raises Unmet if the suite cannot run."""
+    place: Place = {"project": str(root), "tree": str(root)}
+    turn = turns.begin(place, only=True)
+    run = runs.new(turn, binding.unusable(NAME, "", None), {}, None)
+    scene, began = Scene(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS), time.monotonic()
+    for command in guess.commands:
+        spec: Spec = {guess.kind: command, "known_failures": ["*"], "must_pass": [], "min_passed": 1}
+        if guess.kind == "tests":
+            finished, report = runner.run(spec, scene)
+        else:
+            finished, report = scene.execute(*scene.command(command, spec)), None
+        if guess.kind == "command":
+            facts = [classify.exit_status("command", finished.status, finished.text)]
+        else:
+            facts = (
+                list(tests.results(spec, scene, finished, report)) if report else [tests.without_report(spec, finished)]
+            )
+        if not (fault := next((fact for fact in facts if fact["reason"]), None)) or fault["reason"] != "cannot_start":
+            break
+    if fault:
+        raise Unmet(str(fault["reason"]), f"`{command}`: {fault['seen']}")
+    failing = [tests.runnable(test, str(root)) for test in report.failed] if report else []
+    if len(failing) > MOST_KNOWN_FAILURES:
+        raise Unmet("tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list")
+    file = templates.save(root, turn["config"], NAME, text(guess, command, failing, time.monotonic() - began))
+    if report:  # The first real run then needs no second run to learn which tests there were.
+        History(spec, scene, report).remember(scene.snapshot(), report.ran)
+    return file, failing
+
+
+def text(guess: Guess, command: str, failing: list[str], seconds: float) -> str:
+    # A change to the tests makes the suite run twice.
+    timeout = [f"timeout: {math.ceil(3 * seconds / 60)}m"] if 3 * seconds > limits.VERIFY_SECONDS else []
+    known = ["    known_failures:  # These may fail, but not vanish. Remove each once it is fixed."] if failing else []
+    lines = [
+        "description: When source or tests changed, the tests pass.",
+        "when:",
+        f"  changed: {json.dumps(guess.changed)}",
+        *timeout,
+        "artifacts:",
+        "  suite:",
+        f"    {guess.kind}: {quoted(command)}",
+        *known,
+        *(f"      - {quoted(name)}" for name in failing),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def quoted(value: str) -> str:
+    return json.dumps(value, ensure_ascii=not value.isprintable())
