@@ -45,13 +45,15 @@ def init(arguments: Namespace) -> int:
         say(f"Next: `outcome-gate init --yes` adds this contract: {offer(guess)}.")
     elif gated:
         say("Next: `outcome-gate doctor` proves that it blocks.")
+    elif status == FAILED:
+        say("Next: make the suite run (is the project installed?), then run `outcome-gate init --yes` again.")
     else:
         say("Next: `outcome-gate new ID` writes a contract.")
     return status
 
 
 def offer(guess: detect.Guess) -> str:
-    command = guess.commands[0].partition(" -- ")[0].replace(f" {detect.NODE_REPORT}", "")
+    command = guess.commands[0].partition(" -- ")[0].removeprefix(detect.NODE_REPORT)
     return f"when source or tests changed, `{command}` passes"
 
 
@@ -76,7 +78,6 @@ def write_first(root: Path, guess: detect.Guess) -> str | None:
         file, failing = first.write(root, guess)
     except Unmet as error:
         say(f"No contract was written, because it could not pass today. {clip(str(error), 1500)}")
-        say("Make the suite run (is the project installed?), then run `outcome-gate init --yes` again.")
         return None
     if failing:
         say(f"Already failing, and listed under known_failures: {plural(len(failing), 'test')}.")

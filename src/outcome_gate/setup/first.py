@@ -47,6 +47,7 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     failing = [tests.runnable(test, str(root)) for test in report.failed] if report else []
     if len(failing) > MOST_KNOWN_FAILURES:
         raise Unmet("tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list")
+    scene.snapshot()  # If git cannot read this repository, the contract could never be checked.
     file = templates.save(root, turn["config"], NAME, text(guess, command, failing, time.monotonic() - began))
     if report:  # The first real run then needs no second run to learn which tests there were.
         History(spec, scene, report).remember(scene.snapshot(), report.ran)
