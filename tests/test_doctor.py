@@ -29,6 +29,7 @@ def test_a_healthy_project_is_proved_to_block_and_left_untouched(report):
         (f"rm {LOCAL}", "no hook is registered"),
         ("echo 'timeout: 20m' >> contracts/report.yaml", "is shorter than that of report"),
         ("echo 'timeot: 20m' >> contracts/report.yaml", "unknown key `timeot`"),
+        ("echo 'protect: src' >> contracts/report.yaml; mkdir .git", "no baseline can be taken"),
         ("mkdir .outcome-gate/receipts.jsonl", "receipts.jsonl cannot be written"),
     ],
 )

@@ -116,7 +116,7 @@ def test_init_asks_on_a_terminal(bare):
                 "package.json": '{"scripts": {"test": "node --test a.js"}}',
                 "a.js": "require('node:test')('a', () => {})",
             },
-            'tests: "node',
+            'tests: "NODE_OPTIONS',
         ),
         (
             {"package.json": '{"scripts": {"test": "vitest --globals"}}', "a.test.js": "test('a', () => {})"},

@@ -169,12 +169,32 @@ def test_a_finished_turns_work_is_stale_in_the_next(report):
     assert report.verdict() == "stale unchanged_since_start"
 
 
-def test_a_turn_whose_prompt_was_missed_does_not_use_the_old_baseline(report):
+def test_a_turn_with_no_prompt_event_starts_at_its_first_writing_tool(report):
     report.prompt()
     report.write("out/report.json", GOOD)
     report.stop()
-    report.prompt_id = "unseen"
-    assert report.verdict() == "unverified no_recorded_start"
+    report.prompt_id = "after a ! command"
+    report.send("PreToolUse", tool_name="Bash")
+    assert report.verdict() == "stale unchanged_since_start"
+    report.write("out/report.json", OTHER_GOOD)
+    assert report.verdict() == "verified"
+
+
+def test_a_shell_command_or_a_question_does_not_come_between_a_run_and_its_approval(project):
+    project.artifact("{file: src/a}", CHANGED)
+    project.write("src/a", "1", age=DAY)
+    project.prompt()
+    project.sh("touch src/a")
+    assert [project.stop().blocked for _ in range(2)] == [True, False]
+    project.write("src/users-own", "1")
+    project.prompt_id = "after a ! command"
+    assert not project.stop().blocked
+    for _ in range(2):
+        project.prompt("why?", works=False)
+        project.stop()
+    project.prompt("[approve]", works=False)
+    project.stop()
+    assert project.states() == ["uncertain", "uncertain", "verified"]
 
 
 def test_with_no_recorded_start(report):

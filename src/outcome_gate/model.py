@@ -154,7 +154,9 @@ class Session(TypedDict):
     branch: str | None
     prompts: dict[str, str]  # Recent prompt ids, with the registration that judges each.
     scheduled: list[str]  # Prompts that the agent has arranged to send itself.
-    runs: list[str]
+    typed: bool  # A prompt began this turn.
+    runs: list[str]  # This turn's, those carried over, and those that may resume.
+    left: list[str]  # The latest that were left unfinished, which `[approve]` and `[waive]` mean.
     tasks: dict[str, list[str]]
     recovered: list[str]  # Runs whose tasks were forgotten with the state, and so gate every task.
 

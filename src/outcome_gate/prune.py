@@ -31,7 +31,11 @@ def prune() -> None:
     needed: set[str] = set()
     for folder in entries("sessions"):
         session = store.recall(f"{folder}/session.json")
-        held = [*session.get("runs", []), *(i for ids in session.get("tasks", {}).values() for i in ids)]
+        held = [
+            *session.get("runs", []),
+            *session.get("left", []),
+            *(i for ids in session.get("tasks", {}).values() for i in ids),
+        ]
         if expired(folder, held):
             discard(folder)
         else:

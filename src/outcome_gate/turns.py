@@ -38,7 +38,11 @@ def continued(turn: Turn, interrupted: Turn) -> Turn:
 
 
 def problems(turn: Turn) -> list[str]:
-    found = [turn["config"]["problem"], *(contract["problem"] for contract in turn["contracts"].values())]
+    found = [
+        turn["config"]["problem"],
+        turn["baseline"]["problem"],
+        *(contract["problem"] for contract in turn["contracts"].values()),
+    ]
     return [problem for problem in found if problem]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
 from .. import project, store
 from ..errors import StateLost
@@ -21,11 +20,8 @@ def handle(event: Event) -> Reply:
     folder = folder_of(event)
     if event["moment"] is None or os.path.isfile(os.environ.get("OUTCOME_GATE_JUDGING", "") + "/question"):
         return {}  # A judge's own hooks must not re-enter the gate. The file exists only while it is asked.
-    if event["moment"] in ("tool", "notice"):  # Background work may have written, too.
-        with suppress(FileNotFoundError):
-            os.close(os.open(f"{folder}/wrote", os.O_WRONLY | os.O_CREAT, 0o600))
-        if event["moment"] == "tool":
-            return {}
+    if event["moment"] == "tool" and (not os.path.isdir(folder) or note_writing(folder, event)):
+        return {}
     place = project.find(event["cwd"])
     if not place and not os.path.exists(folder) and not os.environ.get("OUTCOME_GATE_RUN"):
         return {"note": f"outcome-gate: no {project.CONFIG} here or above, so nothing is gated."}
@@ -44,3 +40,14 @@ def handle(event: Event) -> Reply:
             **reply,
             "notice": f"outcome-gate: {error}, so earlier runs are forgotten. {reply.get('notice', '')}",
         }
+    finally:
+        if event["moment"] in ("tool", "notice") and os.path.isdir(folder):  # Background work may have written.
+            note_writing(folder, event)
+
+
+def note_writing(folder: str, event: Event) -> bool:
+    """Note that the agent may have written, and say whether that was known for this prompt already."""
+    if known := project.first_line(f"{folder}/wrote") == f"for {event['prompt_id']}".strip():
+        return known
+    store.write_bytes(f"{folder}/wrote", f"for {event['prompt_id']}".encode(errors="replace"))
+    return False

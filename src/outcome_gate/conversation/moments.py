@@ -27,12 +27,18 @@ SWITCHED_OFF = (
 def answer(event: Event, place: Place | None, folder: str) -> Reply:
     moment, lost = event["moment"], False
     with held(event, place, folder) as conversation:
+        unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
         if not conversation.claim() or moment == "notice":
             return {}
-        if moment == "prompt":
+        if moment == "prompt" or unannounced:
             from .prompt import begin
 
-            return begin(conversation)
+            # No tool that can write has run yet, so this is still the turn's start.
+            opening = begin(conversation)
+            if moment == "prompt":
+                return opening
+        if moment == "tool":
+            return {}
         if conversation.is_new:
             from .recovery import recover
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 
 from .. import binding, project, runs, store, turns
 from ..errors import BadInput
@@ -19,19 +18,21 @@ SHOWN = 5
 
 def begin(conversation: Conversation) -> Reply:
     event, state, place = conversation.event, conversation.state, conversation.place
-    notices, approved = apply_decision(conversation)
+    text = event["text"] if event["moment"] == "prompt" else ""
+    state["left"] = [run["id"] for run in conversation.recent() if is_unfinished(run)] or state["left"]
+    notices, approved = apply_decision(conversation, text)
     previous = conversation.stored_turn(state["home"]) if state["home"] else None
     ended, wrote = state["ended"], conversation.wrote
     branch = project.branch(place["tree"]) if place else None
     same_branch = branch == state["branch"]
     notices += retire_runs(conversation, approved, same_branch)
-    conversation.next_turn(time.time())
+    conversation.next_turn()
     store.remove(f"{conversation.folder}/wrote")
     state["branch"] = branch
     state["switches"] = switches.record(place["project"]) if place and event["host"] == "claude" else {}
     bound = conversation.joined()
     if place:
-        requests = [*binding.tagged(event["text"]), *conversation.standing_requests()]
+        requests = [*binding.tagged(text), *conversation.standing_requests()]
         turn = turns.begin(place, requests, state["turn"])
         if previous and previous["place"] == place:
             notices += report_edits(previous, turn, ended) if wrote else []
@@ -41,7 +42,7 @@ def begin(conversation: Conversation) -> Reply:
         for name, params in requests:
             bound += conversation.bind_named(name, params)
         for contract in turn["contracts"].values():
-            if binding.matches(contract["when"]["prompt"], event["text"]):
+            if text and binding.matches(contract["when"]["prompt"], text):
                 bound += conversation.bind(turn, contract, None, by_chance=True)
     bound += [conversation.resume(run_id) for run_id in approved]
     return reply(bound, notices)
@@ -58,19 +59,23 @@ def reply(bound: list[Run], notices: list[str]) -> Reply:
     return {"context": feedback.briefing(told), "notice": notice}
 
 
-def apply_decision(conversation: Conversation) -> tuple[list[str], list[str]]:
+def is_unfinished(run: Run) -> bool:
+    return runs.is_open(run) and run["state"] != "verified"
+
+
+def apply_decision(conversation: Conversation, text: str) -> tuple[list[str], list[str]]:
     """What to tell the user of their `[approve]` or `[waive]`, and the approved runs."""
     event = conversation.event
-    if not (decision := binding.decision(event["text"])):
+    if not (decision := binding.decision(text)):
         return [], []
     word, named = decision
-    if event["text"].strip()[:200] in conversation.state["scheduled"] or os.environ.get(runs.JOIN):
+    if text.strip()[:200] in conversation.state["scheduled"] or os.environ.get(runs.JOIN):
         return [f"[{word}] was ignored, since no person typed this prompt."], []
     from .. import decisions
 
     notices, decided = [], []
     try:
-        unfinished = (run for run in conversation.recent() if runs.is_open(run) and run["state"] != "verified")
+        unfinished = filter(is_unfinished, map(runs.load, conversation.state["left"]))
         for run in [runs.load(runs.full_id(named))] if named else unfinished:
             if word == "waive":
                 decisions.waive(run["id"], event["name"])
@@ -96,7 +101,7 @@ def retire_runs(conversation: Conversation, approved: list[str], same_branch: bo
                 if not run["by_chance"]:
                     again = f"Add [contract:{run['contract']}] to a prompt to gate it again"
                     notices.append(f"{run['contract']} was left unverified by the interrupted turn. {again}.")
-        may_resume = run["status"] == "dormant" and run["turn"] == state["turn"] and same_branch
+        may_resume = run["status"] == "dormant" and same_branch and (run["turn"] == state["turn"] or not state["typed"])
         if run["status"] == "active" or may_resume:
             kept.append(run_id)
     state["runs"] = kept

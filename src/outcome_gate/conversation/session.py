@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from contextlib import contextmanager
 
 from .. import binding, runs, store, turns
@@ -32,22 +33,25 @@ class Conversation:
         watched = self.event["origin"] and self.state["started"] and self.event["host"] == "claude"
         return not watched or os.path.exists(f"{self.folder}/wrote")
 
+    @property
+    def is_unannounced(self) -> bool:
+        """Whether this event is of a turn that had no prompt event, as after a `!` command."""
+        prompt_id = self.event["prompt_id"]
+        return bool(prompt_id and prompt_id not in self.state["prompts"] and self.state["ended"])
+
     def claim(self) -> bool:
         """With two registrations, such as the plugin and the settings, the first to see a prompt judges it."""
         prompts, prompt_id, origin = self.state["prompts"], self.event["prompt_id"], self.event["origin"]
-        if not prompt_id:
-            return True
-        if prompt_id not in prompts and self.state["ended"] and self.event["moment"] not in ("prompt", "notice"):
-            self.next_turn(None)  # The gate failed at this turn's prompt, so the last baseline is too old.
-        judge = prompts.setdefault(prompt_id, origin)
-        self.state["prompts"] = dict(list(prompts.items())[-KEPT_PROMPTS:])
+        judge = prompts.get(prompt_id, origin)
+        if prompt_id and self.event["moment"] not in ("settings", "resume"):  # These come between turns, too.
+            self.state["prompts"] = dict(list({**prompts, prompt_id: judge}.items())[-KEPT_PROMPTS:])
         return not (judge and origin) or judge == origin
 
-    def next_turn(self, started: float | None) -> None:
+    def next_turn(self) -> None:
         state = self.state
         state["turn"] += 1
-        state["home"], state["started"], state["ended"], state["recovered"] = self.place, started, None, []
-        self.loaded = {}
+        state["home"], state["started"], state["ended"], state["recovered"] = self.place, time.time(), None, []
+        state["typed"], self.loaded = self.event["moment"] == "prompt", {}
 
     def turn_file(self, place: Place) -> str:
         return f"{self.folder}/{store.name_for(place['project'])}.turn"
@@ -102,7 +106,7 @@ class Conversation:
             and (wanted is None or wanted == run["params"] or (run["wrapped"] and not params))
         ]
         current = [run for run in matching if run["status"] == "active" or run["turn"] == number]
-        dormant = [run for run in matching if run["status"] == "dormant" and run["turn"] == number - 1]
+        dormant = [run for run in matching if run["status"] == "dormant"]
         if found := current or dormant:
             return [self.resume(run["id"], by_chance) for run in found]
         run = runs.new(turn, contract, params or {}, self.event["session"])
@@ -149,7 +153,9 @@ def blank() -> Session:
         "branch": None,
         "prompts": {},
         "scheduled": [],
+        "typed": True,
         "runs": [],
+        "left": [],
         "tasks": {},
         "recovered": [],
     }

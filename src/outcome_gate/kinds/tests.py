@@ -90,7 +90,7 @@ def losses(spec: Spec, scene: Scene, report: Report) -> Iterator[Fact]:
     try:
         lost = history.lost()
     except Unmet as error:
-        seen = f"test files changed, and the tests of the start cannot be listed: {error}"
+        seen = f"the tests of the start cannot be listed, so a lost one would not show: {error}"
         fact = classify.approvable(classify.fact("lost tests", "no_test_list", KEPT, seen), sorted(report.ran))
     else:
         gone = names.Index(lost)

@@ -23,7 +23,8 @@ JAVASCRIPT = [
     "tests/",
 ]
 ANYTHING = ["*", "!*.md", "!/docs/"]
-NODE_REPORT = "--test-reporter=junit --test-reporter-destination={junit}"
+# Node takes its flags only before the files, so `npm test --` cannot add them.
+NODE_REPORT = "NODE_OPTIONS='--test-reporter=junit --test-reporter-destination='{junit} "
 REPORT_FLAGS = {
     "vitest": "--run --reporter=junit --outputFile={junit}",
     "mocha": "--reporter=xunit --reporter-option=output={junit}",
@@ -67,13 +68,11 @@ def npm(root: Path) -> Guess | None:
             return Guess("tests", [f"npm test -- {flags}"], changed)
     if re.search(r"\bjest\b", last) and "jest-junit" in package.get("devDependencies", {}):
         return Guess("tests", ["JEST_JUNIT_OUTPUT_FILE={junit} npm test -- --reporters=jest-junit"], changed)
-    if (
-        re.fullmatch(r"node [^|;]*--test(?![-\w])[^|;]*", script)
-        and "&&" not in script
-        and "--test-reporter" not in script
-    ):
-        # Node takes its flags only before the files, so they cannot be added through npm.
-        return Guess("tests", [re.sub(r"--test(?![-\w])", f"--test {NODE_REPORT}", script, count=1)], changed)
+    called = " && ".join(
+        [script, *(str(package["scripts"].get(name)) for name in re.findall(r"npm run (\S+)", script))]
+    )
+    if len(re.findall(r"\bnode [^&|;]*--test(?![-\w])", called)) == 1 and "--test-reporter" not in called:
+        return Guess("tests", [f"{NODE_REPORT}npm test"], changed)
     return Guess("command", ["npm test"], changed)
 
 

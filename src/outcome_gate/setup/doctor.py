@@ -12,8 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import digests, hosts, limits, log, store
-from ..contracts import catalog
+from .. import hosts, limits, log, store, turns
 from ..errors import BadInput, extra_missing
 from ..evidence.databases import is_postgres
 from ..hosts import switches
@@ -33,7 +32,6 @@ class Result(NamedTuple):
 
 def examine(place: Place, host_name: str) -> Iterator[Result]:
     root, host = place["project"], hosts.load(host_name)
-    found = catalog.load(place, digests.Cache(place["tree"]))
     own = [f"{root}/{name}" for name in dict.fromkeys(host.SETTINGS.values())]
     loaded: dict[str, Json] = {}
     for file in [*switches.settings_files(root), *MANAGED] if host_name == "claude" else own:
@@ -41,10 +39,17 @@ def examine(place: Place, host_name: str) -> Iterator[Result]:
             loaded[file] = settings.read(Path(file))
         except BadInput as error:
             yield Result("problem", str(error).partition(". Correct")[0], "correct that file")
+    yield from (storage := list(of_storage(root)))
+    if any(store.path() in result.text for result in storage):
+        return
+    found = turns.begin(place)
+    if found["baseline"]["problem"]:
+        yield Result(
+            "problem", f"no baseline can be taken: {found['baseline']['problem']}", "make `git status` work here"
+        )
     yield from of_registration(host_name, loaded, found)
     yield from of_claude(loaded) if host_name == "claude" else of_other(host_name, loaded)
     yield from of_contracts(found)
-    yield from of_storage(root)
 
 
 def has_plugin(loaded: dict[str, Json]) -> bool:

@@ -36,7 +36,7 @@ def run(spec: Spec, scene: Scene, copy: str | None = None) -> tuple[process.Fini
         options += [] if PLACEHOLDER in text_of(spec) else [f"--junitxml={path}"]
         plain = is_pytest(spec) and not re.search(r"[;&|\n#(<>`]|\s--\s|\bmake\b|\btox\b|sh -", text_of(spec).strip())
         if isinstance(command, str):
-            command = re.sub(r"""(["']?)\{junit\}\1""", '"$OUTCOME_GATE_JUNIT"', command.strip())
+            command = re.sub(r"""(["'])\{junit\}\1|\{junit\}""", '"$OUTCOME_GATE_JUNIT"', command.strip())
             command += f" {shlex.join(options)}" if plain else ""
         else:
             command = [word.replace(PLACEHOLDER, path) for word in command] + (options if plain else [])
