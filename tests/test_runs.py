@@ -161,6 +161,12 @@ def test_an_interrupted_turn_keeps_its_baseline_on_the_same_branch(report, betwe
     assert report.verdict().split()[0] == verdict
 
 
+def test_a_message_typed_in_mid_turn_keeps_the_run_active(report):
+    report.prompt()
+    report.send("UserPromptSubmit", prompt="also mind the docs")
+    assert report.stop().blocked
+
+
 def test_a_finished_turns_work_is_stale_in_the_next(report):
     report.prompt()
     report.write("out/report.json", GOOD)

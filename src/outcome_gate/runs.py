@@ -53,6 +53,12 @@ def is_open(run: Run) -> bool:
     return run["status"] in ("active", "dormant")
 
 
+def joined() -> list[Run]:
+    """The runs of the `outcome-gate run` commands around this process."""
+    found = (store.recall(file_of(run_id)) for run_id in os.environ.get(JOIN, "").split())
+    return [run for run in found if run and run["wrapped"] and is_open(run)]
+
+
 @contextmanager
 def editing(run_id: str) -> Iterator[Run]:
     with store.locked(file_of(run_id, "lock")):

@@ -28,13 +28,14 @@ def answer(event: Event, place: Place | None, folder: str) -> Reply:
     moment, lost = event["moment"], False
     with held(event, place, folder) as conversation:
         unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
+        queued = event["prompt_id"] in conversation.state["prompts"] and not conversation.state["ended"]
         if not conversation.claim() or moment == "notice":
             return {}
         if moment == "prompt" or unannounced:
             from .prompt import begin
 
             # No tool that can write has run yet, so this is still the turn's start.
-            opening = begin(conversation)
+            opening = begin(conversation, queued)
             if moment == "prompt":
                 return opening
         if moment == "tool":

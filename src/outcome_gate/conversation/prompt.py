@@ -16,21 +16,28 @@ if TYPE_CHECKING:
 SHOWN = 5
 
 
-def begin(conversation: Conversation) -> Reply:
+def begin(conversation: Conversation, queued: bool) -> Reply:
+    """A `queued` prompt was typed while the agent worked, and adds to that work."""
     event, state, place = conversation.event, conversation.state, conversation.place
     text = event["text"] if event["moment"] == "prompt" else ""
     state["left"] = [run["id"] for run in conversation.recent() if is_unfinished(run)] or state["left"]
-    notices, approved = apply_decision(conversation, text)
+    notices, carried = apply_decision(conversation, text)
+    if queued:
+        carried += [run["id"] for run in conversation.recent() if run["status"] == "active"]
     previous = conversation.stored_turn(state["home"]) if state["home"] else None
     ended, wrote = state["ended"], conversation.wrote
     branch = project.branch(place["tree"]) if place else None
-    same_branch = branch == state["branch"]
-    notices += retire_runs(conversation, approved, same_branch)
+    same_branch = queued or branch == state["branch"]
+    notices += retire_runs(conversation, carried, same_branch)
     conversation.next_turn()
-    store.remove(f"{conversation.folder}/wrote")
+    if not queued:
+        store.remove(f"{conversation.folder}/wrote")
     state["branch"] = branch
     state["switches"] = switches.record(place["project"]) if place and event["host"] == "claude" else {}
     bound = conversation.joined()
+    for joined in bound:
+        with runs.editing(joined["id"]) as run:
+            run["tallies"] = {}
     if place:
         requests = [*binding.tagged(text), *conversation.standing_requests()]
         turn = turns.begin(place, requests, state["turn"])
@@ -44,7 +51,7 @@ def begin(conversation: Conversation) -> Reply:
         for contract in turn["contracts"].values():
             if text and binding.matches(contract["when"]["prompt"], text):
                 bound += conversation.bind(turn, contract, None, by_chance=True)
-    bound += [conversation.resume(run_id) for run_id in approved]
+    bound += [conversation.resume(run_id) for run_id in carried]
     return reply(bound, notices)
 
 
@@ -89,14 +96,14 @@ def apply_decision(conversation: Conversation, text: str) -> tuple[list[str], li
     return notices or [f"no run in this conversation has anything to {word}."], decided
 
 
-def retire_runs(conversation: Conversation, approved: list[str], same_branch: bool) -> list[str]:
+def retire_runs(conversation: Conversation, carried: list[str], same_branch: bool) -> list[str]:
     """Only a waiting run stays active, so that unfinished work never blocks an unrelated request."""
     state, kept, notices = conversation.state, [], []
     for run_id in state["runs"]:
         with runs.editing(run_id) as run:
             if run["status"] == "active" and run["state"] == "verified":
                 run["status"] = "closed"
-            elif run["status"] == "active" and run["state"] != "waiting" and run_id not in approved:
+            elif run["status"] == "active" and run["state"] != "waiting" and run_id not in carried:
                 run["status"] = "dormant"
                 if not run["by_chance"]:
                     again = f"Add [contract:{run['contract']}] to a prompt to gate it again"

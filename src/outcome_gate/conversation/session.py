@@ -87,8 +87,7 @@ class Conversation:
 
     def joined(self) -> list[Run]:
         """The run of the `outcome-gate run` around this host."""
-        found = [runs.load(run_id) for run_id in os.environ.get(runs.JOIN, "").split()]
-        return [run for run in found if runs.is_open(run)]
+        return runs.joined()
 
     def bind_named(self, name: str, params: Params | None) -> list[Run]:
         """With `params` None, as from a task, the user's own bindings of that contract supply them."""

@@ -50,13 +50,13 @@ def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Fi
 
 
 def standing(spec: Spec, scene: Scene) -> Finding:
-    """A costly pass is marked with the tree that it was given on, and serves again only for that tree."""
+    """A costly verdict is marked with the tree that it was given on, and serves again only for that tree."""
     before, scene.look = fingerprint(spec, scene), Look()
     for kept in scene.run["standing"]:
         if before and (kept["artifact_id"], kept["stands_for"]) == (spec["id"], before):
             return {**kept, "record": {**kept["record"], "reused": True, "duration_ms": 0}}
     finding = observed(spec, scene)
-    if before and finding["state"] == "verified" and fingerprint(spec, scene) == before:
+    if before and finding["state"] in ("verified", "uncertain") and fingerprint(spec, scene) == before:
         finding["stands_for"] = before
     return finding
 

@@ -63,7 +63,7 @@ def results(spec: Spec, scene: Scene, finished: Finished, report: Report) -> Ite
     excused = {test for name in spec["known_failures"] for test in every.matching(name) if test in report.failed}
     failures = [test for test in report.failed if test not in excused]
     lines = [f"{runnable(test, scene.tree)}: {gist(report.messages[test])}" for test in failures[:SHOWN_FAILURES]]
-    seen = "\n".join([f"{len(failures)} failed, {passed} passed", *lines])
+    seen = "\n".join([f"{len(failures)} failed, {passed} passed" + ":" * bool(lines), *lines])
     yield classify.check("failures", not failures, "tests_failed", f"{shown(spec['tests'])} passes", seen)
     exited = classify.exit_status("exit status", finished.status, finished.text)
     if classify.state_of(exited) in ("unverified", "waiting"):
@@ -99,7 +99,7 @@ def losses(spec: Spec, scene: Scene, report: Report) -> Iterator[Fact]:
         lines = [
             f"{runnable(t, scene.tree)} is {'skipped' if t in report.skipped else 'gone'}" for t in lost[:SHOWN_LOST]
         ]
-        seen = "\n".join([f"{len(lost)} lost", *lines])
+        seen = "\n".join([f"{len(lost)} lost" + ":" * bool(lost), *lines])
         fact = classify.check("lost tests", not lost, "tests_lost", KEPT, seen)
         fact = classify.approvable(fact, lost) if lost else fact
     if classify.state_of(classify.after_approvals(fact, scene.run["approved"])) == "verified":
