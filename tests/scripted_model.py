@@ -60,7 +60,50 @@ def anthropic(request):
     yield {"type": "message_stop"}
 
 
-APIS = {"/v1/messages": anthropic}
+def responses(request):
+    items = request["input"]
+    latest = since_last(items, lambda item: item.get("role") == "assistant" or item.get("type", "").endswith("_call"))
+    yield {"type": "response.created", "response": {"id": "response"}}
+    for block in next_blocks(request, items[0], latest):
+        if block["type"] == "text":
+            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": block["text"]}]}
+        else:
+            item = {"type": "function_call", "name": block["name"], "arguments": json.dumps(block["input"])}
+        yield {"type": "response.output_item.done", "item": {**item, "id": block["id"], "call_id": block["id"]}}
+    yield {"type": "response.completed", "response": {"id": "response"}}
+
+
+def chat(request):
+    messages = request["messages"]
+    (block,) = next_blocks(request, messages[0], since_last(messages, lambda m: m["role"] == "assistant"))
+    if block["type"] == "text":
+        delta, reason = {"content": block["text"]}, "stop"
+    else:
+        call = {"name": block["name"], "arguments": json.dumps(block["input"])}
+        delta, reason = (
+            {"tool_calls": [{"index": 0, "id": block["id"], "type": "function", "function": call}]},
+            "tool_calls",
+        )
+    choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}
+    yield {
+        "id": "chat",
+        "object": "chat.completion.chunk",
+        "created": 0,
+        "model": request["model"],
+        "choices": [choice],
+    }
+    yield "[DONE]"
+
+
+def gemini(request):
+    contents = request["contents"]
+    (block,) = next_blocks(request, contents[0], since_last(contents, lambda item: item["role"] == "model"))
+    is_text = block["type"] == "text"
+    part = {"text": block["text"]} if is_text else {"functionCall": {"name": block["name"], "args": block["input"]}}
+    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+
+
+APIS = {"/v1/messages": anthropic, "/responses": responses, "/chat/completions": chat, ":streamGenerateContent": gemini}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -73,7 +116,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in api(json.loads(body)):
-            name = f"event: {event['type']}\n" if "type" in event else ""
+            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
         return None
 

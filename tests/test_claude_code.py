@@ -4,8 +4,9 @@ import hashlib
 import sys
 
 import pytest
+import yaml
 from client import CLAUDE, bash, claude, complete, create, drive, say, tool
-from harness import GOOD, NO_ROWS, OTHER_GOOD, REPORT, TAG
+from harness import GOOD, NO_ROWS, OTHER_GOOD, REPORT, REPOSITORY, TAG
 
 pytestmark = pytest.mark.slow
 DAY = 86400
@@ -245,3 +246,18 @@ def test_a_judge_sees_the_rubric_and_artifact_and_nothing_of_the_agent(project):
     assert project.states() == ["validator_failed", "verified", "verified"]
     assert session.tasks == {"1": "completed"}
     assert len({receipt["session_id"] for receipt in project.receipts()}) == 1
+
+
+@pytest.mark.parametrize(("repairs", "status", "headline"), [(True, 0, "1/1"), (False, 1, "0/1")])
+def test_the_ci_recipe(bare, repairs, status, headline):
+    bare.sh(f"cp -r {REPOSITORY}/{{contracts,validators}} .; mkdir ~/bin; ln -s {CLAUDE} ~/bin/claude")
+    workflow = (REPOSITORY / "docs/recipes.md").read_text().split("```yaml")[-1].split("```")[0]
+    *_, work, summary = (step.get("run") for step in yaml.safe_load(workflow)["jobs"]["agent"]["steps"])
+    content = '{"kind": "monthly", "rows": [{"region": "north", "total": 1}]}'
+    steps = [TASK, complete(), *[tool("Write", file_path=f"{bare.root}/out/report.json", content=content)] * repairs]
+    session = drive(bare, ["bash", "-ec", work], steps, env={"PATH": f"{bare.home}/bin:{bare.env['PATH']}"})
+    assert session.status == status
+    assert len({receipt["run_id"] for receipt in bare.receipts()}) == 1
+    assert (bare.states()[0], bare.last["trigger"]) == ("missing", "run")
+    bare.sh(f"GITHUB_STEP_SUMMARY=summary; {summary}")
+    assert f"**Verified {headline}" in (bare.root / "summary").read_text()

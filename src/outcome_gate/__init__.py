@@ -1,3 +1,30 @@
 """outcome-gate checks an agent's "done" against evidence outside the agent's words."""
 
 __version__ = "0.1.0"
+__all__ = [
+    "BadInput",
+    "Finding",
+    "Gate",
+    "GateError",
+    "NotVerified",
+    "Result",
+    "Run",
+    "start",
+    "start_async",
+    "verify",
+    "verify_async",
+]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .api import Finding, Gate, NotVerified, Result, Run, start, start_async, verify, verify_async
+    from .errors import BadInput, GateError
+else:
+
+    def __getattr__(name: str) -> object:
+        """The hook imports this package on every event, and needs none of the API."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import api
+
+        return getattr(api, name)

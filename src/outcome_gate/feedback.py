@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 WAY_OUT = "If you must ask the user or wait for something, end your message with [waiting: the reason]."
 STEPS = {
-    "repair": "Repair this (nothing was retried).",
+    "repair": "Repair this, then verify it again.",
     "repair_task": "Repair this, then complete the task again ({attempt}). "
     "If a later task delivers it, leave this task open until then.",
     "repair_stop": "Repair this before you end the turn ({attempt}). " + WAY_OUT,
@@ -96,7 +96,7 @@ def for_user(outcome: Outcome) -> str:
     )
 
 
-def briefing(bound: list[tuple[Run, Contract]]) -> str:
+def briefing(bound: list[tuple[Run, Contract]], in_turn: bool = True) -> str:
     """Tells the agent what it must deliver."""
     parts = []
     for run, contract in bound:
@@ -107,5 +107,5 @@ def briefing(bound: list[tuple[Run, Contract]]) -> str:
             parts.append(f"outcome-gate: the contract {name} cannot be checked: {contract['problem']}")
         else:
             parts.append(f"outcome-gate: this work is done only when the contract {name} is met. {promise}")
-    rule = f"Leave the contract and its validators as they are. {WAY_OUT}"
+    rule = f"Leave the contract and its validators as they are. {WAY_OUT if in_turn else ''}".strip()
     return printable(clip("\n".join([*parts, rule]), limits.CONTEXT_CHARACTERS)) if parts else ""

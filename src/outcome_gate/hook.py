@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn, TextIO
 
-    from .model import Event, Reply
+    from .model import Event, Json, Moment, Reply
 
 DEFAULTS = {"--host": "claude", "--event": "", "--origin": "", "--timeout": str(limits.HOST_SECONDS)}
 SIGNALS = (signal.SIGALRM, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -49,7 +49,7 @@ def serve(arguments: list[str]) -> NoReturn:
         reply = handle(event)
     except BaseException as error:
         signal.setitimer(signal.ITIMER_REAL, 2)  # For the fault's own receipt.
-        reply = answer_fault(event, explain(error), payload_read=payload is not None)
+        reply = answer_fault(event, explain(error), payload)
     send(event, reply)
 
 
@@ -69,24 +69,24 @@ def read_stdin(seconds: float) -> bytes:
     return data
 
 
-def answer_fault(event: Event, cause: str, payload_read: bool) -> Reply:
-    moment, cause = event["moment"], cause[:1500].rstrip(".")
-    if (
-        moment not in ("task_done", "stop")
-        and event["name"]
-        and event["host"] in hosts.NAMES
-        and (moment or payload_read)
-    ):
-        return {"notice": f"outcome-gate failed, so this turn may not be gated: {cause}."}
-    block = moment != "stop" or not (event["again"] or (not payload_read and blocked_before()))
-    with suppress(BaseException):  # The fault may be the log's own.
-        record_fault(event, block)
-    if block:
-        return {
-            "block": f"outcome-gate: unverified, because the gate failed: {cause}.\nNext: {ADVICE}",
-            "halt": True,
-        }
-    return {"notice": f"outcome-gate failed, so this turn's work is not verified: {cause}."}
+def answer_fault(event: Event, cause: str, payload: Json | None) -> Reply:
+    moment = event["moment"]
+    if moment is None:  # An event that cannot be told apart may be a task's completion.
+        is_other = event["name"] and event["host"] in hosts.NAMES and payload is not None
+        moment = "notice" if is_other else "task_done"
+    told = payload is not None and "stop_hook_active" in payload
+    reply = fault_reply(moment, cause, event["again"] or (moment == "stop" and not told and blocked_before()))
+    if moment in ("task_done", "stop"):
+        with suppress(BaseException):  # The fault may be the log's own.
+            record_fault(event, "block" in reply)
+    return reply
+
+
+def fault_reply(moment: Moment, cause: str, again: bool) -> Reply:
+    cause = cause[:1500].rstrip(".")
+    if moment == "task_done" or (moment == "stop" and not again):
+        return {"block": f"outcome-gate: unverified, because the gate failed: {cause}.\nNext: {ADVICE}", "halt": True}
+    return {"notice": f"outcome-gate failed, so this turn's work may not be verified: {cause}."}
 
 
 def blocked_before() -> bool:

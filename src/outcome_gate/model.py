@@ -177,10 +177,12 @@ class Event(TypedDict):
     prompt_id: str
     text: str  # The prompt, the task's subject, the agent's last message or the settings file.
     detail: str  # The task's description.
+    transcript: str  # Where to find the last message, if the payload lacks it.
     task: str
     busy: bool  # A background subagent is still working.
     scheduled: list[str]
     again: bool  # A hook has already blocked this Stop.
+    echo: bool  # The prompt may be our own block, which this host sends back as one.
 
 
 class Reply(TypedDict, total=False):

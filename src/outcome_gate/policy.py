@@ -41,10 +41,15 @@ def at_stop(state: str, tally: Tally, attempts: int, *, gave_up: bool, waits: bo
     return verdict("needs_human", "give_up", block=False)
 
 
-def at_end(state: str) -> Verdict:
-    """A verification that someone asked for. They decide whether to try again."""
-    step = "none" if state == "verified" else "repair" if state in REPAIRABLE else state
-    return verdict(state, step, block=state != "verified")
+def at_end(state: str, tally: Tally, attempts: int | None) -> Verdict:
+    """A verification that someone asked for. `attempts` is None where no repair can follow."""
+    if state == "verified":
+        return verdict(state, "none", block=False)
+    if state not in REPAIRABLE:
+        return verdict(state, state, block=True)
+    if attempts is None or tally["failures"] < attempts:
+        return verdict(state, "none" if attempts is None else "repair", block=True)
+    return verdict("needs_human", "give_up", block=True)
 
 
 def counted(tally: Tally, state: str) -> Tally:
@@ -57,7 +62,8 @@ def counted(tally: Tally, state: str) -> Tally:
 def status_after(status: Status, gate: str, decided: Verdict) -> Status:
     if decided["state"] == "verified":
         return "active" if gate == "task" and status != "closed" else "closed"
-    return "active" if decided["block"] or decided["state"] == "waiting" else "dormant"
+    goes_on = decided["block"] and (gate != "final" or decided["step"] == "repair")
+    return "active" if goes_on or decided["state"] == "waiting" else "dormant"
 
 
 def activity(run: Run, overdue: bool) -> str:

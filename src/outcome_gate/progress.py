@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from . import log, project, receipts, runs, store, verify
+from . import log, project, receipts, runs, store, verification
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ def look_for_progress(run_id: str, deadline: float) -> tuple[str, bool]:
     """The state of the evidence now, and whether that is progress."""
     occasion: Occasion = {"trigger": "progress", "gate": "stop", "deadline": deadline, "glance": True}
     with store.locked(runs.file_of(run_id, "check.lock"), deadline - time.monotonic()):
-        basis, _, doubts, findings = verify.look(run_id, occasion)
-        state, reason = verify.state_of(doubts, findings)
+        basis, _, doubts, findings = verification.look(run_id, occasion)
+        state, reason = verification.state_of(doubts, findings)
         with runs.editing(run_id) as run:
-            if (moved := verify.note_progress(run, findings)) and project.is_project(run["project"]):
+            if (moved := verification.note_progress(run, findings)) and project.is_project(run["project"]):
                 receipt = receipts.of_run("progress", "progress", run, basis["contract"])
                 artifacts = list(map(receipts.artifact, findings))
                 log.append(run["project"], receipt | {"state": state, "reason": reason, "artifacts": artifacts})

@@ -53,6 +53,7 @@ REASONS = {
     "browser_failed": "unverified",
     "judge_failed": "unverified",
     "extra_missing": "unverified",
+    "work_killed": "unverified",
     "hooks_removed": "unverified",
     "gate_fault": "unverified",
     "pin_changed": "uncertain",
@@ -62,6 +63,7 @@ REASONS = {
     "dated_in_future": "uncertain",
     "changed_during_check": "uncertain",
     "tests_lost": "uncertain",
+    "work_failed": "uncertain",
     "old_commit": "uncertain",
     "judge_unclear": "uncertain",
     "approval_pending": "waiting",
@@ -75,5 +77,5 @@ REASONS = {
 # A person's `approve` can settle these.
 APPROVABLE = (
     *("pin_changed", "state_lost", "same_bytes", "committed_bytes", "dated_in_future", "tests_lost", "no_test_list"),
-    *("old_commit", "judge_unclear", "approval_pending"),
+    *("work_failed", "old_commit", "judge_unclear", "approval_pending"),
 )

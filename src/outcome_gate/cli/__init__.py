@@ -25,7 +25,9 @@ STATUS |= dict.fromkeys(REPAIRABLE, FAILED)
 def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    arguments = parser().parse_args(argv)
+    end = argv.index("--") if argv[:1] == ["run"] and "--" in argv else len(argv)
+    arguments = parser().parse_args(argv[:end])
+    arguments.command = argv[end + 1 :]  # Exactly as typed: argparse would drop a second `--`.
     module, function = arguments.handler.split(".")
     try:
         status = int(getattr(import_module(f"{__name__}.{module}"), function)(arguments))

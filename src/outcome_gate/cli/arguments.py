@@ -59,6 +59,13 @@ def parser() -> ArgumentParser:
     }.items():
         command(name, f"deciding.{name}", summary).add_argument("run", metavar="RUN")
 
+    with_contract(command("start", "running.start", "record a baseline and print the run's id", json=True))
+    verify = command("verify", "running.verify", "check a started run once, and write its receipt", json=True)
+    verify.add_argument("run", metavar="RUN")
+    verify.add_argument("--failed", action="store_true", help="the work itself failed, so it cannot be verified")
+    wrap = with_contract(command("run", "running.run", "start, run a command, then verify"))
+    wrap.usage = "%(prog)s ID [--param NAME=VALUE] -- COMMAND..."
+
     status = command("status", "watching.status", "open runs; exits non-zero if one needs attention", json=True)
     status.add_argument("--all", action="store_true", help="in every project")
     progress = command("progress", "watching.progress", "look for progress now", json=True)

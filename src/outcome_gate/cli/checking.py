@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from .. import baseline, classify, limits, pins, runs, store, verify
+from .. import baseline, classify, limits, pins, runs, store, verification
 from ..errors import Unmet
 from . import STATUS
 from .common import here, params_of, pinned, say, say_json
@@ -23,14 +23,14 @@ def check(arguments: Namespace) -> int:
     own = own_run(arguments)
     run, basis = (own, runs.basis_of(own["id"])) if own else rehearsed(arguments)
     occasion: Occasion = {"trigger": "check", "gate": "final", "deadline": time.monotonic() + limits.DAY}
-    tree = verify.tree_for(run, occasion | {"place": here()})
-    verify.ensure_baseline(basis, tree)
+    tree = verification.tree_for(run, occasion | {"place": here()})
+    verification.ensure_baseline(basis, tree)
     doubts, findings = [], list["Finding"]()
     try:
         if conflict := pins.conflict(basis, tree):
             doubts.append(conflict)
         else:
-            findings = verify.examine(run, basis, tree, occasion, all_facts=True)
+            findings = verification.examine(run, basis, tree, occasion, all_facts=True)
     except Unmet as error:
         doubts.append(classify.fact("contract", error.reason, "", str(error)))
     rows = [row(run["contract"], fact, bool(own)) for fact in doubts]
@@ -47,10 +47,8 @@ def check(arguments: Namespace) -> int:
 def own_run(arguments: Namespace) -> Run | None:
     """Inside an agent, the run that it is working on: only that has a baseline."""
     session = store.name_for(f"claude-{os.environ.get('CLAUDE_CODE_SESSION_ID')}")
-    ids = [
-        *os.environ.get(runs.JOIN, "").split(),
-        *store.recall(store.path("sessions", session, "session.json")).get("runs", []),
-    ]
+    own = store.recall(store.path("sessions", session, "session.json")).get("runs", [])
+    ids = [*(run["id"] for run in runs.joined()), *own]
     given = params_of(arguments.param).items()
     found = (run for run in map(runs.load, ids) if run["status"] == "active" and run["project"] == here()["project"])
     return next(

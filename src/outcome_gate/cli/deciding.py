@@ -9,7 +9,7 @@ from argparse import Namespace
 from .. import decisions, feedback, limits, runs
 from ..errors import BadInput
 from ..model import Occasion
-from ..verify import verify
+from ..verification import verify
 from . import FINE
 from .common import inside_agent, say
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from .. import binding, project, runs
+from .. import binding, hosts, project, runs
 from ..errors import GateError
 from ..hosts import switches
 from .session import held
@@ -27,6 +27,8 @@ SWITCHED_OFF = (
 def answer(event: Event, place: Place | None, folder: str) -> Reply:
     moment, lost = event["moment"], False
     with held(event, place, folder) as conversation:
+        if event["echo"] and not conversation.is_new and not conversation.state["ended"]:
+            return {}
         unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
         queued = event["prompt_id"] in conversation.state["prompts"] and not conversation.state["ended"]
         if not conversation.claim() or moment == "notice":
@@ -74,7 +76,7 @@ def verified(due: list[Run], occasion: Occasion) -> tuple[Reply, list[Outcome]]:
     if not due:
         return {}, []
     from .. import feedback
-    from ..verify import verify
+    from ..verification import verify
 
     outcomes = [verify(run["id"], occasion) for run in due]
     if blocked := [outcome for outcome in outcomes if outcome["verdict"]["block"]]:
@@ -138,7 +140,7 @@ def due_at_stop(conversation: Conversation) -> list[Run]:
 
 def stop(conversation: Conversation, due: list[Run]) -> Reply:
     event = conversation.event
-    wait = "declared_wait" if due and binding.declares_wait(event["text"]) else None
+    wait = "declared_wait" if due and binding.declares_wait(hosts.last_message(event)) else None
     occasion: Occasion = {"trigger": event["name"], "gate": "stop", "deadline": event["deadline"]}
     occasion |= {"place": conversation.place, "wrote": conversation.wrote}
     occasion["wait"] = wait or ("background_agent" if event["busy"] else None)

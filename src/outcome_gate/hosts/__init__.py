@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from ..errors import BadInput
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         FIELDS: dict[str, dict[str, str]]  # For "all" and each moment: the event's field, from which key.
         BLOCK_STATUS: int
         CAUTION: str  # What the user must still do before the host runs the hooks.
+        BASE: Json  # What a settings file must hold besides the hooks.
         SETTINGS: dict[str, str]  # The file for a "local" and for a "shared" registration.
 
         def refine(self, event: Event, payload: Json) -> None:
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
         def seconds_of(self, hook: Json) -> float: ...
 
 
-NAMES = ("claude",)
+NAMES = ("claude", "codex", "gemini", "copilot")
 REQUIRED = {"prompt": ("text",), "task_new": ("task", "text"), "task_done": ("task", "text")}
 LONGEST_ID = 200
 
@@ -58,10 +60,12 @@ def blank_event(host: str, name: str, origin: str, deadline: float) -> Event:
         "prompt_id": "",
         "text": "",
         "detail": "",
+        "transcript": "",
         "task": "",
         "busy": False,
         "scheduled": [],
         "again": False,
+        "echo": False,
     }
 
 
@@ -78,6 +82,13 @@ def decode(data: bytes) -> Json:
 
 def read(event: Event, payload: Json) -> None:
     """Fill the event in. What was read before an error stays, so that the fault can be answered well."""
+    if event["host"] == "claude" and "timestamp" in payload and "COPILOT_PROJECT_DIR" in os.environ:
+        from .copilot import adopt
+
+        payload = adopt(event, payload)
+    if "cursor_version" in payload:  # Cursor imports Claude Code's hooks, and would repeat a block for ever.
+        event["moment"], event["name"] = None, "ignored"
+        return
     host = load(event["host"])
     named = payload.get("hook_event_name", event["name"])
     event["name"] = event["name"] or (named if isinstance(named, str) else "")
@@ -99,3 +110,11 @@ def read(event: Event, payload: Json) -> None:
             raise BadInput(f"the payload's {key} must be {'a short id' if is_id else 'text'}. Send the host's own")
         event[field] = value  # type: ignore[literal-required]
     host.refine(event, payload)
+
+
+def last_message(event: Event) -> str:
+    if not event["transcript"]:
+        return event["text"]
+    from . import copilot
+
+    return copilot.last_message(event["transcript"])

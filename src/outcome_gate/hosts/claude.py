@@ -27,6 +27,7 @@ FIELDS = {
 }
 BLOCK_STATUS = 2
 CAUTION = ""
+BASE: Json = {}
 SETTINGS = {"local": ".claude/settings.local.json", "shared": ".claude/settings.json"}
 # Any tool that is not named here, an MCP tool for one, counts as able to write.
 READERS = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import math
 import os
 from collections.abc import Iterable
@@ -38,6 +39,8 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
     present = {name: settings.read(root / path) for name, path in host.SETTINGS.items()}
     if host.SETTINGS["shared"] != host.SETTINGS["local"] and settings.our_hooks(present["shared"]):
         origin = "shared"  # The team's registration serves. A second one would only run beside it.
+    if origin == "local" and host_name != "claude" and is_tracked(root, host.SETTINGS[origin]):
+        origin = "shared"  # A committed file must not get a personal path.
     file, before = root / host.SETTINGS[origin], present[origin]
     changed = make_project(root)
     found = catalog.of_root(str(root), digests.Cache(str(root)))
@@ -45,14 +48,13 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
         raise BadInput(found["config"]["problem"])
     for folder in (found["config"]["contracts"], found["config"]["validators"]):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    after = settings.with_hooks(before, registration.entries(host_name, origin, host_seconds(found)))
+    after = settings.with_hooks(host.BASE | before, registration.entries(host_name, origin, host_seconds(found)))
     if host_name == "claude":
         after = with_claude_extras(after, found, file)
     if settings.write(file, after):
         changed.append(host.SETTINGS[origin])
-    if origin == "local":
-        keep_out_of_git(root, file)
-    elif host.SETTINGS["shared"] != host.SETTINGS["local"]:
+    exclude_from_git(root, file, origin == "local")
+    if origin == "shared" and host.SETTINGS["shared"] != host.SETTINGS["local"]:
         changed += remove_from(root, {root / host.SETTINGS["local"]: host_name})
     return changed
 
@@ -134,16 +136,19 @@ def without_claude_extras(before: Json, found: Catalog, file: Path) -> Json:
     return settings.with_value(after, "env", env)
 
 
-def keep_out_of_git(root: Path, file: Path) -> None:
-    """The file holds a personal path. The repository's private exclude list changes nothing that is shared."""
-    top = project.git_top(str(root))
-    if top and git.run(str(root), "check-ignore", "-q", str(file), GIT_LITERAL_PATHSPECS="0").status == 1:
+def is_tracked(root: Path, name: str) -> bool:
+    return bool(project.git_top(str(root)) and git.ask(str(root), "ls-files", "--", name))
+
+
+def exclude_from_git(root: Path, file: Path, excluded: bool) -> None:
+    """For a file with a personal path. The repository's private exclude list changes nothing that is shared."""
+    if top := project.git_top(str(root)):
         exclude = Path(project.common_folder(top), "info", "exclude")
-        exclude.parent.mkdir(exist_ok=True)
-        line = os.fsencode(f"\n/{file.relative_to(top)}\n")
-        if not exclude.exists() or line not in exclude.read_bytes():
-            with exclude.open("ab") as stream:
-                stream.write(line)
+        before = exclude.read_bytes() if exclude.exists() else b""
+        ours = os.fsencode(f"\n# outcome-gate\n/{glob.escape(str(file.relative_to(top)))}\n")
+        if (ours in before) != excluded:
+            exclude.parent.mkdir(exist_ok=True)
+            exclude.write_bytes(before + ours if excluded else before.replace(ours, b""))
 
 
 def files_of(root: Path, host_names: Iterable[str]) -> dict[Path, str]:
@@ -167,6 +172,11 @@ def remove_from(root: Path, files: dict[Path, str]) -> list[str]:
             after = settings.with_hooks(before, {})
             if files[file] == "claude":
                 after = without_claude_extras(after, catalog.of_root(str(root), digests.Cache(str(root))), file)
-            settings.write(file, after) if after or file.is_symlink() else file.unlink()
+            settings.write(file, after) if after not in (
+                {},
+                hosts.load(files[file]).BASE,
+            ) or file.is_symlink() else file.unlink()
+            if not file.exists():
+                exclude_from_git(root, file, excluded=False)
             changed.append(str(file.relative_to(root)))
     return changed

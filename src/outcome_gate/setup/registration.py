@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import re
 import shlex
+import site
 import sys
 
-from .. import hosts, limits
+from .. import hosts, limits, project
 from ..hook import ADVICE
 from ..model import Json, Moment, Reply
 
 QUICK_SECONDS = 60
+OWN_INTERPRETER = ("local", "sdk")
 ENTRY = "from outcome_gate.__main__ import main; main()"  # `-m` would import runpy on every event.
 BROKEN = "outcome-gate could not start. Install it again (./install.sh in its checkout), then run `outcome-gate init`"
 ABSENT = (
@@ -22,8 +24,9 @@ ABSENT = (
 
 def program(origin: str) -> str:
     """`-I` keeps the project's own files and PYTHONPATH from standing in for the gate."""
-    if origin == "local":
-        return shlex.join([sys.executable, "-I", "-c", ENTRY])
+    if origin in OWN_INTERPRETER:
+        in_user_site = project.inside(__file__, site.getusersitepackages())  # Which `-I` would hide.
+        return shlex.join([sys.executable, "-EP" if in_user_site else "-I", "-c", ENTRY])
     return '"${CLAUDE_PLUGIN_ROOT}/hooks/launch"' if origin == "plugin" else "outcome-gate"
 
 
@@ -43,7 +46,7 @@ def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_S
     That answer is inline, because a launcher's file can vanish with the installation.
     """
     host = hosts.load(host_name)
-    moment, cause = host.EVENTS[name], BROKEN if origin == "local" else ABSENT
+    moment, cause = host.EVENTS[name], BROKEN if origin in OWN_INTERPRETER else ABSENT
     options = f"--host {host_name} --event {name} --origin {origin} --timeout {seconds_for(moment, longest)}"
     gate = f"{program(origin)} hook {options}"
 
@@ -51,16 +54,16 @@ def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_S
         return shlex.quote(json.dumps(host.render(reply, name)))
 
     warning = quoted({"notice": f"Nothing is verified: {cause}."})
-    block = quoted({"block": f"Unverified: {cause}. {ADVICE}", "halt": True})
+    block = quoted({"block": f"outcome-gate: unverified, because {cause}. {ADVICE}", "halt": True})
     passes = '&& [ "$r" ] && { printf %s "$r"; exit 0; }'
     if moment == "task_done":
         return f'r=$({gate}) {passes}; [ "$r" ] || r={block}; printf %s "$r"; exit {host.BLOCK_STATUS}'
-    if moment == "stop":
+    if moment == "stop":  # Copilot CLI runs Claude Code's Stop hooks too, and heeds the JSON only after exit 0.
         again = """*'"stop_hook_active":true'*|*'"stop_hook_active": true'*"""
         return (
             f'p=$(cat); r=$(printf %s "$p" | {gate}) {passes}; '
             f'[ "$r" ] || case $p in {again}) printf %s {warning}; exit 0;; *) r={block};; esac; '
-            f'printf %s "$r"; exit {host.BLOCK_STATUS}'
+            f'printf %s "$r"; [ "$COPILOT_PROJECT_DIR" ] && exit 0; exit {host.BLOCK_STATUS}'
         )
     if moment == "settings":
         return gate

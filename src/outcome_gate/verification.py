@@ -23,7 +23,7 @@ def verify(run_id: str, occasion: Occasion) -> Outcome:
             outcome = decide(run, basis, doubts, findings, occasion)
             receipt = receipts.of_run("outcome", occasion["trigger"], run, basis["contract"], occasion.get("task"))
             receipt |= receipts.of_outcome(outcome)
-            if run["wrapped"] and occasion["gate"] != "final":
+            if run["wrapped"]:
                 receipt["provisional"] = True
             mac = None
             if os.path.isdir(run["project"]):
@@ -42,6 +42,8 @@ def look(run_id: str, occasion: Occasion) -> tuple[Basis, str, list[Fact], list[
     try:
         if not project.is_project(run["project"]):
             raise Unmet("project_gone", f"{run['project']}/{project.CONFIG} is gone")
+        if run["doubt"] and run["doubt"]["reason"] == "work_killed":  # Whoever killed it is waiting.
+            return basis, tree, [run["doubt"]], []
         if ensure_baseline(basis, tree):
             runs.save_basis(run_id, basis)
         if (conflict := pins.conflict(basis, tree)) and conflict["token"] in run["approved"]:
@@ -124,7 +126,7 @@ def decide(run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], 
         lenient = run["by_chance"] and not occasion.get("wrote", True)
         verdict = policy.at_stop(state, tally, attempts, gave_up=gave_up, waits=bool(wait), lenient=lenient)
     else:
-        verdict = policy.at_end(state)
+        verdict = policy.at_end(state, tally, attempts if occasion["trigger"] == "verify" else None)
     if verdict["state"] == "waiting" and state != "waiting":
         reason = wait
     return {
@@ -148,9 +150,8 @@ def advance(run: Run, outcome: Outcome, occasion: Occasion) -> None:
     note_progress(run, findings)
     if verdict["block"] or verdict["state"] == "needs_human":
         run["tallies"][tally_key(occasion)] = policy.counted(outcome["tally"], outcome["observed"])
-    if run["status"] == "waived" or (run["wrapped"] and occasion["gate"] != "final"):
-        return
-    run["status"] = policy.status_after(run["status"], occasion["gate"], verdict)
+    if run["status"] != "waived" and not run["wrapped"]:
+        run["status"] = policy.status_after(run["status"], occasion["gate"], verdict)
 
 
 def note_progress(run: Run, findings: list[Finding]) -> bool:

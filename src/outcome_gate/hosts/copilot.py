@@ -1,0 +1,84 @@
+"""Copilot CLI."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from .. import limits
+from .gemini import refine as refine  # A block comes back as a prompt here too.
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..model import Event, Json, Moment, Reply
+
+TITLE = "Copilot CLI"
+EVENTS: dict[str, Moment] = {"userPromptSubmitted": "prompt", "agentStop": "stop"}
+FIELDS = {
+    "all": {"session": "sessionId", "cwd": "cwd"},
+    "prompt": {"text": "prompt"},
+    "stop": {"transcript": "transcriptPath"},
+}
+BLOCK_STATUS = 0  # Only the JSON blocks.
+CAUTION = "Copilot CLI runs hooks only in a trusted folder and shows none of their notices: use `outcome-gate status`."
+SETTINGS = {"local": ".github/hooks/outcome-gate.json", "shared": ".github/hooks/outcome-gate.json"}
+BASE: Json = {"version": 1}
+TRANSCRIPT_SECONDS = 2
+FROM_CLAUDE = {"UserPromptSubmit": "userPromptSubmitted", "Stop": "agentStop"}
+
+
+def adopt(event: Event, payload: Json) -> Json:
+    """Copilot also runs the hooks in Claude Code's settings. They stand in unless it has its own."""
+    registered = os.path.exists(os.path.join(os.environ["COPILOT_PROJECT_DIR"], SETTINGS["local"]))
+    event["host"] = "copilot"
+    event["name"] = "ignored" if registered else FROM_CLAUDE.get(str(payload.get("hook_event_name")), "ignored")
+    own = {"sessionId": payload.get("session_id"), "transcriptPath": payload.get("transcript_path")}
+    return {**payload, **own, "hook_event_name": event["name"]}
+
+
+def last_message(transcript: str) -> str:
+    """The payload lacks it, and the transcript lags by about 0.1 s. If it cannot be had, no wait is declared."""
+    deadline = time.monotonic() + TRANSCRIPT_SECONDS
+    while (found := message_before_stop(transcript)) is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return found or ""
+
+
+def message_before_stop(transcript: str) -> str | None:
+    from .. import digests, log
+
+    try:
+        with digests.open_regular(transcript) as stream:
+            size, stopping = os.fstat(stream.fileno()).st_size, False
+            for line in filter(None, log.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))):
+                entry = json.loads(line)
+                if entry["type"] == "hook.start" and entry["data"]["hookType"] == "agentStop":
+                    stopping = True
+                elif entry["type"] == "assistant.message":
+                    return str(entry["data"]["content"]) if stopping else None
+                elif entry["type"] == "user.message" or (entry["type"] == "hook.end" and not stopping):
+                    return None
+    except (OSError, ValueError, LookupError):
+        pass
+    return None
+
+
+def render(reply: Reply, name: str) -> Json:
+    if reply.get("block"):
+        return {"decision": "block", "reason": reply["block"]}
+    # With no channel to the user, a notice at the prompt goes to the agent, who can pass it on.
+    told = "\n".join(filter(None, [reply.get("context"), reply.get("notice")]))
+    return {"additionalContext": told} if told and EVENTS.get(name) == "prompt" else {}
+
+
+def entry(name: str, command: str, seconds: int) -> Json:
+    return {"type": "command", "bash": command, "timeoutSec": seconds}
+
+
+def command_of(hook: Json) -> str:
+    return str(hook.get("bash"))
+
+
+def seconds_of(hook: Json) -> float:
+    return float(hook.get("timeoutSec", 30))
