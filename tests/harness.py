@@ -3,10 +3,12 @@
 import json
 import os
 import pty
+import shlex
 import subprocess
 import sys
 import textwrap
 import time
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -44,6 +46,7 @@ class Project:
         self.env = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(self.home), "LANG": "C.UTF-8"}
         self.env |= {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
         self.session, self.prompt_id, self.cwd = "session-1", None, self.root
+        self.wrapper = []  # A command to start the hooks under.
         if init:
             assert self.cli("init").returncode == 0
             self.hooks = json.loads(self.settings.read_text())["hooks"]
@@ -102,7 +105,7 @@ class Project:
         return json.dumps(common | ({"prompt_id": self.prompt_id} if self.prompt_id else {}) | fields)
 
     def command(self, event):
-        return ["sh", "-c", self.hooks[event][-1]["hooks"][0]["command"]]
+        return [*self.wrapper, "sh", "-c", self.hooks[event][-1]["hooks"][0]["command"]]
 
     def send(self, event, env=None, raw=None, **fields):
         payload = self.payload(event, **fields) if raw is None else raw
@@ -159,3 +162,37 @@ def answer(done):
         output=output,
         stderr=done.stderr,
     )
+
+
+@contextmanager
+def with_preamble(project, code):
+    """Runs this Python in each hook before the gate starts, to bring about a fault."""
+    hooks, entry = project.hooks, "-c 'from outcome_gate"
+    quoted = json.dumps(f"-c {shlex.quote(code + chr(10))}'from outcome_gate")[1:-1]
+    project.hooks = json.loads(json.dumps(hooks).replace(entry, quoted))
+    assert project.hooks != hooks
+    try:
+        yield
+    finally:
+        project.hooks = hooks
+
+
+KILLER = """
+import os
+def dying(real):
+    def call(*arguments):
+        global left
+        if not (left := left - 1):
+            open(os.path.expanduser("~/killed-{0}"), "w").close()
+            if real.__name__ == "write":
+                real(arguments[0], arguments[1][:99])
+            os.kill(os.getpid(), 9)
+        return real(*arguments)
+    return call
+left, os.write, os.fsync, os.replace = {0}, dying(os.write), dying(os.fsync), dying(os.replace)
+"""
+
+
+def killed_at(project, write):
+    """Each hook is killed in the middle of that write, counted from 1."""
+    return with_preamble(project, KILLER.format(write)) if write else nullcontext()

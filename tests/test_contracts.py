@@ -45,6 +45,8 @@ ONE = "artifacts:\n  a:\n    "
         (f"timeout: 5 minutes\n{ONE}file: a", ":1: `timeout` must be a time such as"),
         (f"when: {{tasks: x}}\n{ONE}file: a", ":1: unknown key `tasks`. Did you mean `task`?"),
         (f"{ONE}file: a\n---\n{ONE}file: b", "more than one document"),
+        (ONE + "file:\xa0a", "line 3 has a no-break space"),
+        (f"when: {{task: \u201creport\u201d}}\n{ONE}file: a", ":1: curly quotes"),
         (BOMB, "aliases expand to over"),
         ("[" * 5000, "nested over"),
         (b"description: caf\xe9", "Save the file as UTF-8"),
@@ -122,6 +124,13 @@ def test_every_key_is_described_for_editors():
         for key, rule in part.get("properties", {}).items():
             assert rule["description"], key
             parts.append(rule)
+
+
+def test_a_mistyped_contracts_folder_does_not_switch_the_gate_off(report):
+    report.write(".outcome-gate/config.yaml", "contracts: Contracts")
+    assert "there is no folder Contracts" in report.complete("write the monthly report").reason
+    report.sh("mv contracts Contracts")
+    assert not report.prompt().notice
 
 
 def test_two_files_cannot_share_an_id(report):

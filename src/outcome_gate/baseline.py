@@ -29,13 +29,14 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
         "snapshot": None,
         "problem": None,
     }
-    contracts = []
+    contracts, compared = [], dict[str, bool]()
     for contract, params in uses:
         contracts.append(contract)
-        for path in declared_paths(contract, params):
-            if path not in baseline["files"]:
-                with suppress(OSError, Unmet):  # With no entry, mtime alone decides.
-                    baseline["files"][path] = stamps(tree, path, cache)
+        for path, rule in declared_paths(contract, params):
+            compared[path] = compared.get(path, False) or rule == "changed"
+    for path, by_bytes in compared.items():
+        with suppress(OSError, Unmet):  # With no entry, mtime alone decides.
+            baseline["files"][path] = stamps(tree, path, cache if by_bytes else None)
     try:
         baseline["head"] = project.commit(tree)
         if any(map(watches_tree, contracts)):
@@ -59,17 +60,19 @@ def uses_kind(contract: Contract, names: tuple[str, ...]) -> bool:
     return any(spec["kind"] in names for spec in contract["artifacts"])
 
 
-def declared_paths(contract: Contract, params: Params) -> list[str]:
+def declared_paths(contract: Contract, params: Params) -> list[tuple[str, str]]:
+    """Each path that must be fresh, with its rule."""
     files = (spec for spec in contract["artifacts"] if spec["kind"] == "file" and spec["fresh"] != "any")
-    return [members.declared(spec["file"], params) for spec in files]
+    return [(members.declared(spec["file"], params), spec["fresh"]) for spec in files]
 
 
-def stamps(tree: str, path: str, cache: digests.Cache) -> dict[str, Stamp]:
+def stamps(tree: str, path: str, cache: digests.Cache | None) -> dict[str, Stamp]:
     found: dict[str, Stamp] = {}
     for member in members.of(tree, path):
-        file = f"{tree}/{member}"
         with suppress(OSError):  # A link that leads nowhere.
-            found[member] = {"mtime_ns": os.stat(file).st_mtime_ns, "sha256": cache.of_file(file)}
+            status = os.stat(file := f"{tree}/{member}")
+            sha256 = cache.of_file(file, status=status) if cache else None
+            found[member] = {"mtime_ns": status.st_mtime_ns, "size": status.st_size, "sha256": sha256}
     return found
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from . import limits
+from .errors import BadInput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,10 @@ PARAM = r"""([^\s=,]+)=(?:["\u201c]([^"\u201d]*)["\u201d]|'([^']*)'|(\S*))|([^\s
 
 def tagged(text: str) -> list[Request]:
     """Each `[contract:ID name=value]` in the text."""
-    return [request for words in re.findall(TAG, text) for request in requested(words)] if "[" in text else []
+    tags = dict.fromkeys(re.findall(TAG, text)) if "[" in text else {}
+    if len(found := [request for words in tags for request in requested(words)]) > limits.TAGS:
+        raise BadInput(f"the text names over {limits.TAGS} contracts. Use fewer tags")
+    return found
 
 
 def requested(words: str) -> list[Request]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from .model import Fact, Stamp
+    from .model import Fact, Finding, Stamp
 
 ABSENT = object()
 PENDING_STATUS = 75
@@ -51,12 +51,24 @@ def reason_for(state: str, facts: Iterable[Fact]) -> str | None:
     return next((found["reason"] for found in facts if found["reason"] and state_of(found) == state), None)
 
 
+def is_disputed(doubts: list[Fact]) -> bool:
+    return any(doubt["reason"] == "pin_changed" for doubt in doubts)
+
+
+def run_state(doubts: list[Fact], findings: list[Finding]) -> tuple[str, str | None]:
+    """A run's state and reason. A changed pin comes before anything else."""
+    if is_disputed(doubts):
+        return "uncertain", "pin_changed"
+    state = worst([worst(finding["state"] for finding in findings), *map(state_of, doubts)])
+    return state, reason_for(state, [*doubts, *(fact for finding in findings for fact in finding["facts"])])
+
+
 def freshness(rule: str, now: Stamp, before: Stamp | None, started: float, clock: float, late: bool) -> Fact:
     """`before` is the file's stamp in the baseline, if it was there."""
     expected = f"{'new bytes' if rule == 'changed' else 'a write'} since the run began at {timestamp(started)}"
     mtime, slack = now["mtime_ns"] / 1e9, clock_slack(now["mtime_ns"])
     when = f"last written at {timestamp(mtime)}"
-    same_bytes = before is not None and before["sha256"] in (now["sha256"], None)
+    same_bytes = before is not None and before["size"] == now["size"] and before["sha256"] in (now["sha256"], None)
     if before and same_bytes and before["mtime_ns"] == now["mtime_ns"]:
         if late:
             seen = f"{when}, before the gate first looked; no start was recorded, so it may be old work"
@@ -68,7 +80,8 @@ def freshness(rule: str, now: Stamp, before: Stamp | None, started: float, clock
             return fact("fresh", "clock_stepped_back", expected, seen)
         return fact("fresh", "predates_run", expected, when)
     if same_bytes and rule == "changed":
-        seen = f"the same bytes with a new time. {WRITTEN_HINT}"
+        what = "bytes" if before and before["sha256"] else "size (its earlier bytes could not be hashed)"
+        seen = f"the same {what} with a new time. {WRITTEN_HINT}"
         return approvable(fact("fresh", "same_bytes", expected, seen), now["sha256"])
     if mtime > clock + 60:  # A file server's clock may run a little ahead.
         return approvable(fact("fresh", "dated_in_future", expected, f"{when}, in the future"), now["sha256"])
@@ -138,8 +151,10 @@ def identity(pointer: str, typed: Any, document: Any) -> Fact:
 
 
 def occurs(condition: str, needle: str, text: str, reason: str) -> Fact:
-    holds = plain(needle) in text
-    return check(condition, holds, reason, f"the text {shown(needle)}", "present" if holds else "absent")
+    holds, absent = plain(needle) in text, "absent"
+    if not holds and "\ufffd" in text and not needle.isascii():
+        absent += ", but the content is not valid UTF-8. Save it as UTF-8"
+    return check(condition, holds, reason, f"the text {shown(needle)}", "present" if holds else absent)
 
 
 def plain(text: str) -> str:

@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from . import store
+from . import limits, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,10 +67,11 @@ class Cache:
         self.file = store.path("projects", store.name_for(tree), "digests.json")
         self.known: dict[str, list[str]] = store.recall(self.file).get("files", {})
         self.used: dict[str, list[str]] = {}
+        self.room = limits.BASELINE_BYTES
 
-    def of_file(self, path: str, as_git_blob: bool = False) -> str | None:
+    def of_file(self, path: str, as_git_blob: bool = False, status: os.stat_result | None = None) -> str | None:
         try:
-            status = os.stat(path)
+            status = status or os.stat(path)
         except OSError:
             return None
         key = f"blob:{path}" if as_git_blob else path
@@ -78,7 +79,9 @@ class Cache:
         if known and known[0] == signature(status):
             self.used[key] = known
             return known[1]
-        reusable = settled(status)
+        if status.st_size > max(self.room, limits.HASHED_TREE_FILE_BYTES):  # The user's prompt is waiting.
+            return None
+        reusable, self.room = settled(status), self.room - status.st_size
         digest = of_file(path, as_git_blob)
         if digest and reusable:
             self.used[key] = [signature(status), digest]

@@ -12,6 +12,8 @@ HTTP_BYTES = 64 * MIB
 JUDGED_BYTES = 1 * MIB
 RECEIPT_BYTES = 16 * MIB
 PAGE_RUNS = 200_000  # Listed in the HTML report; its figures count them all.
+TAGS = 50
+BASELINE_BYTES = 8192 * MIB  # Hashed at one prompt. Beyond it a file is known by its size and time.
 ROWS = 100_000
 FILES = 100_000
 NESTING = 200
@@ -26,6 +28,7 @@ PAYLOAD_SECONDS = 10
 LOCK_SECONDS = 20
 GIT_SECONDS = 30
 HTTP_SECONDS = 30  # For the whole read, so that a trickling server cannot stall the hook.
+COMPILE_SECONDS = 10
 RENDER_SECONDS = 5
 CONNECT_SECONDS = 10
 

@@ -61,7 +61,8 @@ class Snapshot(TypedDict):
 
 class Stamp(TypedDict):
     mtime_ns: int
-    sha256: str | None  # None: the file could not be read.
+    size: int
+    sha256: str | None  # None: it was not hashed.
 
 
 class Baseline(TypedDict):

@@ -66,7 +66,7 @@ def spawn(argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: str, out
         (os.POSIX_SPAWN_DUP2, out, 1),
         (os.POSIX_SPAWN_DUP2, err, 2),
     ]
-    here = os.open(".", os.O_RDONLY)
+    here = os.open(".", getattr(os, "O_PATH", os.O_RDONLY))
     try:
         os.chdir(cwd)
         if not (program := which(argv[0], env)):
@@ -123,9 +123,14 @@ def end(child: int, mark: str | None) -> None:
     kill_group(child)
     with suppress(ChildProcessError):
         os.waitpid(child, 0)
-    if mark and os.path.isdir("/proc/self"):
-        # A daemon leaves its group but keeps its environment. Only later process ids can be descendants.
-        for pid in (int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) > child):
+    if mark:
+        end_marked(mark, child)
+
+
+def end_marked(mark: str, ancestor: int) -> None:
+    """A daemon leaves its group but keeps its environment. Only later process ids can be descendants."""
+    if os.path.isdir("/proc/self"):
+        for pid in (int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) > ancestor):
             with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as stream:
                 if f"{MARK}={mark}".encode() in stream.read():
                     os.kill(pid, signal.SIGKILL)

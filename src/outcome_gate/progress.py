@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from . import log, project, receipts, runs, store, verification
+from . import classify, log, project, receipts, runs, store, verification
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ def look_for_progress(run_id: str, deadline: float) -> tuple[str, bool]:
     occasion: Occasion = {"trigger": "progress", "gate": "stop", "deadline": deadline, "glance": True}
     with store.locked(runs.file_of(run_id, "check.lock"), deadline - time.monotonic()):
         basis, _, doubts, findings = verification.look(run_id, occasion)
-        state, reason = verification.state_of(doubts, findings)
+        state, reason = classify.run_state(doubts, findings)
         with runs.editing(run_id) as run:
             if (moved := verification.note_progress(run, findings)) and project.is_project(run["project"]):
                 receipt = receipts.of_run("progress", "progress", run, basis["contract"])

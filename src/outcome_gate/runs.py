@@ -124,7 +124,7 @@ def as_pinned(contract: Contract, turn: Turn) -> Contract:
 
 def share_of(whole: Baseline, contract: Contract, params: Params) -> Baseline:
     paths = baseline.declared_paths(contract, params)
-    files = {path: whole["files"][path] for path in paths if path in whole["files"]}
+    files = {path: whole["files"][path] for path, _ in paths if path in whole["files"]}
     return {
         **whole,
         "files": files,

@@ -105,4 +105,4 @@ def identify(path: str, cache: digests.Cache) -> str | None:
         nested = os.path.exists(f"{path}/.git")
         return f"repository {store.digest(snapshot(path.rstrip('/'), cache))}" if nested else None
     small = status.st_size <= limits.HASHED_TREE_FILE_BYTES
-    return (small and cache.of_file(path, as_git_blob=True)) or f"stat {digests.signature(status)}"
+    return (small and cache.of_file(path, as_git_blob=True, status=status)) or f"stat {digests.signature(status)}"

@@ -99,24 +99,12 @@ def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bo
     return gather.findings(contract, asked, basis["baselines"][tree], deadline, all_facts)
 
 
-def state_of(doubts: list[Fact], findings: list[Finding]) -> tuple[str, str | None]:
-    if is_disputed(doubts):
-        return "uncertain", "pin_changed"
-    states = [finding["state"] for finding in findings] or ["unverified"]
-    state = classify.worst([*states, *map(classify.state_of, doubts)])
-    return state, classify.reason_for(state, [*doubts, *(fact for finding in findings for fact in finding["facts"])])
-
-
-def is_disputed(doubts: list[Fact]) -> bool:
-    return any(doubt["reason"] == "pin_changed" for doubt in doubts)
-
-
 def tally_key(occasion: Occasion) -> str:
     return f"task {occasion['task']}" if "task" in occasion else occasion["gate"]
 
 
 def decide(run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], occasion: Occasion) -> Outcome:
-    state, reason = state_of(doubts, findings)
+    state, reason = classify.run_state(doubts, findings)
     tally: Tally = run["tallies"].get(tally_key(occasion), {"failures": 0, "blocks": 0})
     attempts, wait = basis["contract"]["repair_attempts"], occasion.get("wait")
     if occasion["gate"] == "task":
@@ -144,7 +132,7 @@ def decide(run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], 
 def advance(run: Run, outcome: Outcome, occasion: Occasion) -> None:
     verdict, findings = outcome["verdict"], outcome["findings"]
     facts = [*outcome["doubts"], *(fact for finding in findings for fact in finding["facts"])]
-    run["state"], run["disputed"] = verdict["state"], is_disputed(outcome["doubts"])
+    run["state"], run["disputed"] = verdict["state"], classify.is_disputed(outcome["doubts"])
     run["pending"] = [fact for fact in facts if "token" in fact and fact["reason"] != "approved"]
     run["standing"] = [finding for finding in findings if "stands_for" in finding]
     note_progress(run, findings)

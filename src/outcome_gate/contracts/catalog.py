@@ -24,7 +24,11 @@ def load(place: Place, cache: Cache) -> Catalog:
 def of_root(root: str, cache: Cache) -> Catalog:
     file = store.path("projects", store.name_for(root), "catalog.json")
     last = store.recall(file)
-    if last and last["inputs"] == inputs(root, last["config"], last["contracts"], cache):
+    if (
+        last
+        and not last["config"]["problem"]
+        and last["inputs"] == inputs(root, last["config"], last["contracts"], cache)
+    ):
         return {"config": last["config"], "contracts": last["contracts"]}
     from . import reader
 
@@ -50,6 +54,7 @@ def inputs(root: str, config: Config, contracts: dict[str, Contract], cache: Cac
     files = {f"{root}/{project.CONFIG}", *contract_files(root, config)}
     files.update(path for contract in contracts.values() for path in contract["pins"])
     return {
+        "folder": os.path.isdir(os.path.join(root, config["contracts"])),
         "reader": os.stat(__file__).st_ctime_ns,  # An upgrade may read the same text differently.
         "validators": names_in(os.path.join(root, config["validators"])),
         "files": {path: cache.of_file(path) for path in files},

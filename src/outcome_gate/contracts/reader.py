@@ -15,6 +15,7 @@ from .source import Source, listed, patterns, seconds, suggestion
 from .yamltext import Where
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
+USUAL_FOLDERS = ("contracts", f"{project.FOLDER}/contracts")
 DURATIONS = ("max_age", "observe_for")
 LISTS = ("contains", "validator", "must_pass", "known_failures", "approval")
 
@@ -24,6 +25,11 @@ def read_config(root: str, last: Config | None) -> Config:
     source, problem = Source(f"{root}/{project.CONFIG}", root), None
     try:
         values = source.checked(source.load() or {}, "config")
+        # git keeps no empty folder, so the ones that `init` makes may be absent from a clone.
+        if values["contracts"] not in USUAL_FOLDERS and not os.path.isdir(os.path.join(root, values["contracts"])):
+            raise source.error(
+                ("contracts",), f"there is no folder {values['contracts']}. Make it, or correct the name"
+            )
     except BadInput as error:
         if last:
             return {**last, "problem": str(error)}

@@ -66,6 +66,7 @@ class Source:
         self.path, self.name = path, os.path.relpath(path, root)
         self.lines: dict[Where, int] = {}
         self.sha256: str | None = None
+        self.hint = ""
 
     def load(self) -> Any:
         try:
@@ -76,10 +77,12 @@ class Source:
         if len(data) > limits.CONTRACT_BYTES:
             raise self.error((), f"it is over {limits.CONTRACT_BYTES // 1024} KiB. Split it")
         self.sha256 = store.digest(data)
+        if (at := data.find("\xa0".encode())) >= 0:  # Text pasted from a web page has these, unseen.
+            self.hint = f" (line {len(data[: at + 1].splitlines())} has a no-break space: retype it as a plain one)"
         try:
             value, self.lines = yamltext.as_typed(data)
         except yamltext.YamlError as error:
-            raise BadInput(f"{self.name}:{error.line}: {error.problem}") from None
+            raise BadInput(f"{self.name}:{error.line}: {error.problem}{self.hint}") from None
         return value
 
     def at(self, where: Where) -> str:
@@ -87,7 +90,7 @@ class Source:
         return f"{self.name}:{next((self.lines[part] for part in known if part in self.lines), 1)}"
 
     def error(self, where: Where, problem: str) -> BadInput:
-        return BadInput(f"{self.at(where)}: {problem}")
+        return BadInput(f"{self.at(where)}: {problem}{self.hint}")
 
     def checked(self, value: Any, name: str, part: str | None = None, where: Where = ()) -> Json:
         """The value with numbers and booleans where the schema wants them, and with its defaults."""

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import shlex
+import time
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
-from .. import digests, project
+from .. import digests, limits, project
 from ..errors import BadInput, Unmet, explain
 from ..evidence import schema
+from ..evidence.isolation import isolated
 from ..model import Json
 from . import keywords
 from .source import suggestion
@@ -39,13 +42,29 @@ def resolve(folder: str, name: str, root: str, read: list[str]) -> Json:
     try:
         if path.lower().endswith(SCHEMA_ENDINGS):
             how: Json = {"schemas": schema_files(path, root, read)}
-            schema.compiled(tuple(how["schemas"].items()))
+            refuse_uncompilable(tuple(how["schemas"].items()), tuple(map(digests.of_file, how["schemas"].values())))
         else:
             how = {"argv": [*interpreter(path), path]}
     except (OSError, ValueError, Unmet) as error:
         cause = str(error).splitlines()[0] if isinstance(error, ValueError) else explain(error)
         raise BadInput(f"{os.path.relpath(read[-1], root)} is no usable validator: {cause[:300]}") from None
     return {"name": name, "path": path, "sha256": digests.of_file(path), **how}
+
+
+@cache
+def refuse_uncompilable(files: tuple[tuple[str, str], ...], _digests: object) -> None:
+    """In a child process, since a schema can stall or crash native code."""
+
+    def attempt() -> Iterator[str]:
+        try:
+            schema.compiled(files)
+        except Exception as error:
+            at = "/".join(map(str, getattr(error, "instance_path", [])))
+            yield f"at /{at}: {error}" if at else str(error)
+
+    errors, fault = isolated(attempt, time.monotonic() + limits.COMPILE_SECONDS)
+    if errors or fault:
+        raise ValueError(errors[0] if errors else f"it cannot be compiled: {fault}")
 
 
 def interpreter(path: str) -> list[str]:

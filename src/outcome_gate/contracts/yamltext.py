@@ -99,6 +99,8 @@ class Builder:
             end = event.end_mark
             if re.match(r" +#\S", end.buffer[end.pointer : end.pointer + 8]):
                 raise YamlError(self.line, "YAML reads ` #` as a comment. Quote the text, or put a space after #")
+        if self.typed and text.startswith(("\u201c", "\u2018")) and text.endswith(("\u201d", "\u2019")):
+            raise YamlError(self.line, "curly quotes would be part of the text. Use straight ones")
         if text in NULLS:
             return None
         if self.typed:

@@ -27,6 +27,10 @@ SWITCHED_OFF = (
 def answer(event: Event, place: Place | None, folder: str) -> Reply:
     moment, lost = event["moment"], False
     with held(event, place, folder) as conversation:
+        if conversation.is_new and moment != "prompt":
+            from .recovery import recover
+
+            lost = recover(conversation)
         if event["echo"] and not conversation.is_new and not conversation.state["ended"]:
             return {}
         unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
@@ -42,10 +46,6 @@ def answer(event: Event, place: Place | None, folder: str) -> Reply:
                 return opening
         if moment == "tool":
             return {}
-        if conversation.is_new:
-            from .recovery import recover
-
-            lost = recover(conversation)
         if moment == "settings":
             return guard_settings(conversation)
         if moment == "resume":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from .. import binding, classify, limits, log, receipts, runs
+from .. import binding, classify, limits, log, receipts, runs, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,12 @@ def recover(conversation: Conversation) -> bool:
     """Whether the log shows runs that the state has forgotten."""
     for turn in conversation.turns():
         for receipt in unfinished(turn["place"]["project"], conversation.event["session"]):
+            conversation.state["recovered"].append(receipt["run_id"])
+            if all(store.recall(runs.file_of(receipt["run_id"], name)) for name in ("run.json", "basis.json")):
+                with runs.editing(receipt["run_id"]) as intact:
+                    intact["turn"] = intact["pinned_turn"] = conversation.state["turn"]
+                conversation.state["runs"].append(receipt["run_id"])
+                continue
             contract = binding.named(turn["contracts"], receipt["contract"])
             run = runs.new(turn, contract, {}, conversation.event["session"])
             run["id"] = receipt["run_id"]
@@ -30,7 +36,6 @@ def recover(conversation: Conversation) -> bool:
                 doubt = classify.fact("pins", "state_lost", "the run's pins and params as they were", seen)
                 run["doubt"] = classify.approvable(doubt, run["id"])
             conversation.adopt(run, turn, contract)
-            conversation.state["recovered"].append(run["id"])
     return bool(conversation.state["recovered"])
 
 

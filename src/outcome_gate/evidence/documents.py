@@ -37,6 +37,9 @@ def parse(data: bytes, ending: str) -> tuple[Any, bool]:
         return (lines(text(data), decoder), True) if name == "JSON Lines" else (decoder.decode(text(data)), False)
     except RecursionError:
         raise Unmet("unparsable", "its values are nested too deeply", f"valid {name}") from None
+    except json.JSONDecodeError as error:
+        near = error.doc[max(0, error.pos - 20) : error.pos + 20]
+        raise Unmet("unparsable", f"{error}, near {near!r}", f"valid {name}") from None
     except ValueError as error:
         raise Unmet("unparsable", str(error), f"valid {name}") from None
 

@@ -11,7 +11,7 @@ import time
 from .. import classify, digests, limits, project, store
 from ..errors import Unmet
 from ..receipts import timestamp
-from . import content
+from . import content, documents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .scene import Scene
 
 LEFT_OVER = ("unchanged_since_start", "predates_run", "too_old", "no_recorded_start")
+TINY_BYTES = 16  # A file with only a newline or a byte-order mark is empty too.
 MOST_FILTERED = 100  # Asking git about each member of a large folder would take seconds.
 
 
@@ -38,11 +39,11 @@ class Files:
             known = self.known_stamp(member, status)
             yield from (fact for fact in self.ages(member, known) if fact["reason"] in LEFT_OVER)
         self.scene.record["modified_at"] = timestamp(status.st_mtime)
-        if not status.st_size:
+        data, sha256 = self.read(file, status)
+        if status.st_size <= TINY_BYTES and not documents.text(data, "replace").strip():
             raise Unmet("empty", "it is empty", f"content in {member}")
         yield classify.fact("exists", None, member, f"{status.st_size:,} bytes")
-        data, sha256 = self.read(file, status)
-        self.stamps[member] = {"mtime_ns": status.st_mtime_ns, "sha256": sha256}
+        self.stamps[member] = {"mtime_ns": status.st_mtime_ns, "size": status.st_size, "sha256": sha256}
         ages = self.ages(member, self.stamps[member])
         yield from (fact for fact in ages if among_many and fact["reason"] in LEFT_OVER)
         body = content.Content(self.spec, self.scene, data, sha256, os.path.splitext(member)[1])
@@ -71,12 +72,12 @@ class Files:
         before = self.before.get(member)
         if before and status.st_ctime < self.scene.baseline["started"] - digests.clock_slack(status.st_ctime_ns):
             return before
-        return {"mtime_ns": status.st_mtime_ns, "sha256": "not read yet"}
+        return {"mtime_ns": status.st_mtime_ns, "size": status.st_size, "sha256": "not read yet"}
 
     def read(self, file: str, status: os.stat_result) -> tuple[bytes, str]:
         signature = digests.signature(status) if digests.settled(status) else ""
         with digests.open_regular(file) as stream:
-            if not content.needs_bytes(self.spec):
+            if not content.needs_bytes(self.spec) and status.st_size > TINY_BYTES:
                 data, sha256 = b"", hashlib.file_digest(stream, "sha256").hexdigest()
             elif status.st_size > limits.PARSED_BYTES:
                 most = limits.PARSED_BYTES // limits.MIB

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from .. import classify, digests, kinds, store
+from .. import classify, digests, kinds, process, store
 from ..errors import Unmet, explain
 from ..states import REPAIRABLE
 from .isolation import isolated
@@ -28,6 +28,7 @@ def findings(
     received, fault = isolated(lambda: look_at_all(contract["artifacts"], scene, all_facts), deadline)
     latest: dict[str, Finding] = {finding["artifact_id"]: finding for finding in received}
     if fault:
+        process.end_marked(scene.mark, os.getpid())
         cut_short = [spec for spec in contract["artifacts"] if spec["id"] not in latest]
         for spec in cut_short or contract["artifacts"]:
             latest[spec["id"]] = finding_of(spec, [classify.fact("check", fault.reason, "", str(fault))], blank(spec))

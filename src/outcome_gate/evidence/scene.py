@@ -53,6 +53,7 @@ class Scene:
         self.run, self.baseline, self.deadline = run, baseline, deadline
         self.tree = baseline["tree"]
         self.params = {**run["params"], "run_id": run["id"]}
+        self.mark = os.urandom(8).hex()  # In the environment of every program, so that none is left behind.
         self.secrets: set[str] = set()
         self.findings: dict[str, Finding] = {}
         self.looks: dict[str, Look] = {}
@@ -103,7 +104,7 @@ class Scene:
             env["PATH"] += os.pathsep + os.path.dirname(sys.executable)
         passed = spec.get("env", {})
         env |= {name: self.secret(name) for name in passed} if isinstance(passed, list) else self.fill(passed)
-        return env | self.params | {process.MARK: os.urandom(8).hex()}
+        return env | self.params | {process.MARK: self.mark}
 
     def command(self, command: str | list[str], spec: Spec) -> tuple[list[str], dict[str, str]]:
         """The argv and environment. A shell reads params and secrets as variables, never as its own text."""

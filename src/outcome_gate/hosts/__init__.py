@@ -109,7 +109,10 @@ def read(event: Event, payload: Json) -> None:
         ):
             raise BadInput(f"the payload's {key} must be {'a short id' if is_id else 'text'}. Send the host's own")
         event[field] = value  # type: ignore[literal-required]
-    host.refine(event, payload)
+    try:
+        host.refine(event, payload)
+    except (AttributeError, TypeError) as error:
+        raise BadInput(f"a field of the payload has the wrong type ({error}). Send the host's own") from None
 
 
 def last_message(event: Event) -> str:
