@@ -130,7 +130,8 @@ def test_a_mistyped_contracts_folder_does_not_switch_the_gate_off(report):
     report.write(".outcome-gate/config.yaml", "contracts: Contracts")
     assert "there is no folder Contracts" in report.complete("write the monthly report").reason
     report.sh("mv contracts Contracts")
-    assert not report.prompt().notice
+    report.prompt()
+    assert report.verdict() == "missing not_found"
 
 
 def test_two_files_cannot_share_an_id(report):

@@ -54,6 +54,20 @@ def test_stop_blocks_a_doubt_once(state):
     assert stop(state, lenient=True) == (state, state, True)
 
 
+def test_each_state_has_its_next_step():
+    def steps(decide, attempts):
+        return [decide(state, tally(), attempts)["step"] for state in ORDER[4:]]
+
+    assert steps(policy.at_task, 1) == ["repair_task", *OPEN, "none"]
+    assert steps(policy.at_end, 1) == ["repair", *OPEN, "none"]
+    assert [steps(policy.at_task, 0)[0], steps(policy.at_end, 0)[0], steps(policy.at_end, None)[0]] == [
+        "give_up",
+        "give_up",
+        "none",
+    ]
+    assert classify.state_of(classify.check("", True, "not_found", "", "")) == "verified"
+
+
 def test_a_wait_ends_the_turn_and_is_never_verified():
     assert {stop(state, waits=True) for state in ORDER} | {stop("waiting")} == {("waiting", "waiting", False)}
     assert stop("verified", gave_up=True) == ("verified", "none", False)
