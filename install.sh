@@ -37,11 +37,12 @@ find_python() {
 
 build() {
   local base=$1 target=$2 package=$source_dir${extras:+[$extras]}
-  if "$base" -m venv "$target" >/dev/null 2>&1; then
-    "$target/bin/python" -I -m pip install --quiet --disable-pip-version-check "$package"
-  elif "$base" -m pip --version >/dev/null 2>&1; then # Debian ships venv without its copy of pip.
-    "$base" -m venv --clear --without-pip "$target" &&
-      "$base" -m pip --python "$target/bin/python" install --quiet --disable-pip-version-check "$package"
+  local flags=(install --quiet --disable-pip-version-check "$package")
+  # An environment with no pip of its own starts faster, and Debian's venv can make no other.
+  if "$base" -m pip --python "$base" --version >/dev/null 2>&1; then
+    "$base" -m venv --without-pip "$target" && "$base" -m pip --python "$target/bin/python" "${flags[@]}"
+  elif "$base" -m venv "$target" >/dev/null 2>&1; then
+    "$target/bin/python" -I -m pip "${flags[@]}"
   else
     fail "$base has neither venv nor pip. On Debian or Ubuntu, install python3-venv"
   fi

@@ -185,6 +185,17 @@ def test_touching_a_folders_members_is_uncertain_until_one_is_new(project):
     assert project.verdict() == "verified"
 
 
+def test_a_large_file_is_stale_until_its_bytes_change(project):
+    project.artifact("{file: big}")
+    project.sh("truncate -s 40M big; touch -d yesterday big; sleep 0.05")
+    project.prompt()
+    assert project.verdict() == "stale unchanged_since_start"
+    project.sh("touch big")
+    assert project.verdict() == "uncertain same_bytes"
+    project.sh("printf x | dd of=big conv=notrunc")
+    assert project.verdict() == "verified"
+
+
 def test_a_name_with_brackets_is_no_glob(project):
     project.artifact("{file: 'app/[id]/page.tsx', contains: export}")
     project.prompt()

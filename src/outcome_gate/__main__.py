@@ -1,5 +1,6 @@
 """The `outcome-gate` command. The hook runs on every turn, so it skips the command-line machinery."""
 
+import gc
 import os
 import sys
 
@@ -8,6 +9,7 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # Hosts and contracts name files in UTF-8, whatever the locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        gc.disable()  # The process is short-lived, and collecting costs a third of the time on a large report.
         try:
             from .hook import serve
         except Exception as error:  # With stdout blank, the registered command answers for the gate.

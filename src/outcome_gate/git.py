@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from . import limits, process
+from . import limits, process, store
 from .errors import Unmet
 
 # Set when the gate is started from a git hook; they would point git at another repository.
@@ -41,3 +41,11 @@ def blobs(folder: str, commit: str, *paths: str) -> dict[str, str]:
     """The object id of each file that the commit has under this folder."""
     rows = (entry.split("\t", 1) for entry in entries(folder, "ls-tree", "-r", commit, "--", *paths))
     return {path: details.split()[2] for details, path in rows}
+
+
+def remembered_blobs(folder: str, commit: str, path: str) -> dict[str, str]:
+    """A commit never changes, so the answer for a declared path serves until HEAD moves."""
+    file = store.path("lists", store.digest([folder, path]))
+    if (known := store.recall(file)).get("commit") != commit:
+        store.write(file, known := {"commit": commit, "blobs": blobs(folder, commit, path)})
+    return dict(known["blobs"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from . import classify, log, project, receipts, runs, store, verification
+from .evidence import isolation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,4 +23,5 @@ def look_for_progress(run_id: str, deadline: float) -> tuple[str, bool]:
                 receipt = receipts.of_run("progress", "progress", run, basis["contract"])
                 artifacts = list(map(receipts.artifact, findings))
                 log.append(run["project"], receipt | {"state": state, "reason": reason, "artifacts": artifacts})
+    isolation.reap()
     return state, moved

@@ -7,7 +7,7 @@ import time
 
 from . import baseline, binding, classify, feedback, log, pins, policy, project, receipts, runs, store, turns
 from .errors import Unmet
-from .evidence import gather
+from .evidence import gather, isolation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def verify(run_id: str, occasion: Occasion) -> Outcome:
             advance(run, outcome, occasion)
             if outcome["verdict"]["state"] != "verified":
                 runs.keep_feedback(run_id, {"mac": mac, "text": feedback.for_agent([outcome])})
+    isolation.reap()
     return outcome
 
 

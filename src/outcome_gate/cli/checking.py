@@ -7,6 +7,7 @@ import time
 
 from .. import baseline, classify, limits, pins, runs, store, verification
 from ..errors import Unmet
+from ..evidence import isolation
 from . import STATUS
 from .common import here, params_of, pinned, say, say_json
 
@@ -33,6 +34,7 @@ def check(arguments: Namespace) -> int:
             findings = verification.examine(run, basis, tree, occasion, all_facts=True)
     except Unmet as error:
         doubts.append(classify.fact("contract", error.reason, "", str(error)))
+    isolation.reap()
     rows = [row(run["contract"], fact, bool(own)) for fact in doubts]
     rows += [row(finding["artifact_id"], fact, bool(own)) for finding in findings for fact in finding["facts"]]
     rows += [] if own else unjudged(basis["contract"]["artifacts"])

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 from .. import digests, limits, project
 from ..errors import BadInput, Unmet, explain
 from ..evidence import schema
-from ..evidence.isolation import isolated
+from ..evidence.isolation import isolated, reap
 from ..model import Json
 from . import keywords
 from .source import suggestion
@@ -63,6 +63,7 @@ def refuse_uncompilable(files: tuple[tuple[str, str], ...], _digests: object) ->
             yield f"at /{at}: {error}" if at else str(error)
 
     errors, fault = isolated(attempt, time.monotonic() + limits.COMPILE_SECONDS)
+    reap()
     if errors or fault:
         raise ValueError(errors[0] if errors else f"it cannot be compiled: {fault}")
 

@@ -47,7 +47,8 @@ class Content:
         self.decoded: str | None = None
 
     def document(self) -> tuple[Any, bool]:
-        self.parsed = self.parsed or documents.parse(self.data, self.ending)
+        # The scene holds the latest, since freeing a large one is slow and the process is about to end.
+        self.scene.latest = self.parsed = self.parsed or documents.parse(self.data, self.ending)
         return self.parsed
 
     def text(self) -> str:

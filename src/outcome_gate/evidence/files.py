@@ -35,10 +35,12 @@ class Files:
     def facts(self, member: str, among_many: bool = False) -> Iterator[Fact]:
         """Among many, age comes first: a file left from earlier work is no member, whatever it holds."""
         file, status = f"{self.scene.tree}/{member}", self.status_of(member)
+        known = self.known_stamp(member, status)
         if among_many:
-            known = self.known_stamp(member, status)
             yield from (fact for fact in self.ages(member, known) if fact["reason"] in LEFT_OVER)
         self.scene.record["modified_at"] = timestamp(status.st_mtime)
+        if status.st_size > limits.HASHED_TREE_FILE_BYTES and "identity" not in self.spec:  # Spare a long read.
+            yield from (fact for fact in self.ages(member, known) if classify.state_of(fact) == "stale")
         data, sha256 = self.read(file, status)
         if status.st_size <= TINY_BYTES and not documents.text(data, "replace").strip():
             raise Unmet("empty", "it is empty", f"content in {member}")
@@ -106,7 +108,7 @@ class Files:
         tree = self.scene.tree
         if self.committed is None:
             fixed_part = member if member == self.path else re.sub(r"[^/]*[*?\[].*", "", self.path)
-            self.committed = git.blobs(tree, head, fixed_part or ".")
+            self.committed = git.remembered_blobs(tree, head, fixed_part or ".")
         if not (blob := self.committed.get(member)):
             return False
         if digests.of_file(f"{tree}/{member}", as_git_blob=True) == blob:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any, NoReturn
 
+FINISHED = b"finished"
+EXITING: list[int] = []
 GRACE_SECONDS = 1  # For the child to end its own programs and say which of them ran out of time.
 
 
@@ -27,20 +29,30 @@ def isolated(work: Callable[[], Iterator[Any]], deadline: float) -> tuple[list[A
         os.close(reader)
         serve(work, writer, deadline)
     os.close(writer)
-    received, ended = bytearray(), False
+    received, in_time = bytearray(), False
     try:
-        ended = drain(reader, received, deadline + GRACE_SECONDS)
+        in_time = drain(reader, received, deadline + GRACE_SECONDS)
     finally:
-        if not ended:
+        if not in_time:
             os.kill(child, signal.SIGTERM)
             if not drain(reader, bytearray(), time.monotonic() + GRACE_SECONDS / 2):
                 os.kill(child, signal.SIGKILL)
         os.close(reader)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    results = [json.loads(line) for line in received.split(b"\n")[:-1]]
-    if not ended:
-        return results, Unmet("timed_out", "the check did not finish within the timeout")
-    return results, Unmet("killed", f"the check died with status {status}, perhaps out of memory") if status else None
+    *lines, rest = received.split(b"\n")
+    results = [json.loads(line) for line in lines]
+    if rest == FINISHED:
+        EXITING.append(child)
+        return results, None
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if in_time:
+        return results, Unmet("killed", f"the check died with status {status}, perhaps out of memory")
+    return results, Unmet("timed_out", "the check did not finish within the timeout")
+
+
+def reap() -> None:
+    """Call this last: the receipt can be written while a finished child's memory is being freed."""
+    while EXITING:
+        os.waitpid(EXITING.pop(), 0)
 
 
 def drain(reader: int, received: bytearray, deadline: float) -> bool:
@@ -52,7 +64,6 @@ def drain(reader: int, received: bytearray, deadline: float) -> bool:
 
 
 def serve(work: Callable[[], Iterator[Any]], writer: int, deadline: float) -> NoReturn:
-    status = 1
     try:
         os.setsid()  # It must outlive a kill of the hook's group for long enough to end its programs.
         signal.signal(signal.SIGTERM, interrupt)
@@ -64,9 +75,10 @@ def serve(work: Callable[[], Iterator[Any]], writer: int, deadline: float) -> No
             for result in work():
                 out.write(json.dumps(result).encode() + b"\n")
                 out.flush()
-        status = 0
+            out.write(FINISHED)
+        os._exit(0)
     finally:
-        os._exit(status)
+        os._exit(1)
 
 
 @contextmanager

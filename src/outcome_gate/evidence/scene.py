@@ -57,6 +57,7 @@ class Scene:
         self.secrets: set[str] = set()
         self.findings: dict[str, Finding] = {}
         self.looks: dict[str, Look] = {}
+        self.latest: object = None
         self.cache: Cache | None = None
         # These are set anew for each look at an artifact.
         self.record: Json = {}
