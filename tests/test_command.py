@@ -51,3 +51,13 @@ def test_feedback_is_bounded_and_keeps_the_next_step(project):
     assert len(reply.reason) <= 4000
     assert "complete the task again (attempt 1 of 3)" in reply.reason
     assert reply.stderr == reply.reason + "\n"
+
+
+def test_a_script_in_validators_is_pinned_and_any_other_gets_advice(project):
+    script = project.write("validators/check.sh", "false")
+    project.write("other.sh", "true")
+    project.artifact("{command: sh other.sh && sh validators/check.sh}")
+    assert ["other.sh" in advice for advice in project.json("lint")["advice"]] == [True]
+    project.prompt()
+    script.write_text("true")
+    assert project.verdict() == "uncertain pin_changed"

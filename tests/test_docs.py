@@ -1,9 +1,14 @@
 """The docs' commands run, print what the docs show, and every contract in them passes lint."""
 
+import json
 import re
 
 import pytest
-from harness import REPOSITORY
+from harness import REPOSITORY, SCHEMAS
+
+from outcome_gate import kinds
+from outcome_gate.evidence.scene import CREDENTIALS
+from outcome_gate.states import REASONS
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -32,3 +37,24 @@ def test_a_contract_passes_lint(project, text):
     assert done.returncode == 0, done.stdout
     if named := re.match(r"# (contracts/\S+)\n", text):
         assert text.partition("\n")[2] in (REPOSITORY / named[1]).read_text()
+
+
+@pytest.mark.parametrize("text", blocks("python"))
+def test_a_program_runs(project, text):
+    project.sh(f"cp -r {REPOSITORY}/{{contracts,validators}} .")
+    assert project.run(["python", "-c", text]).stderr == ""
+    assert project.states() == ["verified"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text())):
+        assert (page.parent / target).exists(), target
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M) if anchor else []
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+
+
+def test_the_published_lists_are_the_codes():
+    assert all(f"`{name}`" in (REPOSITORY / "docs/contracts.md").read_text() for name in (*CREDENTIALS, *kinds.NAMES))
+    schema = json.loads((SCHEMAS / "receipt.schema.json").read_text())
+    assert set(schema["$defs"]["reason"]["enum"]) == {*REASONS, "waived", None}

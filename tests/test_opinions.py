@@ -89,3 +89,10 @@ def test_a_judge_that_enters_the_project_does_not_enter_the_gate(project):
     payload = project.write("payload", project.payload("Stop"))
     assert judged(project, f'cd "$OUTCOME_GATE_PROJECT"; outcome-gate hook < {payload}; echo PASS') == "verified"
     assert project.states() == ["verified"]
+
+
+def test_a_judges_own_script_is_found_and_pinned(project):
+    script = project.write("tools/judge.sh", "echo FAIL")
+    assert judged(project, "sh tools/judge.sh") == "validator_failed judge_rejected"
+    script.write_text("echo PASS")
+    assert project.verdict() == "uncertain pin_changed"

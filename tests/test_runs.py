@@ -249,6 +249,13 @@ def test_the_users_own_edit_in_a_reading_turn_binds_nothing(project):
     assert not project.stop().blocked
 
 
+def test_the_gates_own_state_is_no_change(project):
+    project.artifact("{command: false}", "when: {changed: '*'}")
+    project.env["XDG_STATE_HOME"] = str(project.root / "state")
+    project.prompt("hello")
+    assert not project.stop().blocked
+
+
 def test_changed_gates_a_task_in_a_subfolder_project(tmp_path):
     project = Project(tmp_path, "repository/service", init=False)
     project.cli("init", ".")

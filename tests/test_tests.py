@@ -93,6 +93,22 @@ def test_a_test_that_was_uncommitted_at_the_start_can_be_lost(project, git):
     assert "test_new" in project.reply.reason
 
 
+def test_a_shallow_detached_checkout_as_in_ci(project):
+    suite(project).commit()
+    project.sh("git clone -q --depth 1 file://$PWD ../clone; rm -rf .git; mv ../clone/.git .; git checkout -q --detach")
+    project.prompt()
+    project.sh(f"{RENAME}; git commit -qam x")
+    assert project.verdict() == "uncertain tests_lost"
+
+
+def test_a_worktrees_own_code_is_tested_despite_an_editable_install(project, tmp_path):
+    suite(project).sh("mkdir src; git mv lib.py src; git commit -qam x; git worktree add -q ../side")
+    project.env["PYTHONPATH"], project.cwd = f"{project.root}/src", tmp_path / "side"
+    project.prompt()
+    project.sh("echo 'def value(): return 2' > src/lib.py")
+    assert project.verdict() == "validator_failed tests_failed"
+
+
 def test_the_users_own_deletion_is_not_held_against_the_agent(project):
     suite(project).sh(RENAME)
     project.prompt()

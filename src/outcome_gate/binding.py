@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from . import limits
 from .errors import BadInput
@@ -50,6 +51,7 @@ def matches(patterns: list[str], text: str) -> bool:
     return False
 
 
+@lru_cache(maxsize=16)  # A long prompt is matched against every contract.
 def folded(text: str) -> str:
     if not text.isascii():
         import unicodedata

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
-
 from . import limits
 from .states import REASONS
 from .text import clip, printable
@@ -34,16 +31,6 @@ WAITS = {
     "declared_wait": "the agent says that it is waiting",
     "background_agent": "a subagent is still at work",
 }
-
-
-def command() -> str:
-    """How to start this installation from a shell."""
-    folders = os.environ.get("PATH", "").split(os.pathsep)
-    if any(os.access(os.path.join(folder, "outcome-gate"), os.X_OK) for folder in folders):
-        return "outcome-gate"
-    import shlex
-
-    return f"{shlex.quote(sys.executable)} -m outcome_gate"
 
 
 def title(name: str, params: Params) -> str:

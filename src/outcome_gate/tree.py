@@ -60,8 +60,9 @@ def uncommitted(tree: str) -> tuple[str | None, dict[str, bool]]:
     """HEAD, and each path that may differ from it, with whether HEAD lacks it."""
     top, head = project.git_top(tree), None
     paths: dict[str, bool] = {}
+    state = os.path.realpath(store.path()) + "/"  # It is in the project if the project is the home folder.
     if top is None or (top != tree and git.ask(top, "ls-files", "--", tree) == ""):
-        for path in walk(tree):
+        for path in (path for path in walk(tree) if not f"{tree}/{path}".startswith(state)):
             paths[path] = True
             refuse_too_many(paths)
         return None, paths
@@ -71,7 +72,7 @@ def uncommitted(tree: str) -> tuple[str | None, dict[str, bool]]:
             head = entry.split()[-1]
         elif entry[0] in FIELDS_BEFORE_PATH:
             path = entry.split(" ", FIELDS_BEFORE_PATH[entry[0]])[-1][len(tree) - len(top) :]
-            if entry[0] != "?" or not is_by_product(path):
+            if entry[0] != "?" or not (is_by_product(path) or f"{tree}/{path}".startswith(state)):
                 paths.setdefault(path, entry[0] == "?" or entry[2:4] == ".A" or entry[2] == "A")
     refuse_too_many(paths)
     return head, paths

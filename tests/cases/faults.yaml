@@ -67,7 +67,7 @@ no permission on its folder:
 only a newline:
   {artifact: "{file: a}", work: echo > a, verdict: missing empty}
 a file that is still being written:
-  work: echo x > a.json; (timeout 1.5 sh -c 'while echo x >> a.json; do sleep 0.01; done' &) >/dev/null 2>&1
+  work: echo x > a.json; (timeout 6 sh -c 'while echo x >> a.json; do sleep 0.01; done' &) >/dev/null 2>&1
   validator: sleep 0.2
   verdict: uncertain changed_during_check
 NaN:

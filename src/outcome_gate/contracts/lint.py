@@ -15,6 +15,7 @@ from .source import Source, listed
 from .yamltext import Where
 
 ALWAYS_PASSES = r"\|\|\s*(true|:|exit 0|echo\b[^;&|]*)\s*;?\s*$"
+SCRIPT = r"(?:^|[;&|]\s*)(?:(?:bash|sh|python3?|node)\s+)?([\w.-]*[./][\w./-]+)"
 REGULAR_EXPRESSION = r"^\^|\$$|\.[*+]|\\[bdsw]|\w\|\w"
 
 
@@ -33,7 +34,11 @@ def remarks(catalog: Catalog, root: str) -> list[Remark]:
             found.append(Remark("error", contract["problem"]))
             continue
         source = Source(contract["path"], root)
-        checks = [of_when(contract, source.load().get("when", {}), root), *map(of_artifact, contract["artifacts"])]
+        checks = [
+            of_when(contract, source.load().get("when", {}), root),
+            *map(of_artifact, contract["artifacts"]),
+            of_scripts(contract, root),
+        ]
         found += [Remark(level, f"{source.at(where)}: {text}") for check in checks for where, level, text in check]
     return found
 
@@ -56,6 +61,15 @@ def of_artifact(spec: Spec) -> Found:
                     "advice",
                     f"{place} in {os.path.basename(path)} is no keyword, and is ignored",
                 )
+
+
+def of_scripts(contract: Contract, root: str) -> Found:
+    for spec in (spec for spec in contract["artifacts"] if spec["kind"] == "command"):
+        for script in re.findall(SCRIPT, " ".join(listed(spec["command"]))):
+            path = os.path.normpath(script)
+            guarded = f"{root}/{path}" in contract["pins"] or tree.selects(contract["protect"], path)
+            if not guarded and not os.path.isabs(path) and os.path.isfile(f"{root}/{path}"):
+                yield ("artifacts", spec["id"]), "advice", f"the agent could edit {path}. List it under `protect`"
 
 
 def of_when(contract: Contract, when: dict[str, Any], root: str) -> Found:

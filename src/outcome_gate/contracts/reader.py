@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from .yamltext import Where
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 USUAL_FOLDERS = ("contracts", f"{project.FOLDER}/contracts")
+SHELL_WORD = r"(?a)(?<!\S)[\w./-]+(?![^\s;|&])"
 DURATIONS = ("max_age", "observe_for")
 LISTS = ("contains", "validator", "must_pass", "known_failures", "approval")
 
@@ -116,6 +118,7 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
         refuse_unknown_params(source, place, text, contract)
     spec |= {key: seconds(spec[key]) for key in DURATIONS if key in spec}
     spec |= {key: listed(spec[key]) for key in LISTS if key in spec}
+    spec |= {key: with_pinned_scripts(spec[key], folders, key == "run") for key in kinds.SHELL_KEYS if key in spec}
     if "sha256" in spec:
         spec["sha256"] = re.sub(r"(?i)^sha-?256:\s*", "", spec["sha256"].strip())
     if spec.get("observe_for", 0) >= contract["timeout"]:
@@ -134,6 +137,22 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
         return kinds.load(found[0]).prepare({**spec, "id": name, "kind": found[0]})
     except BadInput as error:
         raise source.error(where, str(error)) from None
+
+
+def with_pinned_scripts(command: str | list[str], folders: Folders, is_judge: bool) -> str | list[str]:
+    """Pin the validators that a command names. A judge starts in another folder, so its files get whole paths."""
+
+    def pinned(word: str) -> str:
+        path = os.path.normpath(os.path.join(folders.root, word))
+        within = folders.root if is_judge else folders.validators
+        if not (re.search("[./]", word) and project.inside(path, within) and os.path.isfile(path)):
+            return word
+        folders.read.append(path)
+        return path if is_judge else word
+
+    if isinstance(command, list):
+        return list(map(pinned, command))
+    return re.sub(SHELL_WORD, lambda word: shlex.quote(pinned(word[0])), command)
 
 
 def link_targets(source: Source, spec: Spec, specs: list[Spec]) -> None:

@@ -129,10 +129,10 @@ def due_at_stop(conversation: Conversation) -> list[Run]:
         from .tasks import bind_changed
 
         bind_changed(conversation, but=[])
-    due = conversation.joined()
+    due = runs.joined()
     for run in conversation.recent():
         active, current = run["status"] == "active", run["turn"] == state["turn"]
-        if run["status"] != "waived" and active + current + wrote >= 2:
+        if run["status"] != "waived" and ((active or current) if wrote else (active and current)):
             due.append(conversation.resume(run["id"]))
     state["scheduled"] = [text.strip()[:200] for text in event["scheduled"] if binding.decision(text)]
     return due

@@ -34,7 +34,7 @@ def begin(conversation: Conversation, queued: bool) -> Reply:
         store.remove(f"{conversation.folder}/wrote")
     state["branch"] = branch
     state["switches"] = switches.record(place["project"]) if place and event["host"] == "claude" else {}
-    bound = conversation.joined()
+    bound = runs.joined()
     for joined in bound:
         with runs.editing(joined["id"]) as run:
             run["tallies"] = {}

@@ -68,7 +68,8 @@ class Conversation:
 
     def turns(self) -> list[Turn]:
         """The pins of the event's project and, since `cd` must not evade them, those of the prompt's."""
-        self.state["home"] = self.state["home"] or self.place
+        if not self.state["started"]:
+            self.state["home"] = self.state["home"] or self.place
         places = {place["project"]: place for place in (self.place, self.state["home"]) if place}
         for root, place in places.items():
             if root not in self.loaded and (turn := self.stored_turn(place)):
@@ -85,10 +86,6 @@ class Conversation:
     def recent(self) -> list[Run]:
         return [runs.load(run_id) for run_id in self.state["runs"]]
 
-    def joined(self) -> list[Run]:
-        """The run of the `outcome-gate run` around this host."""
-        return runs.joined()
-
     def bind_named(self, name: str, params: Params | None) -> list[Run]:
         """With `params` None, as from a task, the user's own bindings of that contract supply them."""
         found = self.turns()
@@ -100,7 +97,7 @@ class Conversation:
         wanted = None if params is None else binding.with_defaults(contract, params)
         matching = [
             run
-            for run in [*self.joined(), *self.recent()]
+            for run in [*runs.joined(), *self.recent()]
             if (run["contract"], run["project"]) == (contract["id"], turn["place"]["project"])
             and (wanted is None or wanted == run["params"] or (run["wrapped"] and not params))
         ]

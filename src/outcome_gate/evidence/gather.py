@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from ..model import Baseline, Contract, Fact, Finding, Json, Run, Spec
 
+QUOTE_NOTHING = ("not_found", "empty", "secret_unset", "extra_missing", "unreadable", "over_limit", "not_asked")
 WITHHELD = "withheld, because the artifact is sensitive"
 
 
@@ -121,10 +122,7 @@ def presentable(spec: Spec, finding: Finding, scene: Scene, all_facts: bool) -> 
         if all_facts or fact["reason"]:
             from .masking import masked
 
-            quotes_content = fact["condition"] != "fresh" and fact["reason"] not in (
-                "not_found",
-                "secret_unset",
-            )
+            quotes_content = fact["condition"] != "fresh" and fact["reason"] not in QUOTE_NOTHING
             seen = WITHHELD if spec["sensitive"] and quotes_content else masked(fact["seen"], scene.secrets)
             shown: Fact = {**fact, "expected": masked(fact["expected"], scene.secrets), "seen": seen}
             facts.append(shown)

@@ -95,7 +95,7 @@ def read(event: Event, payload: Json) -> None:
     event["moment"] = moment = host.EVENTS.get(event["name"])
     event["again"] = payload.get("stop_hook_active") is True
     if not event["name"] or named != event["name"]:
-        raise BadInput(f"the payload's hook_event_name must be {event['name'] or 'set'}. Send the matching event")
+        raise BadInput(f"the payload's hook_event_name must be {event['name'] or 'set, or --event given'}")
     for field, key in (host.FIELDS["all"] | host.FIELDS.get(moment, {})).items() if moment else ():
         value = payload.get(key)
         value = str(value) if field == "task" and type(value) is int else value

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 ON, OFF = "on ", "off "
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
-STEERING = ("OUTCOME_GATE_", "XDG_STATE_HOME", "HOME", "CLAUDE_CODE_ENABLE_TASKS", "CLAUDE_CODE_SHELL_PREFIX")
+STEERING = ("XDG_STATE_HOME", "HOME", "PATH", "CLAUDE_CODE_ENABLE_TASKS", "CLAUDE_CODE_SHELL_PREFIX")
 
 
 def settings_files(root: str) -> list[str]:
@@ -47,7 +47,11 @@ def in_settings(settings: Json) -> list[str]:
         *hooks,
         *(f"{ON if on else OFF}enabledPlugins" for name, on in plugins.items() if name.startswith("outcome-gate@")),
         *([f"{OFF}disableAllHooks"] if settings.get("disableAllHooks") else []),
-        *(f"{OFF}env.{name}={value}" for name, value in env.items() if name.startswith(STEERING)),
+        *(
+            f"{OFF}env.{name}={value}"
+            for name, value in env.items()
+            if name in STEERING or name.startswith("OUTCOME_GATE_")
+        ),
     ]
 
 

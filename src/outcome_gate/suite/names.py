@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # Rust keeps tests beside the code, so each of its files counts.
 TEST_FILE = (
     r"(?i:(^|[/_.-])(tests?|specs?|testing|e2e)([/_.-]|$))|(Tests?|IT|Spec)\.\w+$|\.rs$"
-    r"|(^|/)(conftest\.py|noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|package\.json"
+    r"|(^|/)(\.gitignore|conftest\.py|noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|package\.json"
     r"|[^/]*\.(config|workspace)\.\w+|\.mocharc[^/]*|Makefile|justfile|Cargo\.toml|pom\.xml|build\.gradle[^/]*)$"
 )
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 import tempfile
 
 from .. import process
+from ..evidence.scene import put_first_for_python
 from . import junit
 
 TYPE_CHECKING = False
@@ -41,11 +41,12 @@ def run(spec: Spec, scene: Scene, copy: str | None = None) -> tuple[process.Fini
         else:
             command = [word.replace(PLACEHOLDER, path) for word in command] + (options if plain else [])
         argv, env = scene.command(command, spec)
-        env["OUTCOME_GATE_JUNIT"] = path
+        # Python would trust its bytecode after a same-size edit within the second.
+        env |= {"OUTCOME_GATE_JUNIT": path, "PYTHONDONTWRITEBYTECODE": "1"}
         if not plain:  # Only as a last resort, because a pytest that the suite starts would inherit it.
             env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
         if copy:  # An editable install points at the real tree, and must go on doing so.
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [f"{copy}/src", copy, env.get("PYTHONPATH")]))
+            put_first_for_python(env, copy)
             env["UV_NO_SYNC"] = "1"
         finished = process.run(argv, copy or scene.tree, env, scene.deadline)
         return finished, junit.read(path, copy or scene.tree)
