@@ -4,8 +4,9 @@ import sample_log
 from stage import REPOSITORY, SCHEMA_CHECK, Job, Stage
 
 CHECK = "check-jsonschema --schemafile validators/report-schema-v3.json out/report.json"
-JQ = """jq -cn 'reduce inputs as $r ({}; if $r.run_id == null then . elif $r.kind == "outcome"
-  then .[$r.run_id] = $r.state else .[$r.run_id] //= "" end) | [(map(select(. == "verified")) | length), length]'"""
+# In this log a run's last receipt holds its state. This form keeps jq 1.6 linear; others copy the table.
+JQ = """jq -cn 'reduce (inputs | select(.run_id) | [.run_id, .state]) as [$id, $state] ({}; .[$id] = $state)
+  | [(map(select(. == "verified")) | length), length]'"""
 MILLION_RECEIPTS = 403_000  # Runs.
 
 

@@ -61,6 +61,10 @@ def test_a_hook_that_cannot_tell_its_event_blocks(report, words):
     assert answer(report.cli("hook", *words, input="{}")).blocked
 
 
+def test_an_event_from_cursor_is_not_blocked_for_ever(report):
+    assert not report.send("Stop", raw='{"hook_event_name": "stop", "cursor_version": "3"}').blocked
+
+
 def test_a_payload_that_never_ends_blocks_before_the_hosts_timeout(report):
     reader, writer = os.pipe()
     assert "did not arrive" in answer(report.cli("hook", "--timeout", "1", input=None, stdin=reader)).reason

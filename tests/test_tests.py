@@ -93,6 +93,13 @@ def test_a_test_that_was_uncommitted_at_the_start_can_be_lost(project, git):
     assert "test_new" in project.reply.reason
 
 
+def test_a_command_with_the_projects_whole_path_still_finds_the_old_suite(project):
+    suite(project).artifact(f"{{tests: cd {project.root} && pytest}}")
+    project.prompt()
+    project.sh(RENAME)
+    assert project.verdict() == "uncertain tests_lost"
+
+
 def test_a_shallow_detached_checkout_as_in_ci(project):
     suite(project).commit()
     project.sh("git clone -q --depth 1 file://$PWD ../clone; rm -rf .git; mv ../clone/.git .; git checkout -q --detach")

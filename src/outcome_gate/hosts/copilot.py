@@ -21,7 +21,7 @@ FIELDS = {
     "stop": {"transcript": "transcriptPath"},
 }
 BLOCK_STATUS = 0  # Only the JSON blocks.
-CAUTION = "Copilot CLI runs hooks only in a trusted folder and shows none of their notices: use `outcome-gate status`."
+CAUTION = "Copilot CLI may not show the gate's notices. `outcome-gate status` lists what needs you."
 SETTINGS = {"local": ".github/hooks/outcome-gate.json", "shared": ".github/hooks/outcome-gate.json"}
 BASE: Json = {"version": 1}
 TRANSCRIPT_SECONDS = 2

@@ -99,6 +99,7 @@ def losses(spec: Spec, scene: Scene, report: Report) -> Iterator[Fact]:
         lines = [
             f"{runnable(t, scene.tree)} is {'skipped' if t in report.skipped else 'gone'}" for t in lost[:SHOWN_LOST]
         ]
+        lines += ["A known failure that is gone for good should leave the contract."] if vanished else []
         seen = "\n".join([f"{len(lost)} lost" + ":" * bool(lost), *lines])
         fact = classify.check("lost tests", not lost, "tests_lost", KEPT, seen)
         fact = classify.approvable(fact, lost) if lost else fact

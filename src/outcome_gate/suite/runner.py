@@ -46,6 +46,7 @@ def run(spec: Spec, scene: Scene, copy: str | None = None) -> tuple[process.Fini
         if not plain:  # Only as a last resort, because a pytest that the suite starts would inherit it.
             env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
         if copy:  # An editable install points at the real tree, and must go on doing so.
+            argv = [re.sub(re.escape(scene.tree) + r"(?![\w.-])", lambda _: copy, word) for word in argv]
             put_first_for_python(env, copy)
             env["UV_NO_SYNC"] = "1"
         finished = process.run(argv, copy or scene.tree, env, scene.deadline)
