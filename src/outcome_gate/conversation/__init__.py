@@ -18,7 +18,8 @@ def folder_of(event: Event) -> str:
 
 def handle(event: Event) -> Reply:
     folder = folder_of(event)
-    if event["moment"] is None or os.path.isfile(os.environ.get("OUTCOME_GATE_JUDGING", "") + "/question"):
+    judging = os.environ.get("OUTCOME_GATE_JUDGING")
+    if event["moment"] is None or (judging and os.path.isfile(f"{judging}/question")):
         return {}  # A judge's own hooks must not re-enter the gate. The file exists only while it is asked.
     if event["moment"] == "tool" and (not os.path.isdir(folder) or note_writing(folder, event)):
         return {}
