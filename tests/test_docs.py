@@ -51,7 +51,7 @@ def test_links_lead_somewhere(page):
     for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text())):
         assert (page.parent / target).exists(), target
         headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M) if anchor else []
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+        assert not anchor or anchor in [heading.strip("`").lower().replace(" ", "-") for heading in headings], anchor
 
 
 def test_the_published_lists_are_the_codes():
