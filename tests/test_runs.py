@@ -7,6 +7,7 @@ import pytest
 from harness import GOOD, NO_ROWS, OTHER_GOOD, REPORT, TAG, Project, answer
 
 DAY = 86400
+CONFIG = ".outcome-gate/config.yaml"
 CHANGED = "when: {changed: [src/, '!*.md']}"
 
 
@@ -424,6 +425,15 @@ def test_an_open_run_whose_project_vanished_is_unverified(report, gone):
     shutil.rmtree(report.root / gone)
     assert "is unverified" in report.complete().reason
     assert report.stop().blocked
+
+
+def test_a_pass_has_its_receipt_even_if_the_project_vanishes_during_the_check(project, tmp_path):
+    project.artifact(f"{{command: rm -r {project.root}}}")
+    project.sh(
+        f"mkdir ../elsewhere; mv contracts ../elsewhere; echo 'contracts: {tmp_path}/elsewhere/contracts' > {CONFIG}"
+    )
+    project.prompt()
+    assert project.verdict() == "verified"
 
 
 def test_leaving_the_project_evades_nothing(report, tmp_path):

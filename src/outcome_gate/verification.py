@@ -26,7 +26,7 @@ def verify(run_id: str, occasion: Occasion) -> Outcome:
             if run["wrapped"]:
                 receipt["provisional"] = True
             mac = None
-            if os.path.isdir(run["project"]):
+            if outcome["verdict"]["state"] == "verified" or os.path.isdir(run["project"]):  # No pass without one.
                 os.makedirs(os.path.join(run["project"], project.FOLDER), exist_ok=True)
                 mac = log.append(run["project"], receipt)
             run["tree"] = tree
