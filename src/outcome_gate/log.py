@@ -70,6 +70,10 @@ def is_whole(line: bytes) -> bool:
     return line.endswith(MAC_END) and line[-MAC_LENGTH:].startswith(MAC_START)
 
 
+def mac_of(line: bytes) -> bytes:
+    return line[len(MAC_START) - MAC_LENGTH : -len(MAC_END)]
+
+
 def seal(receipt: Json, prev: str | None, secret: bytes) -> bytes:
     body = json.dumps({**receipt, "key_id": key_id(secret), "prev": prev}, separators=(",", ":")).encode()[:-1]
     return body + MAC_START + keyed(secret, body).encode() + MAC_END
@@ -91,7 +95,7 @@ def append(root: str, receipt: Json) -> str:
             if not size:
                 sync(os.path.dirname(log))
             note_head(log, size + len(mend), line)
-            return line[-66:-2].decode()
+            return mac_of(line).decode()
         finally:
             os.close(descriptor)
     except OSError as error:

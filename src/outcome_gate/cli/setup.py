@@ -7,10 +7,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from .. import digests, hosts
+from .. import hosts
 from ..contracts import catalog
 from ..errors import Unmet
-from ..model import Catalog, Contract
+from ..model import Contract
 from ..setup import detect, install
 from ..text import clip, plural
 from . import FAILED, FINE
@@ -19,20 +19,16 @@ from .common import here, say, say_json
 SHOWN_CONTRACTS = 8
 
 
-def catalog_of(root: Path) -> Catalog:
-    return catalog.of_root(str(root), digests.Cache(str(root)))
-
-
 def init(arguments: Namespace) -> int:
     root, origin, status = install.root_for(arguments.project), "shared" if arguments.shared else "local", FINE
     changed = install.register(root, arguments.host, origin)
-    guess = None if catalog_of(root)["contracts"] else detect.guess(root)
+    guess = None if catalog.of_root(str(root))["contracts"] else detect.guess(root)
     if guess and accepted(guess, arguments.yes):
         if written := write_first(root, guess):
             changed += [written, *install.register(root, arguments.host, origin)]  # A slow suite needs more time.
         status, guess = FINE if written else FAILED, None
     say(f"Changed in {root}: {', '.join(dict.fromkeys(changed))}" if changed else f"Nothing to change in {root}.")
-    found = catalog_of(root)
+    found = catalog.of_root(str(root))
     gated = [f"{name} ({trigger(contract)})" for name, contract in found["contracts"].items()]
     more = f", and {len(gated) - SHOWN_CONTRACTS} more" if len(gated) > SHOWN_CONTRACTS else ""
     say(f"Gated: {', '.join(gated[:SHOWN_CONTRACTS]) or 'nothing yet'}{more}.")

@@ -6,7 +6,7 @@ import os
 import time
 from argparse import Namespace
 
-from .. import digests, limits, policy, project, runs, store
+from .. import limits, policy, project, runs, store
 from ..contracts import catalog
 from ..model import Json, Run
 from ..receipts import timestamp
@@ -22,10 +22,7 @@ def open_runs(everywhere: bool) -> list[Run]:
 
 
 def described(found: list[Run]) -> list[Json]:
-    patience = {
-        root: catalog.of_root(root, digests.Cache(root))["config"]["stalled_after"]
-        for root in {run["project"] for run in found}
-    }
+    patience = {root: catalog.of_root(root)["config"]["stalled_after"] for root in {run["project"] for run in found}}
     return [
         {
             "run_id": run["id"],

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from .. import project, store
+from ..digests import Cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..digests import Cache
     from ..model import Catalog, Config, Contract, Json, Place
 
 
@@ -21,7 +21,8 @@ def load(place: Place, cache: Cache) -> Catalog:
     return {"config": own["config"], "contracts": main["contracts"] | own["contracts"]}
 
 
-def of_root(root: str, cache: Cache) -> Catalog:
+def of_root(root: str, cache: Cache | None = None) -> Catalog:
+    cache = cache or Cache(root)
     file = store.path("projects", store.name_for(root), "catalog.json")
     last = store.recall(file)
     if (

@@ -58,7 +58,7 @@ class Audit:
         if not log.is_whole(line) or not (seal := SEAL.search(body[-SEAL_LENGTH:])):
             return self.problem_in_fragment(line) if line else None
         if seal[1] == self.key_id and self.key:
-            if not hmac.compare_digest(log.keyed(self.key, body).encode(), line[-66:-2]):
+            if not hmac.compare_digest(log.keyed(self.key, body).encode(), log.mac_of(line)):
                 return self.lines, "it was edited: its mac does not match"
         elif self.keyed:
             return self.lines, "it has another key: it was forged, or a second machine writes to this log"

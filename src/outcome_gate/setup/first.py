@@ -11,9 +11,10 @@ from .. import binding, classify, limits, runs, turns
 from ..errors import Unmet
 from ..evidence.scene import Scene
 from ..kinds import tests
-from ..model import Place, Spec
+from ..model import Fact, Place, Spec
 from ..suite import runner
 from ..suite.history import History
+from ..suite.junit import Report
 from . import templates
 from .detect import Guess
 
@@ -30,16 +31,7 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     scene, began = Scene(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS), time.monotonic()
     for command in guess.commands:
         spec: Spec = {guess.kind: command, "known_failures": ["*"], "must_pass": [], "min_passed": 1}
-        if guess.kind == "tests":
-            finished, report = runner.run(spec, scene)
-        else:
-            finished, report = scene.execute(*scene.command(command, spec)), None
-        if guess.kind == "command":
-            facts = [classify.exit_status("command", finished.status, finished.text)]
-        else:
-            facts = (
-                list(tests.results(spec, scene, finished, report)) if report else [tests.without_report(spec, finished)]
-            )
+        facts, report = tried(spec, scene)
         if not (fault := next((fact for fact in facts if fact["reason"]), None)) or fault["reason"] != "cannot_start":
             break
     if fault:
@@ -52,6 +44,16 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     if report:  # The first real run then needs no second run to learn which tests there were.
         History(spec, scene, report).remember(scene.snapshot(), report.ran)
     return file, failing
+
+
+def tried(spec: Spec, scene: Scene) -> tuple[list[Fact], Report | None]:
+    if "command" in spec:
+        finished = scene.execute(*scene.command(spec["command"], spec))
+        return [classify.exit_status("command", finished.status, finished.text)], None
+    finished, report = runner.run(spec, scene)
+    if report is None:
+        return [tests.without_report(spec, finished)], None
+    return list(tests.results(spec, scene, finished, report)), report
 
 
 def text(guess: Guess, command: str, failing: list[str], seconds: float) -> str:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .. import digests, git, hosts, limits, project, store
+from .. import git, hosts, limits, project, store
 from ..contracts import catalog, yamltext
 from ..errors import BadInput
 from ..hosts.switches import TASK_TOOLS, is_ours
@@ -43,7 +43,7 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
         origin = "shared"  # A committed file must not get a personal path.
     file, before = root / host.SETTINGS[origin], present[origin]
     changed = make_project(root)
-    found = catalog.of_root(str(root), digests.Cache(str(root)))
+    found = catalog.of_root(str(root))
     if found["config"]["problem"]:
         raise BadInput(found["config"]["problem"])
     for folder in (found["config"]["contracts"], found["config"]["validators"]):
@@ -171,12 +171,11 @@ def remove_from(root: Path, files: dict[Path, str]) -> list[str]:
         if settings.our_hooks(before):
             after = settings.with_hooks(before, {})
             if files[file] == "claude":
-                after = without_claude_extras(after, catalog.of_root(str(root), digests.Cache(str(root))), file)
-            settings.write(file, after) if after not in (
-                {},
-                hosts.load(files[file]).BASE,
-            ) or file.is_symlink() else file.unlink()
-            if not file.exists():
+                after = without_claude_extras(after, catalog.of_root(str(root)), file)
+            if after in ({}, hosts.load(files[file]).BASE) and not file.is_symlink():
+                file.unlink()
                 exclude_from_git(root, file, excluded=False)
+            else:
+                settings.write(file, after)
             changed.append(str(file.relative_to(root)))
     return changed
