@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..model import Catalog, Config, Contract, Json, Place
 
+_UNLISTED = (".", "__pycache__", "node_modules", "venv")
+
 
 def load(place: Place, cache: Cache) -> Catalog:
     """The main checkout's contracts serve where a worktree has none of that name."""
@@ -57,7 +59,7 @@ def inputs(root: str, config: Config, contracts: dict[str, Contract], cache: Cac
     return {
         "folder": os.path.isdir(os.path.join(root, config["contracts"])),
         "reader": os.stat(__file__).st_ctime_ns,  # An upgrade may read the same text differently.
-        "validators": names_in(os.path.join(root, config["validators"])),
+        "validators": _paths_under(os.path.join(root, config["validators"])),
         "files": {path: cache.of_file(path) for path in files},
         # A broken contract may be waiting for a file that no pin names.
         "broken": any(c["problem"] and len(c["pins"]) > 1 for c in contracts.values()) and os.urandom(8).hex(),
@@ -67,6 +69,15 @@ def inputs(root: str, config: Config, contracts: dict[str, Contract], cache: Cac
 def contract_files(root: str, config: Config) -> list[str]:
     folder = os.path.normpath(os.path.join(root, config["contracts"]))
     return [f"{folder}/{name}" for name in names_in(folder) if name.lower().endswith((".yaml", ".yml"))]
+
+
+def _paths_under(folder: str) -> list[str]:
+    """A new file at any depth may be one that a validator names."""
+    paths: list[str] = []
+    for place, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(_UNLISTED)]
+        paths += [f"{place}/{name}" for name in files]
+    return sorted(paths)
 
 
 def names_in(folder: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from .. import classify
+from ..evidence import formats
 
 MAPS = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 NESTS = (
@@ -54,6 +55,13 @@ def unknown(document: Any) -> Iterator[tuple[str, str | None]]:
                 yield f"{at}/{word}", next((BY_SPELLING[known] for known in (*close, *swapped)), None)
 
 
+def formats_in(document: Any) -> Iterator[tuple[str, str]]:
+    """The place and the value of each `format`."""
+    for at, node in subschemas(document):
+        if isinstance(node.get("format"), str):
+            yield f"{at}/format", node["format"]
+
+
 def asserts(node: Any) -> bool:
     return node is False or (
         isinstance(node, dict) and any(node[word] not in ({}, []) or word == "const" for word in node.keys() & ASSERTS)
@@ -64,6 +72,12 @@ def refuse_misspelt(document: Any) -> None:
     for place, meant in unknown(document):
         if meant:
             raise ValueError(f"{place} is no keyword, so it checks nothing. Did you mean `{meant}`?")
+    for place, name in formats_in(document):
+        if name not in formats.ENFORCED and not formats.is_annotation(name):
+            close = difflib.get_close_matches(name.lower(), formats.ENFORCED, 1)
+            hint = f"Did you mean `{close[0]}`?" if close else "Use `pattern` instead."
+            problem = f"{place}: `{name}` is no known format, so it checks nothing"
+            raise ValueError(f"{problem}. {hint} To keep it as a note, write `x-{name}`")
 
 
 def refuse_hollow_target(reference: str, document: Any, alone: bool) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from .. import binding, digests, kinds, project
 from ..errors import BadInput
 from ..model import Config, Contract, Json, Patterns, Spec, When
-from . import validators
+from . import helpers, validators
 from .source import Source, listed, patterns, seconds, suggestion
 from .yamltext import Where
 
@@ -118,7 +118,10 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
         refuse_unknown_params(source, place, text, contract)
     spec |= {key: seconds(spec[key]) for key in DURATIONS if key in spec}
     spec |= {key: listed(spec[key]) for key in LISTS if key in spec}
-    spec |= {key: with_pinned_scripts(spec[key], folders, key == "run") for key in kinds.SHELL_KEYS if key in spec}
+    for key in kinds.SHELL_KEYS:
+        _pin_named_validators(listed(spec.get(key)), folders)
+    if "run" in spec:
+        spec["run"] = _with_whole_paths(spec["run"], folders)
     if "sha256" in spec:
         spec["sha256"] = re.sub(r"(?i)^sha-?256:\s*", "", spec["sha256"].strip())
     if spec.get("observe_for", 0) >= contract["timeout"]:
@@ -139,16 +142,29 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
         raise source.error(where, str(error)) from None
 
 
-def with_pinned_scripts(command: str | list[str], folders: Folders, is_judge: bool) -> str | list[str]:
-    """Pin the validators that a command names. A judge starts in another folder, so its files get whole paths."""
+def _pin_named_validators(arguments: list[str], folders: Folders) -> None:
+    """A command may name a script, a folder or a module, in quotes or not."""
+    command = re.sub(r"\$\{?PWD\}?/", "", " ".join(arguments))
+    words = [*arguments, *re.findall(r"[\w./-]+", command)]
+    words += [text for _, text in re.findall(r"""(["'])(.*?)\1""", command)]
+    words += [f"{name.replace('.', '/')}.py" for name in re.findall(r"-m +([\w.]+)", command)]
+    for word in dict.fromkeys(words):
+        path = os.path.normpath(os.path.join(folders.root, word))
+        is_below = project.inside(path, folders.validators) and path != folders.validators
+        if is_below and os.path.exists(path):
+            folders.read.extend(helpers.pinned_with(path, folders.validators))
+
+
+def _with_whole_paths(command: str | list[str], folders: Folders) -> str | list[str]:
+    """A judge starts in another folder. Each file of the project that it names is pinned."""
 
     def pinned(word: str) -> str:
         path = os.path.normpath(os.path.join(folders.root, word))
-        within = folders.root if is_judge else folders.validators
-        if not (re.search("[./]", word) and project.inside(path, within) and os.path.isfile(path)):
+        is_ours = project.inside(path, folders.root) and os.path.isfile(path)
+        if not (re.search("[./]", word) and is_ours):
             return word
         folders.read.append(path)
-        return path if is_judge else word
+        return path
 
     if isinstance(command, list):
         return list(map(pinned, command))

@@ -10,12 +10,12 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
-from .. import digests, limits, project
+from .. import classify, digests, limits, project
 from ..errors import BadInput, Unmet, explain
 from ..evidence import schema
 from ..evidence.isolation import isolated, reap
 from ..model import Json
-from . import keywords
+from . import helpers, keywords
 from .source import suggestion
 
 SCHEMA_ENDINGS = (".json", ".yaml", ".yml")
@@ -45,6 +45,7 @@ def resolve(folder: str, name: str, root: str, read: list[str]) -> Json:
             refuse_uncompilable(tuple(how["schemas"].items()), tuple(map(digests.of_file, how["schemas"].values())))
         else:
             how = {"argv": [*interpreter(path), path]}
+            read += helpers.pinned_with(path, folder)
     except (OSError, ValueError, Unmet) as error:
         cause = str(error).splitlines()[0] if isinstance(error, ValueError) else explain(error)
         raise BadInput(f"{os.path.relpath(read[-1], root)} is no usable validator: {cause[:300]}") from None
@@ -103,6 +104,15 @@ def schema_files(path: str, root: str, read: list[str]) -> dict[str, str]:
                     text, document if text.startswith("#") else schema.load(files[target]), alone
                 )
     return files
+
+
+def schemas_in(files: dict[str, str]) -> Iterator[Any]:
+    """Each file's schema, and those that a `$ref` points at, as under OpenAPI's `components`."""
+    documents = {address: schema.load(path) for address, path in files.items()}
+    for address, document in documents.items():
+        yield document
+        for _, target, text in references(document, address):
+            yield classify.pointed_at(documents.get(target), unquote(urldefrag(text).fragment))
 
 
 def sibling(file: str, text: str, target: str, root: str) -> str:

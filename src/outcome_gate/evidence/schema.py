@@ -12,7 +12,7 @@ import jsonschema_rs
 
 from .. import digests, limits
 from ..errors import Unmet
-from . import documents
+from . import documents, formats
 
 SHOWN_ERRORS = 5
 
@@ -36,7 +36,11 @@ def compiled(files: tuple[tuple[str, str], ...]) -> tuple[jsonschema_rs.Validato
     known = {uri: load(path) for uri, path in files}
     by_name = {unquote(uri): document for uri, document in known.items()}
     validator = jsonschema_rs.validator_for(
-        known[base], base_uri=base, validate_formats=True, retriever=lambda uri: by_name[unquote(uri)]
+        known[base],
+        base_uri=base,
+        validate_formats=True,
+        formats=formats.missing_checks(known),
+        retriever=lambda uri: by_name[unquote(uri)],
     )
     return validator, isinstance(known[base], dict) and known[base].get("type") == "array"
 

@@ -1,0 +1,141 @@
+"""Finds the files in the validators folder that a program leans on, by what its text names.
+
+Nothing is run. Code outside the folder is the work under test, so it is never a helper.
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import warnings
+from collections.abc import Iterator
+
+from .. import digests, limits, project, tree
+
+_NODE_ENDINGS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+_CODE_ENDINGS = (".py", ".sh", ".bash", *_NODE_ENDINGS)
+_READ_BYTES = 4 * limits.MIB
+_COMMENT_LINE = r"(?m)^[ \t]*(#|//).*"
+_PYTHON_IN_SHELL = r"(?:\bimport|\s-m) +([\w., ]+)|\bfrom +([\w.]+) +import\b"
+_QUOTED_NAME = r"""["'`]([\w./-]+)["'`]"""
+_RELATIVE_MODULE = r"""["'`]\.\.?/(?:[\w.-]+/)*([\w.-]+)["'`]"""
+# A program that works out what to load may mean a module by any name that it holds.
+_LOADS_BY_NAME = (
+    r"""\b(import_module|__import__|run_module)\b|["']-m["']"""
+    r"""|\b(require|import)\(\s*[^\s"']"""
+    r"""|(\$\w+|[}"']|%s)\.(py|sh|[mc]?js)\b"""
+)
+
+
+def pinned_with(start: str, folder: str) -> list[str]:
+    """This file or folder's files, their helpers, and the absent files that would shadow one."""
+    files = _files_in(start) if os.path.isdir(start) else [start]
+    seen, shadows = set(files), set[str]()
+    for file in files:  # It grows.
+        program = _Program(file, folder)
+        places = [place for place in project.upwards(file) if project.inside(place, folder)][1:]
+        named = {helper for place in places for helper in program.named_in(place)}
+        files += sorted(named - seen)
+        seen |= named
+        shadows.update(program.shadows(places))
+    return files + sorted(shadows - seen)
+
+
+class _Program:
+    def __init__(self, path: str, folder: str) -> None:
+        source = _text_of(path)
+        self._text = re.sub(_COMMENT_LINE, "", source)
+        is_python = path.endswith(".py") or re.match(r"#!.*\b(python|uv\b)", source)
+        self._imports = _imports(source, os.path.basename(folder)) if is_python else set()
+        is_node = path.endswith(_NODE_ENDINGS) or re.match(r"#!.*\bnode", source)
+        quotes_names = bool(is_python or is_node)
+        self._modules = self._imports | _loaded(self._text, quotes_names)
+        self._required = set(re.findall(_RELATIVE_MODULE, self._text))
+
+    def named_in(self, place: str) -> Iterator[str]:
+        for name in _names_in(place):
+            path = f"{place}/{name}"
+            if not os.path.isdir(path):
+                if self._names_file(name):
+                    yield path
+            elif name in self._modules or self._ends_a_path(name):
+                yield from _files_in(path)
+            elif f"{name}/" in self._text:
+                yield from self.named_in(path)
+
+    def shadows(self, places: list[str]) -> Iterator[str]:
+        """Python looks beside the script first, and there a package comes before a module."""
+        for place in places:
+            is_inner_package = place != places[-1] and os.path.exists(f"{place}/__init__.py")
+            for name in () if is_inner_package else self._imports:
+                yield f"{place}/{name}.py"
+                yield f"{place}/{name}/__init__.py"
+
+    def _names_file(self, name: str) -> bool:
+        stem, ending = os.path.splitext(name)
+        if stem in self._modules and ending in _CODE_ENDINGS:
+            return True
+        if stem in self._required and ending in (*_CODE_ENDINGS, ".json"):
+            return True
+        if "." not in name:  # On its own it may be any word.
+            return name in self._modules or self._ends_a_path(name)
+        return self._has(name, before=r"(?<![\w.-])", after=r"(?![\w-]|\.\w)")
+
+    def _ends_a_path(self, name: str) -> bool:
+        """As in `"rules"`, `$here/rules/*.txt` and `cd rules`, but not `rules/one.txt`."""
+        fixed_file = r"/[\w./-]*\w(?![\w./-]*[$*?{%\[])(?![\w./-]*/)"
+        after = rf"(?![\w.-]|{fixed_file})"
+        in_path = self._has(name, before=r"""(?:["'`/=]|\bcd )""", after=after)
+        return in_path or self._has(name, before=r"\s", after=rf"(?=/){after}")
+
+    def _has(self, name: str, before: str, after: str) -> bool:
+        return name in self._text and bool(re.search(before + re.escape(name) + after, self._text))
+
+
+def _imports(source: str, package: str) -> set[str]:
+    """The names that Python would look for among the validators, which `package` holds."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # It may be for a newer Python.
+        lines = re.findall(r"(?m)^[ \t]*(?:from|import)[ \t](.*)", source)
+        return set(re.findall(r"\w+", " ".join(lines))) - {"import", "as"}
+    dotted = []
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import):
+            dotted += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            dotted += [f"{node.module or package}.{alias.name}" for alias in node.names]
+    names = {name.removeprefix(f"{package}.").partition(".")[0] for name in dotted}
+    return names - {"*"}
+
+
+def _loaded(text: str, quotes_names: bool) -> set[str]:
+    """The modules that a program may load with no import statement of its own."""
+    if re.search(_LOADS_BY_NAME, text):
+        naming = re.findall(_QUOTED_NAME, text) if quotes_names else [text]
+    else:
+        naming = [] if quotes_names else list(map("".join, re.findall(_PYTHON_IN_SHELL, text)))
+    return set(re.findall(r"[\w-]+", " ".join(naming)))
+
+
+def _text_of(path: str) -> str:
+    try:
+        with digests.open_regular(path) as stream:
+            data = stream.read(_READ_BYTES)
+    except OSError:
+        return ""
+    return "" if b"\0" in data else data.decode("utf-8-sig", "replace")
+
+
+def _names_in(place: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(place) if not tree.is_by_product(name)]
+    except OSError:
+        return []
+
+
+def _files_in(place: str) -> list[str]:
+    """Editors and Finder write hidden files by themselves."""
+    return sorted(f"{place}/{path}" for path in tree.walk(place) if "/." not in f"/{path}")
