@@ -111,6 +111,8 @@ def test_a_property_may_have_a_keywords_name(project):
     schema = {
         "$ref": "#/$defs/properties",
         "$defs": {"properties": {"properties": {"requried": {"const": {"typ": 1}}}}},
+        "required": ["format"],
+        "properties": {"format": {"const": {"format": "date_time"}}},
     }
     project.write("validators/v.json", json.dumps(schema))
     project.artifact("{file: a, validator: v}")

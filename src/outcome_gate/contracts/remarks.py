@@ -1,0 +1,13 @@
+"""What one of lint's rules found."""
+
+from typing import Literal, NamedTuple
+
+from .yamltext import Where
+
+Level = Literal["error", "advice"]
+
+
+class Found(NamedTuple):
+    where: Where
+    level: Level
+    text: str
