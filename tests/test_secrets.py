@@ -70,7 +70,7 @@ def test_a_short_start_or_end_is_masked_at_a_cut(project):
 
 
 def test_what_pytest_cut_is_masked(project):
-    test = "def test_a():\n    keys = os.environ['VALUE'] * 2\n    assert keys == 1\n"
+    test = "def test_a():\n    keys = os.environ['VALUE'] * 20\n    assert keys == 1\n"
     project.write("test_a.py", f"import os\n{test}")
     project.artifact("{command: pytest -q, env: [VALUE]}")
     assert project.verdict(env={"VALUE": KEY}) == "validator_failed nonzero_exit"
