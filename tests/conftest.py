@@ -29,7 +29,7 @@ def report(project):
 
 class Page(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.seen.append((self.path, dict(self.headers)))
+        self.server.seen.append((self.path, self.headers))
         page = self.server.pages.get(self.path, (404, {}, b""))
         status, headers, body = page(self) if callable(page) else page
         self.send_response(status)
@@ -40,7 +40,7 @@ class Page(BaseHTTPRequestHandler):
             for chunk in [body] if isinstance(body, bytes) else body:
                 self.wfile.write(chunk)
 
-    do_POST = do_GET
+    do_POST = do_CONNECT = do_GET
 
     def log_message(self, *_):
         pass
@@ -51,9 +51,12 @@ def serve():
     """Starts loopback servers. `pages` maps a path to (status, headers, body)."""
     servers = []
 
-    def start(pages):
+    def start(pages, tls=None):
         servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Page))
         server.pages, server.seen, server.url = pages, [], f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         return server
 

@@ -5,74 +5,119 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from html.parser import HTMLParser
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urljoin, urlsplit
 
 from .. import classify
 from ..errors import BadInput, Unmet
-from ..evidence import content, http
+from ..evidence import content
 from ..evidence.scene import PLACEHOLDER, Scene
 from ..model import Fact, Spec
 
+if TYPE_CHECKING:
+    from ..evidence.http import Response
+
 # Only a request can carry these, so under `headers` they are sent and not expected.
-SENT = r"(?i)accept(-language)?|cookie|host|user-agent|.*(authorization|key|token|secret|bypass|client-id)"
-ENDINGS = {"application/x-ndjson": ".jsonl", "application/yaml": ".yaml", "text/yaml": ".yaml", "text/html": ".html"}
+_REQUEST_ONLY = (
+    "accept",
+    "accept-language",
+    "api-key",
+    "apikey",
+    "authorization",
+    "cf-access-client-id",
+    "cf-access-client-secret",
+    "cookie",
+    "host",
+    "ocp-apim-subscription-key",
+    "private-token",
+    "proxy-authorization",
+    "user-agent",
+    "x-api-key",
+    "x-goog-api-key",
+    "x-vercel-protection-bypass",
+)
+_CREDENTIAL_ENDINGS = ("authorization", "key", "token", "secret", "bypass", "client-id")
+# Responses carry these, although they end like credentials.
+_RESPONSE_ENDINGS = ("idempotency-key", "cache-key", "surrogate-key", "continuation-token")
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_GONE = (404, 410)
+_FILE_ENDINGS = {
+    "application/x-ndjson": ".jsonl",
+    "application/yaml": ".yaml",
+    "text/yaml": ".yaml",
+    "text/html": ".html",
+}
 
 
 def prepare(spec: Spec) -> Spec:
     if not re.match(r"(?i)https?://|\$\{", spec["url"]):
         raise BadInput("`url` must start with http:// or https://")
-    if spec["status"] < 300 and not content.checks_content(spec) and "browser" not in spec:
+    checks_page = content.checks_content(spec) or "browser" in spec
+    if spec["status"] < 300 and not checks_page:
         keys = "`identity`, `contains`, `sha256`, `validator` or `browser`"
-        raise BadInput(f"an old deploy also answers {spec['status']}. Check the content with {keys}")
-    sent = {name: value for name, value in spec.get("headers", {}).items() if re.fullmatch(SENT, name)}
-    expected = {name: value for name, value in spec.get("headers", {}).items() if name not in sent}
-    browser = {key: value if isinstance(value, list) else [value] for key, value in spec.get("browser", {}).items()}
-    return {**spec, "headers": expected, "request_headers": sent | spec.get("request_headers", {}), "browser": browser}
+        status = spec["status"]
+        raise BadInput(f"an old deploy also answers {status}. Check the content with {keys}")
+    sent = dict(spec.get("request_headers", {}))
+    already_sent = {name.lower() for name in sent}
+    expected = {}
+    for name, value in spec.get("headers", {}).items():
+        if _is_for_request(name, value) and name.lower() not in already_sent:
+            sent[name] = value
+        else:
+            expected[name] = value
+    browser = {}
+    for key, value in spec.get("browser", {}).items():
+        browser[key] = value if isinstance(value, list) else [value]
+    return {**spec, "headers": expected, "request_headers": sent, "browser": browser}
+
+
+def _is_for_request(name: str, value: str) -> bool:
+    name = name.lower()
+    if name in _REQUEST_ONLY:
+        return True
+    if name.endswith(_RESPONSE_ENDINGS):
+        return False
+    return name.endswith(_CREDENTIAL_ENDINGS) and "${env:" in value
 
 
 def promise(spec: Spec) -> str:
-    shows = "".join(f"; the page shows {item}" for items in spec["browser"].values() for item in items)
-    return f"{re.sub('//[^/]*@', '//', spec['url'])} answers {spec['status']}{shows}"
-
-
-def address(template: str, scene: Scene) -> str:
-    """A placeholder in the path or query is one component. Earlier, it may be a host or a whole address."""
-
-    def filled(found: re.Match[str]) -> str:
-        before, after = template[: found.start()].split("://")[-1], template[found.end() :].split("/")[0]
-        is_part = bool(re.search("[/?]", before)) or "@" in after
-        return quote(scene.fill(found[0]), safe="") if is_part else str(scene.fill(found[0]))
-
-    return re.sub(PLACEHOLDER, filled, template)
+    without_login = re.sub("//[^/]*@", "//", spec["url"])
+    parts = [f"{without_login} answers {spec['status']}"]
+    if spec["request_headers"]:
+        parts.append(f"the request sends {', '.join(spec['request_headers'])}")
+    parts += [f"the response has {name}: {value}" for name, value in spec["headers"].items()]
+    for items in spec["browser"].values():
+        parts += [f"the page shows {item}" for item in items]
+    return "; ".join(parts)
 
 
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    url, sent = address(spec["url"], scene), scene.fill(spec["request_headers"])
-    scene.secrets.update(value.split()[-1] for value in sent.values() if len(value) >= 16)
-    response = http.get(url, sent, spec["status"] not in http.REDIRECTS, scene.deadline)
+    from ..evidence import http, pages  # Reading a contract must not pay for the HTTP library.
+
+    url = _address(spec["url"], scene)
+    sent = scene.fill(spec["request_headers"])
+    scene.secrets.update(value.split()[-1] for value in sent.values() if len(value.strip()) >= 16)
+    follow = spec["status"] not in _REDIRECTS
+    response = http.get(url, sent, follow, scene.deadline)
     scene.record["http_status"] = response.status
-    yield (answered := status(spec["status"], response.status, url))
-    if answered["reason"]:
+    yield _status(spec, response.status, url)
+    if response.status != spec["status"]:
         return
     if not response.body and content.checks_content(spec):
         raise Unmet("empty", "the response is empty", f"content at {url}")
-    ending = ENDINGS.get(response.headers.get_content_type()) or os.path.splitext(urlsplit(response.url).path)[1]
-    body = content.in_memory(spec, scene, response.body, ending if re.fullmatch(r"\.\w{1,9}", ending) else "")
-    if charset := response.headers.get_content_charset():
-        with suppress(LookupError):
-            body.decoded = classify.plain(response.body.decode(charset, "replace"))
+    body = content.in_memory(spec, scene, response.body, _file_ending(response))
+    if text := pages.declared_text(response):
+        body.decoded = classify.plain(text)
     if "canonical" in spec:
-        wanted, found = address(spec["canonical"], scene), canonical(response, body)
-        same = http.without_login(urljoin(url, wanted))[0].rstrip("/") == http.without_login(found)[0].rstrip("/")
+        wanted = _address(spec["canonical"], scene)
+        found = pages.canonical(response, body.text())
+        same = pages.is_same_address(urljoin(url, wanted), found)
         yield classify.check("canonical", same, "identity_mismatch", wanted, found)
     yield from body.identity()
     yield from body.digest()
     for name, wanted in scene.fill(spec["headers"]).items():
-        values = [value.strip() for value in response.headers.get_all(name, [])]
-        holds = any(wanted in (value, *re.split(r"\s*[;,]\s*", value)) for value in values)
-        yield classify.check(f"header {name}", holds, "header_mismatch", wanted, ", ".join(values) or "absent")
+        yield _header(spec, name, wanted, response)
     yield from body.acceptance()
     if spec["browser"]:
         from ..evidence.browser import rendered
@@ -80,21 +125,59 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         yield from rendered(spec, scene, response)
 
 
-def status(wanted: int, found: int, url: str) -> Fact:
-    """A server that fails or refuses has not shown what it serves."""
-    reason = "not_found" if found in (404, 410) else "unreachable" if found >= 400 else "status_mismatch"
-    return classify.check("status", found == wanted, reason, f"{wanted} from {url}", str(found))
+def _address(template: str, scene: Scene) -> str:
+    """A placeholder in the path, query or login is one component. Another may be a whole URL."""
+
+    def filled(found: re.Match[str]) -> str:
+        before = template[: found.start()].split("://")[-1]
+        after = template[found.end() :].split("/")[0]
+        is_component = "/" in before or "?" in before or "@" in after
+        value: str = scene.fill(found[0])
+        return quote(value, safe="") if is_component else value
+
+    return re.sub(PLACEHOLDER, filled, template)
 
 
-def canonical(response: http.Response, body: content.Content) -> str:
-    """The address that the page gives as its own, else the one that the redirects ended at."""
-    declared = re.findall(r"""<([^<>]*)>[^,<]*rel=["']?canonical""", ", ".join(response.headers.get_all("Link", [])))
+def _file_ending(response: Response) -> str:
+    if response.media_type in _FILE_ENDINGS:
+        return _FILE_ENDINGS[response.media_type]
+    _, ending = os.path.splitext(urlsplit(response.url).path)
+    return ending if re.fullmatch(r"\.\w{1,9}", ending) else ""
 
-    class Links(HTMLParser):
-        def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-            if tag == "link" and "canonical" in (dict(attrs).get("rel") or "").lower().split():
-                declared.append(dict(attrs).get("href") or "")
 
-    if "html" in response.headers.get_content_type():
-        Links().feed(body.text().partition("</head>")[0])
-    return urljoin(response.url, declared[0].strip()) if declared else response.url
+def _status(spec: Spec, found: int, url: str) -> Fact:
+    if found in _GONE:
+        reason = "not_found"
+    elif found >= 400:
+        reason = "unreachable"  # A server that fails or refuses has not shown what it serves.
+    else:
+        reason = "status_mismatch"
+    wanted = spec["status"]
+    fact = classify.check("status", found == wanted, reason, f"{wanted} from {url}", str(found))
+    was_refused = fact["reason"] == "unreachable" and found < 500
+    if was_refused and spec["headers"]:
+        return _noting_unsent(spec, fact, list(spec["headers"]))
+    return fact
+
+
+def _header(spec: Spec, name: str, wanted: str, response: Response) -> Fact:
+    condition = f"header {name}"
+    values = [value.strip() for value in response.headers.get_list(name)]
+    if not values:
+        absent = classify.fact(condition, "header_mismatch", wanted, "absent")
+        return _noting_unsent(spec, absent, [name])
+    parts = [part for value in values for part in re.split(r"\s*[;,]\s*", value)]
+    holds = wanted in values or wanted in parts
+    return classify.check(condition, holds, "header_mismatch", wanted, ", ".join(values))
+
+
+def _noting_unsent(spec: Spec, fact: Fact, names: list[str]) -> Fact:
+    """The contract's author may have meant these expected headers to be sent."""
+    sent = {name.lower() for name in spec["request_headers"]}
+    unsent = ", ".join(name for name in names if name.lower() not in sent)
+    if not unsent:
+        return fact
+    note = f"A header to send belongs under `request_headers`. Expected and not sent: {unsent}"
+    if spec["sensitive"]:  # What was seen is withheld.
+        return {**fact, "expected": f"{fact['expected']}. {note}"}
+    return {**fact, "seen": f"{fact['seen']}. {note}"}
