@@ -3,9 +3,13 @@
 import csv
 import json
 
+import pytest
 import sample_log
 from harness import GOOD
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
+    ExportLogsServiceRequest,
+    ExportLogsServiceResponse,
+)
 
 
 def test_csv_cells_stay_text(report):
@@ -24,7 +28,7 @@ def test_csv_cells_stay_text(report):
     ]
 
 
-def collector(serve, status=200):
+def collector(serve, status=200, answer=b"", content_type="application/x-protobuf"):
     events = []
 
     def receive(request):
@@ -32,7 +36,7 @@ def collector(serve, status=200):
         events.extend(
             event for logs in message.resource_logs for scope in logs.scope_logs for event in scope.log_records
         )
-        return status, {"Content-Type": "application/x-protobuf", "Content-Length": "0"}, b""
+        return status, {"Content-Type": content_type}, answer
 
     return serve({"/v1/logs": receive}).url, events
 
@@ -65,3 +69,51 @@ def test_a_long_log_loses_no_event_and_a_refusal_is_an_error(project, serve):
     refused = project.cli("export", "--otlp", collector(serve, 400)[0])
     assert refused.returncode == 3
     assert "took 0 events" in refused.stderr
+
+
+def partial_success(rejected):
+    details = {"rejected_log_records": rejected, "error_message": "too old"}
+    return ExportLogsServiceResponse(partial_success=details).SerializeToString()
+
+
+JSON_REJECTION = b'{"partialSuccess": {"rejectedLogRecords": "1"}}'
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "message"),
+    [
+        ((200, partial_success(1)), 3, "rejected 1 of 2 events: too old"),
+        ((200, JSON_REJECTION, "application/json"), 3, "rejected 1 of 2 events"),
+        ((302, b""), 3, "took 0 events"),
+        ((200, partial_success(0)), 0, "Sent 2 events"),
+        ((202, b"OK", "text/plain"), 0, "Sent 2 events"),
+    ],
+    ids=["partial", "json", "redirect", "warning", "plain"],
+)
+def test_only_events_that_the_collector_kept_count_as_sent(report, serve, answer, status, message):
+    report.complete()
+    report.complete()
+    done = report.cli("export", "--otlp", collector(serve, *answer)[0])
+    assert done.returncode == status
+    assert message in done.stdout + done.stderr
+
+
+def test_the_sdks_credential_provider_is_used(report, serve):
+    points = "[opentelemetry_otlp_credential_provider]\nown = own:session"
+    report.write("own-1.dist-info/METADATA", "Name: own\nVersion: 1")
+    report.write("own-1.dist-info/entry_points.txt", points)
+    report.write(
+        "own.py",
+        """
+        import requests
+        def session():
+            made = requests.Session()
+            made.headers["Authorization"] = "provided"
+            return made
+        """,
+    )
+    report.complete()
+    site = serve({"/v1/logs": (200, {}, b"")})
+    env = {"PYTHONPATH": ".", "OTEL_PYTHON_EXPORTER_OTLP_HTTP_CREDENTIAL_PROVIDER": "own"}
+    report.cli("export", "--otlp", site.url, env=env)
+    assert site.seen[0][1]["Authorization"] == "provided"

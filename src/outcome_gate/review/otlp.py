@@ -3,57 +3,122 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from importlib.metadata import entry_points
 from itertools import islice
 from typing import Any
 
 from .. import __version__
 from ..errors import BadInput, GateError, extra_missing
+from ..text import clip, printable
 from .logs import Receipt
 
 try:
+    import requests
+    from google.protobuf import json_format
+    from google.protobuf.message import DecodeError
     from opentelemetry import trace
     from opentelemetry.context import Context
-    from opentelemetry.exporter.otlp.proto.http._log_exporter import OTLPLogExporter
-    from opentelemetry.sdk.logs import LoggerProvider
-    from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, LogRecordExportResult, SimpleLogRecordProcessor
+    from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
+    from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
+    from opentelemetry.sdk.logs import LoggerProvider, ReadableLogRecord
+    from opentelemetry.sdk.logs.export import (
+        InMemoryLogRecordExporter,
+        LogRecordExportResult,
+        SimpleLogRecordProcessor,
+    )
     from opentelemetry.sdk.resources import Resource
 except ImportError:
     raise extra_missing("otel") from None
 
-BATCH = 1000
-NO_VERDICT = ("unverified", "uncertain", "waiting")
+_BATCH = 1000
+_NO_VERDICT = ("unverified", "uncertain", "waiting")
 
 
 def send(receipts: Iterable[Receipt], endpoint: str) -> int:
-    """The SDK's batching drops events when its queue is full, so each batch is sent and confirmed here."""
+    """The SDK's batching drops events when its queue is full, so each batch is confirmed here."""
     if not re.match(r"https?://", endpoint):
-        raise BadInput("--otlp takes the collector's OTLP/HTTP address, such as http://localhost:4318")
+        example = "http://localhost:4318"
+        raise BadInput(f"--otlp takes the collector's OTLP/HTTP address, such as {example}")
     logging.getLogger("opentelemetry").setLevel(logging.ERROR)
-    exporter = OTLPLogExporter(endpoint=endpoint.rstrip("/").removesuffix("/v1/logs") + "/v1/logs")
-    provider, made = LoggerProvider(Resource.create({"service.name": "outcome-gate"})), InMemoryLogRecordExporter()
+    collector = _Collector(endpoint)
+    made = InMemoryLogRecordExporter()
+    provider = LoggerProvider(Resource.create({"service.name": "outcome-gate"}))
     provider.add_log_record_processor(SimpleLogRecordProcessor(made))
-    logger, sent = provider.get_logger("outcome-gate", __version__), 0
+    logger = provider.get_logger("outcome-gate", __version__)
     outcomes = (receipt for receipt in receipts if receipt.kind == "outcome")
-    while batch := list(islice(outcomes, BATCH)):
+    sent = 0
+    while batch := list(islice(outcomes, _BATCH)):
         for receipt in batch:
-            logger.emit(event_name="gen_ai.evaluation.result", **event(receipt))
+            logger.emit(event_name="gen_ai.evaluation.result", **_event(receipt))
         records = made.get_finished_logs()
-        if len(records) != len(batch) or exporter.export(records) != LogRecordExportResult.SUCCESS:
-            raise GateError(f"the collector took {sent:,} events and no more. Check its address and OTEL_* settings")
+        if len(records) != len(batch) or not collector.export(records):
+            taken = sent - collector.rejected
+            advice = "Check its address and OTEL_* settings"
+            raise GateError(f"the collector took {taken:,} events and no more. {advice}")
         made.clear()
         sent += len(batch)
+    if collector.rejected:
+        cause = printable(clip(collector.cause, 300)) or "it gave no reason"
+        share = f"{collector.rejected:,} of {sent:,}"
+        raise GateError(f"the collector rejected {share} events: {cause}")
     return sent
 
 
-def event(receipt: Receipt) -> dict[str, Any]:
+class _Collector:
+    """Reads the collector's answers, as the SDK's exporter calls any status below 400 a success."""
+
+    def __init__(self, endpoint: str) -> None:
+        self.rejected = 0
+        self.cause = ""
+        self._was_redirected = False
+        session = _session()
+        session.hooks["response"].append(self._note)
+        address = endpoint.rstrip("/").removesuffix("/v1/logs") + "/v1/logs"
+        self._exporter = OTLPLogExporter(endpoint=address, session=session)
+
+    def export(self, records: Sequence[ReadableLogRecord]) -> bool:
+        result = self._exporter.export(records)
+        return result == LogRecordExportResult.SUCCESS and not self._was_redirected
+
+    def _note(self, response: requests.Response, **_: object) -> None:
+        self._was_redirected = 300 <= response.status_code < 400  # The exporter follows none.
+        if response.status_code >= 300:
+            return
+        answer = logs_service_pb2.ExportLogsServiceResponse()
+        # Some services acknowledge with a body of their own, which rejects nothing.
+        with suppress(DecodeError, json_format.ParseError):
+            if "json" in response.headers.get("Content-Type", ""):
+                json_format.Parse(response.text, answer, ignore_unknown_fields=True)
+            else:
+                answer.ParseFromString(response.content)
+        if answer.partial_success.rejected_log_records:
+            self.rejected += answer.partial_success.rejected_log_records
+            self.cause = answer.partial_success.error_message
+
+
+def _session() -> requests.Session:
+    """An exporter that is handed a session no longer asks the SDK's credential provider for one."""
+    name = os.environ.get("OTEL_PYTHON_EXPORTER_OTLP_HTTP_CREDENTIAL_PROVIDER")
+    name = name or os.environ.get("OTEL_PYTHON_EXPORTER_OTLP_HTTP_LOGS_CREDENTIAL_PROVIDER")
+    if not name:
+        return requests.Session()
+    for provider in entry_points(group="opentelemetry_otlp_credential_provider", name=name):
+        session: requests.Session = provider.load()()
+        return session
+    raise BadInput(f"the OTLP credential provider {name} is not installed")
+
+
+def _event(receipt: Receipt) -> dict[str, Any]:
+    score = None if receipt.state in _NO_VERDICT else float(receipt.state == "verified")
     attributes = {
         "gen_ai.evaluation.name": receipt.contract or receipt.reason or "outcome",
         "gen_ai.evaluation.score.label": receipt.state,
-        "gen_ai.evaluation.score.value": None if receipt.state in NO_VERDICT else float(receipt.state == "verified"),
+        "gen_ai.evaluation.score.value": score,
         "gen_ai.evaluation.explanation": receipt.reason,
         "gen_ai.conversation.id": receipt.session_id,
         "error.type": receipt.reason
@@ -66,9 +131,11 @@ def event(receipt: Receipt) -> dict[str, Any]:
         "outcome_gate.attempt": receipt.attempt,
         "outcome_gate.provisional": receipt.provisional or None,
     }
-    found: dict[str, Any] = {"context": Context(), "attributes": {k: v for k, v in attributes.items() if v is not None}}
+    known = {name: value for name, value in attributes.items() if value is not None}
+    found: dict[str, Any] = {"context": Context(), "attributes": known}
     with suppress(ValueError):
-        found["timestamp"] = max(0, int(datetime.fromisoformat(receipt.observed_at).timestamp())) * 10**9
+        seconds = int(datetime.fromisoformat(receipt.observed_at).timestamp())
+        found["timestamp"] = max(0, seconds) * 10**9
     if re.fullmatch("[0-9a-f]{32} [0-9a-f]{16}", ids := f"{receipt.trace_id} {receipt.span_id}"):
         parent = trace.SpanContext(int(ids[:32], 16), int(ids[33:], 16), is_remote=True)
         found["context"] = trace.set_span_in_context(trace.NonRecordingSpan(parent))
