@@ -29,8 +29,12 @@ LOCK_SECONDS = 20
 GIT_SECONDS = 30
 HTTP_SECONDS = 30  # For the whole read, so that a trickling server cannot stall the hook.
 COMPILE_SECONDS = 10
+PROBE_SECONDS = 10
+OLD_SUITE_SPARE_SECONDS = 20  # The start's suite gets twice the time of today's, and this.
 RENDER_SECONDS = 5
 CONNECT_SECONDS = 10
+INTERRUPT_SECONDS = 3  # For a program that ran out of time to clean up after SIGINT,
+TERMINATE_SECONDS = 1  # and then after SIGTERM.
 
 HASHED_TREE_FILE_BYTES = 32 * MIB  # A larger uncommitted file is known by its size, times and inode.
 COPIED_FILE_BYTES = 1 * MIB  # Of an uncommitted file, kept so that the suite of a run's start can be rebuilt.

@@ -6,10 +6,12 @@ the next receipt still chains to it, so a later append can never make a cut log 
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import hmac
 import json
 import os
+from contextlib import suppress
 
 from . import project, store
 from .errors import GateError
@@ -91,7 +93,7 @@ def append(root: str, receipt: Json) -> str:
             data = mend + line + b"\n"
             while data:  # A short write means a full disk, and the next one names the error.
                 data = data[os.write(descriptor, data) :]
-            os.fsync(descriptor)
+            flush(descriptor)
             if not size:
                 sync(os.path.dirname(log))
             note_head(log, size + len(mend), line)
@@ -139,6 +141,14 @@ def backwards(descriptor: int, size: int, floor: int = 0) -> Iterator[bytes]:
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def flush(descriptor: int) -> None:
+    """On macOS `fsync` stops at the drive's cache, and not every file system there takes more."""
+    os.fsync(descriptor)
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

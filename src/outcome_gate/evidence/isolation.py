@@ -9,6 +9,7 @@ import signal
 import time
 from contextlib import contextmanager
 
+from .. import limits
 from ..errors import Interrupted, Unmet
 
 TYPE_CHECKING = False
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
 FINISHED = b"finished"
 EXITING: list[int] = []
-GRACE_SECONDS = 1  # For the child to end its own programs and say which of them ran out of time.
+# For the child to end its own programs and say which of them ran out of time.
+GRACE_SECONDS = limits.INTERRUPT_SECONDS + limits.TERMINATE_SECONDS + 1
 
 
 def isolated(work: Callable[[], Iterator[Any]], deadline: float) -> tuple[list[Any], Unmet | None]:
@@ -29,15 +31,16 @@ def isolated(work: Callable[[], Iterator[Any]], deadline: float) -> tuple[list[A
         os.close(reader)
         serve(work, writer, deadline)
     os.close(writer)
-    received, in_time = bytearray(), False
+    received = bytearray()
     try:
         in_time = drain(reader, received, deadline + GRACE_SECONDS)
+    except BaseException:
+        os.kill(child, signal.SIGTERM)  # It ends its own programs, and the host gets its answer meanwhile.
+        raise
     finally:
-        if not in_time:
-            os.kill(child, signal.SIGTERM)
-            if not drain(reader, bytearray(), time.monotonic() + GRACE_SECONDS / 2):
-                os.kill(child, signal.SIGKILL)
         os.close(reader)
+    if not in_time:
+        os.kill(child, signal.SIGKILL)
     *lines, rest = received.split(b"\n")
     results = [json.loads(line) for line in lines]
     if rest == FINISHED:
@@ -68,7 +71,7 @@ def serve(work: Callable[[], Iterator[Any]], writer: int, deadline: float) -> No
         os.setsid()  # It must outlive a kill of the hook's group for long enough to end its programs.
         signal.signal(signal.SIGTERM, interrupt)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)  # An orphan in native code still dies.
-        signal.alarm(int(max(0, deadline - time.monotonic())) + 3 * GRACE_SECONDS)
+        signal.alarm(int(max(0, deadline - time.monotonic())) + GRACE_SECONDS + 2)
         for stream in (0, 1, 2):  # The host waits until its pipes are closed.
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         with open(writer, "wb") as out:

@@ -27,7 +27,7 @@ def archive(root: str, target: str) -> None:
         with open(log.open_locked(draft), "wb") as new:
             new.write(line + b"\n")
             new.flush()
-            os.fsync(new.fileno())
+            log.flush(new.fileno())
             store.remove(log.head_file(path))  # After a crash here, no head is better than a wrong one.
             os.replace(draft, os.path.realpath(path))
             log.note_head(path, 0, line)
