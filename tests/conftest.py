@@ -6,12 +6,19 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "client")
 
-from harness import GOOD, NO_ROWS, OTHER_GOOD, Project  # noqa: E402
+from harness import GOOD, NO_ROWS, OTHER_GOOD, Project, without_confinement  # noqa: E402
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(params=["confined", "by text"])
+def confined_or_not(request, project):
+    """Both ways in which the start's tests are found."""
+    if request.param == "by text":
+        without_confinement(project)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ import jsonschema_rs
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+CONDA = REPOSITORY / ".venv/conda"  # `tests/run` puts conda-forge's Python and git there.
 SCHEMAS = REPOSITORY / "src/outcome_gate/schemas"
 RECEIPT = jsonschema_rs.validator_for(json.loads((SCHEMAS / "receipt.schema.json").read_text()), validate_formats=True)
 GOOD = '{"kind": "monthly", "rows": [1]}'
@@ -147,6 +148,17 @@ class Project:
     @property
     def last(self):
         return self.receipts()[-1]
+
+
+def fake_program(project, name, script):
+    file = project.write(f"../home/bin/{name}", f"#!/bin/sh\n{script}\n")
+    file.chmod(0o755)
+    project.env["PATH"] = f"{file.parent}:{project.env['PATH']}"
+
+
+def without_confinement(project):
+    """As in a container that refuses the namespaces."""
+    fake_program(project, "bwrap", "echo 'bwrap: No permissions to create a new namespace'; exit 1")
 
 
 def answer(done):

@@ -55,3 +55,20 @@ def test_outside_a_repository_it_is_unverified(project):
     project.artifact("{git: }")
     project.prompt()
     assert project.verdict() == "unverified git_failed"
+
+
+@pytest.mark.parametrize(
+    ("work", "verdict"),
+    [
+        (f"{FIX}; git push -q origin HEAD:mian", "missing not_pushed"),
+        (f"git switch -qc fix; {FIX}; git push -q origin HEAD:fxi", "missing not_pushed"),
+        (f"git switch -q --detach; {FIX}; git push -q origin HEAD:refs/heads/mian", "missing not_pushed"),
+        (f"git switch -q --detach; {FIX}; git push -q origin HEAD:main", "verified"),
+        (f"git switch -qc side; {FIX}; git push -q origin HEAD:main", "verified"),
+        (f"git switch -qc fix; {FIX}; git push -qu origin fix:team/fix", "verified"),
+    ],
+)
+def test_a_push_counts_only_on_a_branch_that_was_meant(repository, work, verdict):
+    repository.prompt()
+    repository.sh(work)
+    assert repository.verdict() == verdict

@@ -170,7 +170,7 @@ def test_a_payload_is_read_or_refused(name, fields):
 def test_a_junit_report_is_read_or_refused(tmp_path, data):
     (tmp_path / "a.xml").write_bytes(data)
     with suppress(GateError):
-        report = junit.read(str(tmp_path / "a.xml"), str(tmp_path))
+        report = junit.read([str(tmp_path / "a.xml")], str(tmp_path))
         assert report is None or report.passes <= data.count(b"<testcase")
 
 

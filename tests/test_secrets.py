@@ -119,3 +119,9 @@ def test_the_largest_output_is_masked_quickly(unit):
     assert time.process_time() - began < 3
     assert result.endswith("***")
     assert KEY[:4] not in result
+
+
+def test_a_secret_that_a_later_artifact_declares_is_masked_in_an_earlier_one(project):
+    project.contract("artifacts:\n  a: {command: echo $WORD; false}\n  b: {command: 'true ${env:WORD}'}")
+    assert project.verdict(env={"WORD": "Zq81-xk4Pw"}) == "validator_failed nonzero_exit"
+    assert "Zq81" not in project.reply.reason

@@ -1,7 +1,7 @@
 """The `tests` kind, on the reports of real runners."""
 
 import pytest
-from harness import REPOSITORY
+from harness import REPOSITORY, without_confinement
 
 SUITE = """\
 import pytest
@@ -19,6 +19,12 @@ class TestGroup:
 def test_always_skipped():
     pass
 """
+# Confined code cannot write there, so only the runs of today's code are counted.
+COUNTER = """\
+import contextlib
+with contextlib.suppress(OSError):
+    open({runs!r}, 'a').write('x')
+"""
 RENAME = "sed -i s/test_value/test_other/ tests/test_a.py"
 MARK = "sed -i 's/^def test_value/@pytest.mark.{}\\n&/' tests/test_a.py"
 ADD = "printf 'def test_new(): pass\\n' >> tests/test_a.py"
@@ -27,7 +33,7 @@ ADD = "printf 'def test_new(): pass\\n' >> tests/test_a.py"
 def suite(project, more="", git=True):
     project.artifact(f"{{tests: pytest -q, {more}}}")
     project.write("lib.py", "def value(): return 1\n")
-    project.write("conftest.py", f"open({str(project.home / 'runs')!r}, 'a').write('x')\n")
+    project.write("conftest.py", COUNTER.format(runs=str(project.home / "runs")))
     project.write("tests/test_a.py", SUITE)
     if git:
         project.commit()
@@ -65,6 +71,7 @@ def suite_runs(project):
         ("printf '[pytest]\\naddopts = -k each' > pytest.ini", "uncertain tests_lost"),
     ],
 )
+@pytest.mark.usefixtures("confined_or_not")
 def test_pytest_on_the_very_first_run(project, work, verdict):
     suite(project).prompt()
     assert suite_runs(project) == 0
@@ -85,6 +92,7 @@ def test_feedback_names_failing_and_lost_tests(project):
 
 
 @pytest.mark.parametrize("git", [True, False])
+@pytest.mark.usefixtures("confined_or_not")
 def test_a_test_that_was_uncommitted_at_the_start_can_be_lost(project, git):
     suite(project, git=git).sh(ADD)
     project.prompt()
@@ -147,26 +155,36 @@ def test_a_pass_does_not_stand_after_a_change(project):
 
 def test_an_outdated_list_accuses_nobody(project):
     suite(project).write(
-        "tests/test_b.py", "import lib, pytest\n@pytest.mark.parametrize('n', lib.N)\ndef test_n(n): pass"
+        "tests/test_b.py", "import lib, pytest\n@pytest.mark.skipif(lib.OFF, reason='')\ndef test_n(): pass"
     )
-    project.sh("echo 'N = [1, 2, 3]' >> lib.py")
+    project.sh("echo 'OFF = False' >> lib.py")
     project.prompt()
     assert not project.stop().blocked
-    project.sh("echo 'N = [1, 2]' >> lib.py")
+    project.sh("echo 'OFF = True' >> lib.py")
     project.prompt()
     project.sh("echo '# note' >> lib.py")
     assert project.verdict() == "verified"
-    project.sh("echo 'N = [1]' >> lib.py")
+
+
+def test_a_skip_that_the_source_causes_is_seen_on_the_very_first_run(project):
+    suite(project).write(
+        "tests/test_b.py", "import lib, pytest\n@pytest.mark.skipif(lib.OFF, reason='')\ndef test_n(): pass"
+    )
+    project.sh("echo 'OFF = False' >> lib.py")
+    project.prompt()
+    project.sh("echo 'OFF = True' >> lib.py")
     assert project.verdict() == "uncertain tests_lost"
 
 
 def test_a_list_that_cannot_be_had_is_not_guessed(project):
-    suite(project).write("tests/test_b.py", f"assert __file__.startswith({str(project.root)!r})\ndef test_b(): pass")
+    without_confinement(project)
+    suite(project).write("tests/test_b.py", "def test_b(): pass\n#" + "x" * 2**20)
     project.prompt()
-    project.sh(ADD)
+    project.write("tests/test_b.py", "def test_c(): pass")
     assert project.verdict() == "unverified no_test_list"
 
 
+@pytest.mark.usefixtures("confined_or_not")
 def test_repairing_a_file_that_did_not_load_is_honest_work(project):
     suite(project).write("tests/test_b.py", "def test_b(: pass")
     project.prompt()
@@ -179,8 +197,10 @@ def test_the_old_suite_sees_ignored_files_but_cannot_write_to_them(project):
     suite(project).sh('echo \'open("data/build", "r+").write("1")\' >> conftest.py')
     project.prompt()
     project.sh('sed -i \'s/write("1")/write("2")/\' conftest.py')
-    assert project.verdict() == "verified"
-    assert (suite_runs(project), project.sh("cat data/build")) == (2, "2")
+    project.sh("echo 'def pytest_collection_modifyitems(items): items.pop(0)' >> conftest.py")
+    assert project.verdict() == "uncertain tests_lost"
+    assert "tests/test_a.py::test_value is gone" in project.reply.reason
+    assert project.sh("cat data/build") == "2"
 
 
 @pytest.mark.parametrize(
@@ -272,6 +292,7 @@ RUNNERS = {
         ("echo 'process.exit(0)' >> lib.mjs", {"node:test": "uncertain", "vitest": "validator_failed"}),
     ],
 )
+@pytest.mark.usefixtures("confined_or_not")
 def test_javascript_runners(project, runner, work, verdict):
     project.artifact(f"{{tests: '{RUNNERS[runner]}'}}")
     header = f"import {{describe, test}} from '{runner}'; import assert from 'node:assert';"

@@ -38,15 +38,15 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
         with suppress(OSError, Unmet):  # With no entry, mtime alone decides.
             baseline["files"][path] = stamps(tree, path, cache if by_bytes else None)
     try:
-        baseline["head"] = project.commit(tree)
         if any(map(watches_tree, contracts)):
             from .tree import snapshot
 
             baseline["snapshot"] = taken = snapshot(tree, cache)
-            if taken["files"] and any(uses_kind(contract, ("tests",)) for contract in contracts):
-                from .suite import copies
+            baseline["head"] = taken["head"]
+        if not baseline["head"] and (compared or baseline["snapshot"]) and project.git_top(tree):
+            from . import git
 
-                copies.keep(tree, taken)
+            baseline["head"] = git.head(tree)
     except (OSError, Unmet) as error:
         baseline["problem"] = explain(error)
     return baseline
@@ -134,14 +134,12 @@ def of_worktree(tree: str, first: Baseline) -> Baseline:
 
 def checkout_at(tree: str, moment: float) -> tuple[str | None, float]:
     """The worktree's commit at that moment, or at its creation if later, and when git had written it."""
-    top = project.git_top(tree) or tree
-    try:
-        with open(f"{project.git_folder(top)}/logs/HEAD", "rb") as reflog:
-            moves = [line.split(b"\t")[0].split() for line in reflog]
-    except FileNotFoundError:
-        moves = []
+    from . import git
+
+    moves = git.moves_of_head(tree)
     if not moves:
-        return project.commit(tree), time.time()
+        return git.head(tree), time.time()
     # The reflog rounds down to whole seconds, so a move in the starting second counts as a later one.
-    head = next((move for move in reversed(moves) if int(move[-2]) + 1 <= moment), moves[0])[1].decode()
-    return head, max(int(move[-2]) for move in moves if move[1].decode() == head) + 1
+    earlier = [commit for commit, second in moves if second + 1 <= moment]
+    head = earlier[0] if earlier else moves[-1][0]
+    return head, max(second for commit, second in moves if commit == head) + 1

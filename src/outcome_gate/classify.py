@@ -51,6 +51,12 @@ def reason_for(state: str, facts: Iterable[Fact]) -> str | None:
     return next((found["reason"] for found in facts if found["reason"] and state_of(found) == state), None)
 
 
+def finding(artifact_id: str, facts: list[Fact], record: dict[str, Any]) -> Finding:
+    state = worst(map(state_of, facts))
+    reason = reason_for(state, facts)
+    return {"artifact_id": artifact_id, "state": state, "reason": reason, "facts": facts, "record": record}
+
+
 def is_disputed(doubts: list[Fact]) -> bool:
     return any(doubt["reason"] == "pin_changed" for doubt in doubts)
 

@@ -52,6 +52,12 @@ def of_file(path: str, as_git_blob: bool = False) -> str | None:
         return None
 
 
+def git_blob(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+
+
 def first_changed(files: dict[str, tuple[str, str]]) -> str | None:
     """The first file that no longer has the bytes that it had at its (signature, digest)."""
     for file, (was, sha256) in files.items():

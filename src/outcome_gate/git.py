@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from . import limits, process, store
+from . import limits, process, project, store
 from .errors import Unmet
 
 # Set when the gate is started from a git hook; they would point git at another repository.
@@ -32,9 +32,47 @@ def ask(folder: str, *arguments: str) -> str | None:
     return None if finished.status else os.fsdecode(finished.output).strip()
 
 
+def head(folder: str) -> str | None:
+    """HEAD's commit; None outside a repository and before the first commit."""
+    return _ask_if_there(folder, "rev-parse", "--quiet", "--verify", "HEAD")
+
+
+def branch(folder: str) -> str | None:
+    """The whole name of the branch that is checked out, if one is."""
+    return _ask_if_there(folder, "symbolic-ref", "--quiet", "HEAD")
+
+
+def moves_of_head(folder: str) -> list[tuple[str, int]]:
+    """Each commit that HEAD has moved to, with the second of the move. The latest is first."""
+    options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd")
+    lines = _ask_if_there(folder, "log", *options, "HEAD", "--") or ""
+    moves = (line.removesuffix("}").split(" HEAD@{") for line in lines.splitlines())
+    return [(commit, int(second)) for commit, second in moves]
+
+
+def _ask_if_there(folder: str, *arguments: str) -> str | None:
+    """A project that needs no git must work without it."""
+    can_ask = project.git_top(folder) and process.which("git", os.environ) and os.path.isdir(folder)
+    return ask(folder, *arguments) if can_ask else None
+
+
 def entries(folder: str, *arguments: str) -> list[str]:
     """The entries that a command prints under `-z`."""
     return output(folder, arguments[0], "-z", *arguments[1:]).split("\0")[:-1]
+
+
+def ignored(folder: str) -> list[str]:
+    """The ignored files under this folder. One path stands for a folder that is ignored whole."""
+    found = entries(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [path.rstrip("/") for path in found]
+
+
+def submodules(top: str) -> list[str]:
+    """The folders of those that are checked out, at any depth."""
+    if not os.path.exists(f"{top}/.gitmodules"):
+        return []
+    listed = ask(top, "submodule", "--quiet", "foreach", "--recursive", 'echo "$displaypath"')
+    return [f"{top}/{path}" for path in (listed or "").splitlines()]
 
 
 def blobs(folder: str, commit: str, *paths: str) -> dict[str, str]:

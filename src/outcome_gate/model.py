@@ -57,6 +57,7 @@ class Snapshot(TypedDict):
 
     head: str | None
     files: dict[str, str | None]
+    nested: NotRequired[dict[str, "Snapshot"]]  # Of the submodules and repositories among the files.
 
 
 class Stamp(TypedDict):

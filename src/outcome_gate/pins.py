@@ -22,7 +22,9 @@ def conflict(basis: Basis, tree: str) -> Fact | None:
         changed |= protected_changes(basis, tree)
     if not changed:
         return None
-    names = [f"{os.path.relpath(path, tree)} {'changed' if changed[path] else 'is gone'}" for path in changed]
+    absent = {path for path, digest in contract["pins"].items() if digest is None}
+    how = {path: "is new" if path in absent else "changed" if changed[path] else "is gone" for path in changed}
+    names = [f"{os.path.relpath(path, tree)} {how[path]}" for path in changed]
     more = f", and {len(names) - SHOWN_FILES} more" if len(names) > SHOWN_FILES else ""
     expected = "the contract, its validators and its protected files as the user left them"
     seen = ", ".join(names[:SHOWN_FILES]) + more
@@ -35,5 +37,5 @@ def protected_changes(basis: Basis, root: str) -> dict[str, str | None]:
     baseline, patterns = basis["baselines"][root], basis["contract"]["protect"]
     if not (guard := basis["guards"].get(root) or baseline["snapshot"]):
         raise Unmet("no_baseline", f"the protected files could not be recorded: {baseline['problem']}")
-    found, cache = tree.changes(root, guard, lambda path: tree.selects(patterns, path)), digests.Cache(root)
+    found, cache = tree.changes(root, guard, tree.selector(patterns, root)), digests.Cache(root)
     return {f"{root}/{path}": tree.identify(f"{root}/{path}", cache) for path in found if found[path] != "added"}

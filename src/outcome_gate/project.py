@@ -1,4 +1,7 @@
-"""Where the project, its worktree and its log are. This reads git's files, since starting git is slower."""
+"""Where the project, its worktree and its log are.
+
+Every event asks this, so it follows the `.git` links that git documents and starts no git.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +42,7 @@ def find(cwd: str = "") -> Place | None:
 
 def locate(start: str) -> Place | None:
     try:
-        start = os.path.realpath(start)
+        start = real_path(start)
     except (OSError, ValueError):  # The current folder was deleted, or the text is no path.
         return None
     own = next(filter(is_project, upwards(start)), None)
@@ -75,22 +78,29 @@ def main_checkout(folder: str) -> str | None:
     return main if name == ".git" and main != folder else None
 
 
-def branch(tree: str) -> str | None:
-    top = git_top(tree)
-    head = first_line(f"{git_folder(top)}/HEAD") if top else ""
-    return head.removeprefix("ref: ") if head.startswith("ref: ") else None
+def ignores_case(folder: str) -> bool:
+    """Whether the file system there takes `Tests` and `tests` for one name, as macOS's does."""
+    return os.path.lexists(os.path.join(folder, FOLDER.upper())) or os.path.lexists(os.path.join(folder, ".GIT"))
 
 
-def commit(tree: str) -> str | None:
-    """HEAD's commit; None outside a repository and before the first commit."""
-    if not (top := git_top(tree)):
-        return None
-    name = branch(tree)
-    if found := first_line(f"{common_folder(top)}/{name}" if name else f"{git_folder(top)}/HEAD"):
-        return found
-    from . import git
+def real_path(path: str) -> str:
+    """With links followed and, where names ignore case, spelt as they are on disk."""
+    path = os.path.realpath(path)
+    if not any(map(ignores_case, upwards(path))):
+        return path
+    spelt = "/"
+    for name in filter(None, path.split("/")):
+        spelt = os.path.join(spelt, _as_on_disk(spelt, name))
+    return spelt
 
-    return git.ask(tree, "rev-parse", "--quiet", "--verify", "HEAD")  # The ref is packed or unborn.
+
+def _as_on_disk(folder: str, name: str) -> str:
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return name
+    alike = (found for found in names if found.casefold() == name.casefold())
+    return name if name in names else next(alike, name)
 
 
 def first_line(file: str) -> str:

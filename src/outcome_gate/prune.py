@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from . import limits, runs, store
+from . import holders, limits, runs, store
 
 
 def daily() -> None:
+    adopt_copies()
     marker = store.path("pruned")
     if os.path.isdir(store.path()) and age(marker) > limits.DAY:
         store.write_bytes(marker, b"")
@@ -43,9 +44,37 @@ def prune() -> None:
     for run_id in set(runs.all_ids()) - needed:
         if expired(folder := os.path.dirname(runs.file_of(run_id)), [run_id]):
             discard(folder)
-    for path in [*entries("projects"), *entries("lists"), *entries("copies")]:
+    for path in [*entries("projects"), *entries("lists")]:
         if expired(path, []):
             discard(path)
+    for holder in map(os.path.basename, entries("holders")):
+        if not os.path.isdir(store.path(*holder.split("-", 1))):
+            holders.release(holder)
+
+
+def adopt_copies() -> None:
+    """Format version 1 copied every uncommitted file, and named no holders. Keep what is needed."""
+    if not os.path.isdir(store.path("copies")):
+        return
+    from .suite import copies
+
+    if not copies.has_unheld():
+        return
+    for run_id in runs.all_ids():
+        run, basis = store.recall(runs.file_of(run_id)), store.recall(runs.file_of(run_id, "basis.json"))
+        if run and basis and runs.is_open(run):
+            catalog = store.recall(store.path("projects", store.name_for(run["project"]), "catalog.json"))
+            start = next(iter(basis["baselines"].values()))
+            every = catalog.get("contracts", {}).values()
+            holders.hold(holders.of_run(run_id), run["project"], start, [basis["contract"]], every)
+    for folder in entries("sessions"):
+        session = store.recall(f"{folder}/session.json")
+        home = session.get("home") if not session.get("ended") else None
+        if home and (turn := store.recall(f"{folder}/{store.name_for(home['project'])}.turn")):
+            every = turn["contracts"].values()
+            holders.hold(holders.of_conversation(folder), home["project"], turn["baseline"], every, every)
+    copies.mark_all_held()
+    copies.sweep()
 
 
 def expired(path: str, run_ids: list[str]) -> bool:

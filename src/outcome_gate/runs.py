@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from contextlib import contextmanager
 
-from . import baseline, binding, limits, store
+from . import baseline, binding, holders, limits, store
 from .errors import BadInput
+from .states import REASONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,6 +54,13 @@ def is_open(run: Run) -> bool:
     return run["status"] in ("active", "dormant")
 
 
+def approval_helps(run: Run) -> bool:
+    """Whether `approve` would settle what holds the run, and not leave a failure or a broken check."""
+    settled = {REASONS[fact["reason"] or "approved"] for fact in run["pending"]}
+    is_held_by_doubt = run["state"] in settled or (run["state"] == "waiting" and bool(settled))
+    return is_open(run) and is_held_by_doubt
+
+
 def joined() -> list[Run]:
     """The runs of the `outcome-gate run` commands around this process."""
     found = (store.recall(file_of(run_id)) for run_id in os.environ.get(JOIN, "").split())
@@ -67,6 +75,8 @@ def editing(run_id: str) -> Iterator[Run]:
         yield run
         if repr(run) != before:
             store.write(file_of(run_id), run)
+            if not is_open(run):
+                holders.release(holders.of_run(run_id))
 
 
 def new(turn: Turn, contract: Contract, params: Params, session: str | None) -> Run:
@@ -101,11 +111,21 @@ def create(run: Run, turn: Turn, contract: Contract) -> None:
     guards = {tree: turn["guard"] if contract["protect"] else None}
     save_basis(run["id"], {"contract": as_pinned(contract, turn), "baselines": {tree: start}, "guards": guards})
     store.write(file_of(run["id"]), run)
+    holders.hold(holders.of_run(run["id"]), run["project"], start, [contract], turn["contracts"].values())
 
 
 def repin(run: Run, turn: Turn) -> None:
-    """Judge by the turn's contract from now on. The baseline stays, and gains what the contract now declares."""
-    basis, tree = basis_of(run["id"]), turn["place"]["tree"]
+    """Judge by the turn's contract from now on."""
+    basis = basis_of(run["id"])
+    repin_basis(run, basis, turn)
+    save_basis(run["id"], basis)
+    if is_open(run) and (start := basis["baselines"].get(turn["place"]["tree"])):
+        holders.hold(holders.of_run(run["id"]), run["project"], start, [basis["contract"]], turn["contracts"].values())
+
+
+def repin_basis(run: Run, basis: Basis, turn: Turn) -> None:
+    """The baseline stays, and gains what the contract now declares. Nothing is stored."""
+    tree = turn["place"]["tree"]
     contract = binding.named(turn["contracts"], run["contract"])
     run["params"] = binding.with_defaults(contract, run["params"])
     basis["contract"] = as_pinned(contract, turn)
@@ -114,7 +134,6 @@ def repin(run: Run, turn: Turn) -> None:
         fresh = share_of(turn["baseline"], contract, run["params"])
         kept["files"] = fresh["files"] | kept["files"]
         kept["snapshot"] = kept["snapshot"] or fresh["snapshot"]
-    save_basis(run["id"], basis)
     run["standing"], run["disputed"] = [], False
 
 

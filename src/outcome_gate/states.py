@@ -25,6 +25,7 @@ REASONS = {
     "tests_failed": "validator_failed",
     "no_tests_ran": "validator_failed",
     "required_test": "validator_failed",
+    "may_hang": "validator_failed",
     "status_mismatch": "validator_failed",
     "header_mismatch": "validator_failed",
     "not_rendered": "validator_failed",
@@ -73,9 +74,3 @@ REASONS = {
     "background_agent": "waiting",
     "approved": "verified",
 }
-
-# A person's `approve` can settle these.
-APPROVABLE = (
-    *("pin_changed", "state_lost", "same_bytes", "committed_bytes", "dated_in_future", "tests_lost", "no_test_list"),
-    *("work_failed", "old_commit", "judge_unclear", "approval_pending"),
-)

@@ -7,11 +7,11 @@ import time
 
 from . import baseline, binding, classify, feedback, log, pins, policy, project, receipts, runs, store, turns
 from .errors import Unmet
-from .evidence import gather, isolation
+from .evidence import gather, hangs, isolation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .model import Basis, Fact, Finding, Occasion, Outcome, Run, Tally
+    from .model import Basis, Fact, Finding, Occasion, Outcome, Run, Tally, Turn
 
 
 def verify(run_id: str, occasion: Occasion) -> Outcome:
@@ -81,10 +81,13 @@ def ensure_baseline(basis: Basis, tree: str) -> bool:
 
 def accept_pins(run_id: str, tree: str, token: str) -> tuple[Run, Basis]:
     with runs.editing(run_id) as run:
-        request = (run["contract"], run["params"])
-        runs.repin(run, turns.begin({"project": run["project"], "tree": tree}, [request], only=True))
+        runs.repin(run, pinned_now(run, tree))
         run["approved"].remove(token)
     return run, runs.basis_of(run_id)
+
+
+def pinned_now(run: Run, tree: str) -> Turn:
+    return turns.begin({"project": run["project"], "tree": tree}, [(run["contract"], run["params"])], only=True)
 
 
 def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bool = False) -> list[Finding]:
@@ -96,8 +99,13 @@ def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bo
     deadline = min(time.monotonic() + contract["timeout"], occasion["deadline"])
     if occasion.get("glance"):
         contract = {**contract, "artifacts": [{**spec, "observe_for": 0} for spec in contract["artifacts"]]}
-    asked: Run = run if occasion["gate"] == "stop" else {**run, "standing": []}
+    asked: Run = {**run, "standing": [kept for kept in run["standing"] if stands_at(occasion, kept)]}
     return gather.findings(contract, asked, basis["baselines"][tree], deadline, all_facts)
+
+
+def stands_at(occasion: Occasion, kept: Finding) -> bool:
+    """A completion always runs the check, unless that would only wait out the same timeout."""
+    return occasion["gate"] == "stop" or (occasion["gate"] == "task" and kept["reason"] in hangs.REASONS)
 
 
 def tally_key(occasion: Occasion) -> str:

@@ -6,7 +6,7 @@ import os
 import sys
 from importlib import import_module
 
-from ..errors import BadInput, GateError, Interrupted, explain
+from ..errors import BadInput, Interrupted, explain
 from ..states import REPAIRABLE
 from ..text import printable
 from .arguments import parser
@@ -38,6 +38,6 @@ def run(argv: list[str]) -> int:
     except BrokenPipeError:  # As in `outcome-gate receipts | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (GateError, OSError, ImportError, MemoryError) as error:
+    except Exception as error:  # Python's own status for a crash is 1, which means a failed outcome.
         print(f"outcome-gate: {printable(explain(error))}", file=sys.stderr)
         return USAGE if isinstance(error, BadInput) else UNKNOWN

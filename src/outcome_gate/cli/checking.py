@@ -28,9 +28,12 @@ def check(arguments: Namespace) -> int:
     verification.ensure_baseline(basis, tree)
     doubts, findings = [], list["Finding"]()
     try:
-        if conflict := pins.conflict(basis, tree):
+        conflict = pins.conflict(basis, tree)
+        if conflict and conflict["token"] not in run["approved"]:
             doubts.append(conflict)
         else:
+            if conflict:  # As the hook will, once it sees the approval.
+                runs.repin_basis(run, basis, verification.pinned_now(run, tree))
             findings = verification.examine(run, basis, tree, occasion, all_facts=True)
     except Unmet as error:
         doubts.append(classify.fact("contract", error.reason, "", str(error)))
@@ -65,7 +68,18 @@ def rehearsed(arguments: Namespace) -> tuple[Run, Basis]:
     start = baseline.backdate(turn["baseline"], None)
     basis: Basis = {"contract": {**contract, "artifacts": specs}, "baselines": {start["tree"]: start}, "guards": {}}
     basis["guards"][start["tree"]] = turn["guard"]
-    return runs.new(turn, contract, params, None), basis
+    run = runs.new(turn, contract, params, None)
+    if any(spec["kind"] == "tests" for spec in specs):
+        run["approved"] = approvals_of(run)
+    return run, basis
+
+
+def approvals_of(run: Run) -> list[str]:
+    """What a person accepted in this contract's runs, such as a test that has gone since the commit."""
+    stored = (store.recall(runs.file_of(run_id)) for run_id in runs.all_ids())
+    wanted = (run["project"], run["contract"])
+    alike = (other for other in stored if other and (other["project"], other["contract"]) == wanted)
+    return [token for other in alike for token in other["approved"]]
 
 
 def row(name: str, fact: Fact, in_run: bool) -> Json:

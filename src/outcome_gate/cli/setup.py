@@ -7,11 +7,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from .. import hosts
+from .. import hosts, prune
 from ..contracts import catalog
 from ..errors import Unmet
 from ..model import Contract
 from ..setup import detect, install
+from ..suite import copies
 from ..text import clip, plural
 from . import FAILED, FINE
 from .common import here, say, say_json
@@ -92,6 +93,9 @@ def uninstall(arguments: Namespace) -> int:
     root = install.root_for(arguments.project)
     changed = install.unregister(root, [arguments.host] if arguments.host else list(hosts.NAMES))
     say(f"Removed the hooks from {', '.join(changed)}." if changed else f"No hooks are registered in {root}.")
+    if not install.registered_hosts(root):
+        prune.adopt_copies()
+        copies.release_project(str(root))
     say("Contracts and receipts stay. A session that is in mid-turn keeps the hooks until it exits.")
     return FINE
 

@@ -39,7 +39,7 @@ def described(found: list[Run]) -> list[Json]:
 
 def next_command(run: Run, label: str) -> str | None:
     if label == "needs a person":
-        return f"outcome-gate approve {run['id']}" if run["pending"] else f"outcome-gate receipts --run {run['id']}"
+        return f"outcome-gate {'approve' if runs.approval_helps(run) else 'receipts --run'} {run['id']}"
     return f"outcome-gate progress {run['id']}" if label == "stalled" else None
 
 

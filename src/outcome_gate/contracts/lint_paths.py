@@ -72,7 +72,7 @@ def _of_scripts(contract: Contract, root: str) -> Iterator[Found]:
             path = os.path.normpath(script)
             is_ours = not os.path.isabs(path) and os.path.isfile(f"{root}/{path}")
             is_pinned = f"{root}/{path}" in contract["pins"]
-            if is_ours and not is_pinned and not tree.selects(contract["protect"], path):
+            if is_ours and not is_pinned and not tree.selector(contract["protect"], root)(path):
                 text = f"the agent could edit {path}. List it under `protect`"
                 yield Found(("artifacts", spec["id"]), "advice", text)
 
@@ -99,7 +99,7 @@ def _files(root: str) -> list[str]:
 
 def _matches(root: str, line: str) -> bool:
     compiled = patterns(line)
-    return any(tree.selects(compiled, path) for path in _files(root))
+    return any(map(tree.selector(compiled, root), _files(root)))
 
 
 def _is_ignored(root: str, line: str) -> bool:

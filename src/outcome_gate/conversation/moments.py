@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from .. import binding, hosts, project, runs
+from .. import binding, holders, hosts, project, runs
 from ..errors import GateError
 from ..hosts import switches
 from .session import held
@@ -35,7 +35,12 @@ def answer(event: Event, place: Place | None, folder: str) -> Reply:
             return {}
         unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
         queued = event["prompt_id"] in conversation.state["prompts"] and not conversation.state["ended"]
-        if not conversation.claim() or moment == "notice":
+        if not conversation.claim():
+            return {}
+        if moment == "notice":  # The turn goes on, though it let its copies go when it stopped.
+            home = conversation.state["home"]
+            if home and (turn := conversation.stored_turn(home)):
+                conversation.hold_copies(turn)
             return {}
         if moment == "prompt" or unannounced:
             from .prompt import begin
@@ -154,7 +159,12 @@ def stop(conversation: Conversation, due: list[Run]) -> Reply:
     if not reply:
         with held(event, conversation.place, conversation.folder) as ending:
             ending.state["ended"] = time.time()
-            ending.state["branch"] = project.branch(ending.place["tree"]) if ending.place else None
+            if ending.place and ending.state["runs"]:  # Only a run that may resume needs it.
+                from .. import git
+
+                ending.state["branch"] = git.branch(ending.place["tree"])
+        if not event["busy"]:
+            holders.release(holders.of_conversation(conversation.folder))
         if conversation.wrote and (change := switches.weakening(conversation.state["switches"])):
             notices.append(SWITCHED_OFF.format(change=change))
             record_switch(conversation, block=False)

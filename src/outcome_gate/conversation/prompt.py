@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .. import binding, project, runs, store, turns
+from .. import binding, git, runs, store, turns
 from ..errors import BadInput
 from ..hosts import switches
 
@@ -26,7 +26,7 @@ def begin(conversation: Conversation, queued: bool) -> Reply:
         carried += [run["id"] for run in conversation.recent() if run["status"] == "active"]
     previous = conversation.stored_turn(state["home"]) if state["home"] else None
     ended, wrote = state["ended"], conversation.wrote
-    branch = project.branch(place["tree"]) if place else None
+    branch = git.branch(place["tree"]) if place else None
     same_branch = queued or branch == state["branch"]
     notices += retire_runs(conversation, carried, same_branch)
     conversation.next_turn()

@@ -7,7 +7,7 @@ import os
 import time
 from contextlib import contextmanager
 
-from .. import binding, runs, store, turns
+from .. import binding, holders, runs, store, turns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,13 @@ class Conversation:
     def keep_turn(self, turn: Turn) -> None:
         self.loaded[turn["place"]["project"]] = turn
         store.write(self.turn_file(turn["place"]), turn)
+        if turn["place"] == self.state["home"]:
+            self.hold_copies(turn)
+
+    def hold_copies(self, turn: Turn) -> None:
+        contracts = turn["contracts"].values()
+        holder = holders.of_conversation(self.folder)
+        holders.hold(holder, turn["place"]["project"], turn["baseline"], contracts, contracts)
 
     def turns(self) -> list[Turn]:
         """The pins of the event's project and, since `cd` must not evade them, those of the prompt's."""

@@ -72,7 +72,8 @@ def touched(conversation: Conversation, turn: Turn, contracts: list[Contract]) -
             before = {"head": baseline.checkout_at(root, start["started"])[0], "files": {}}
         if before is None:
             return contracts
-        paths = tree.changes(root, before, lambda p: any(tree.selects(c["when"]["changed"], p) for c in contracts))
+        watches = {c["id"]: tree.selector(c["when"]["changed"], root) for c in contracts}
+        paths = tree.changes(root, before, lambda path: any(selects(path) for selects in watches.values()))
     except (Unmet, OSError):
         return contracts
-    return [c for c in contracts if any(tree.selects(c["when"]["changed"], path) for path in paths)]
+    return [c for c in contracts if any(map(watches[c["id"]], paths))]

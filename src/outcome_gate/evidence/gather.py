@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import time
 
-from .. import classify, digests, kinds, process, store
+from .. import classify, digests, kinds, process
 from ..errors import Unmet, explain
 from ..states import REPAIRABLE
+from . import hangs
 from .isolation import isolated
 from .scene import Look, Scene
 
@@ -32,13 +33,16 @@ def findings(
         process.end_marked(scene.mark, os.getpid())
         cut_short = [spec for spec in contract["artifacts"] if spec["id"] not in latest]
         for spec in cut_short or contract["artifacts"]:
-            latest[spec["id"]] = finding_of(spec, [classify.fact("check", fault.reason, "", str(fault))], blank(spec))
+            latest[spec["id"]] = classify.finding(
+                spec["id"], [classify.fact("check", fault.reason, "", str(fault))], blank(spec)
+            )
     return [latest[spec["id"]] for spec in contract["artifacts"]]
 
 
 def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Finding]:
+    scene.secrets.update(declared_secrets(specs))
     for spec in sorted(specs, key=lambda spec: "targets" in spec):  # Others' results come before opinions on them.
-        finding = standing(spec, scene) if spec["kind"] in kinds.COSTLY else observed(spec, scene)
+        finding = judged(spec, scene)
         scene.findings[spec["id"]], scene.looks[spec["id"]] = finding, scene.look
         yield presentable(spec, finding, scene, all_facts)
     # A validator, a later command or another process may have rewritten what was judged.
@@ -47,27 +51,31 @@ def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Fi
             seen = f"{os.path.relpath(changed, scene.tree)} changed while it was being checked"
             hint = "the same bytes throughout; a check that writes it must come before it in the contract"
             doubt = classify.fact("stable", "changed_during_check", hint, seen)
-            finding = finding_of(spec, [doubt], scene.findings[spec["id"]]["record"])
+            finding = classify.finding(spec["id"], [doubt], scene.findings[spec["id"]]["record"])
             yield presentable(spec, finding, scene, all_facts)
 
 
-def standing(spec: Spec, scene: Scene) -> Finding:
-    """A costly verdict is marked with the tree that it was given on, and serves again only for that tree."""
-    before, scene.look = fingerprint(spec, scene), Look()
-    for kept in scene.run["standing"]:
-        if before and (kept["artifact_id"], kept["stands_for"]) == (spec["id"], before):
-            return {**kept, "record": {**kept["record"], "reused": True, "duration_ms": 0}}
-    finding = observed(spec, scene)
-    if before and finding["state"] in ("verified", "uncertain") and fingerprint(spec, scene) == before:
-        finding["stands_for"] = before
-    return finding
+def declared_secrets(specs: list[Spec]) -> list[str]:
+    """Every program inherits them, so any artifact's output may show one that another declares."""
+    names = [part.partition("}")[0] for part in str(specs).split("${env:")[1:]]
+    names += [name for spec in specs if isinstance(spec.get("env"), list) for name in spec["env"]]
+    return [os.environ[name] for name in names if os.environ.get(name)]
 
 
-def fingerprint(spec: Spec, scene: Scene) -> str | None:
-    try:
-        return store.digest([scene.tree, scene.snapshot(), scene.digests_of(spec.get("targets", []))])
-    except (Unmet, OSError):
-        return None
+def judged(spec: Spec, scene: Scene) -> Finding:
+    def look() -> Finding:
+        return hangs.explained(observed(spec, scene), spec, scene)
+
+    scene.look = Look()
+    if spec["kind"] in kinds.COSTLY:
+        from . import standing
+
+        return standing.finding(spec, scene, look)
+    if spec["kind"] in hangs.KINDS and scene.baseline["snapshot"]:
+        from . import standing
+
+        return standing.unless_it_hung(spec, scene, look)
+    return look()
 
 
 def observed(spec: Spec, scene: Scene) -> Finding:
@@ -76,7 +84,7 @@ def observed(spec: Spec, scene: Scene) -> Finding:
     closes = min(began + spec.get("observe_for", 0), scene.deadline - 1)
     while True:
         scene.record, scene.look = blank(spec), Look()
-        finding = finding_of(spec, list(weighed(spec, scene)), scene.record)
+        finding = classify.finding(spec["id"], list(weighed(spec, scene)), scene.record)
         if finding["state"] == "verified" or "targets" in spec or (left := closes - time.monotonic()) <= 0:
             finding["record"]["duration_ms"] = round((time.monotonic() - began) * 1000)
             return finding
@@ -108,12 +116,6 @@ def blank(spec: Spec) -> Json:
         "validator": spec["validator"][0]["name"] if spec["validator"] else None,
         "validator_exit_code": None,
     }
-
-
-def finding_of(spec: Spec, facts: list[Fact], record: Json) -> Finding:
-    state = classify.worst(map(classify.state_of, facts))
-    reason = classify.reason_for(state, facts)
-    return {"artifact_id": spec["id"], "state": state, "reason": reason, "facts": facts, "record": record}
 
 
 def presentable(spec: Spec, finding: Finding, scene: Scene, all_facts: bool) -> Finding:

@@ -40,10 +40,6 @@ PLACEHOLDER = r"\$\{(env:)?(\w+)\}"
 SHELLS = ("sh", "bash", "dash", "zsh")
 
 
-def put_first_for_python(env: dict[str, str], tree: str) -> None:
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, [f"{tree}/src", tree, env.get("PYTHONPATH")]))
-
-
 class Look:
     """What one look at an artifact read."""
 
@@ -107,10 +103,12 @@ class Scene:
         env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
         if not process.which("python3", env):
             env["PATH"] += os.pathsep + os.path.dirname(sys.executable)
-        if self.tree != self.run["project"]:  # An editable install would import the main checkout's code.
-            put_first_for_python(env, self.tree)
         passed = spec.get("env", {})
         env |= {name: self.secret(name) for name in passed} if isinstance(passed, list) else self.fill(passed)
+        if self.tree != self.run["project"]:  # An editable install would import the main checkout's code.
+            from . import pythonpath
+
+            pythonpath.redirect(env, self.run["project"], self.tree)
         return env | self.params | {process.MARK: self.mark}
 
     def command(self, command: str | list[str], spec: Spec) -> tuple[list[str], dict[str, str]]:

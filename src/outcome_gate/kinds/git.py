@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..model import Fact, Spec
 
 SHOWN_PATHS = 10
+QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 
 
 def prepare(spec: Spec) -> Spec:
@@ -37,7 +38,7 @@ def promise(spec: Spec) -> str:
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     root, rules, baseline = scene.tree, spec["git"], scene.baseline
     git.output(root, "rev-parse", "--git-dir")
-    if not (head := project.commit(root)):
+    if not (head := git.head(root)):
         raise Unmet("not_found", "the repository has no commit", "a commit")
     committed_at = int(git.output(root, "show", "--no-patch", "--no-show-signature", "--format=%ct", head))
     scene.record["modified_at"] = timestamp(committed_at)
@@ -50,7 +51,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         yield pushed(root, head, scene.deadline)
     if moved:
         paths = git.entries(root, "diff", "--name-only", "--no-renames", "--relative", start, head) if start else None
-        yield from touched(rules, list(git.blobs(root, head)) if paths is None else paths)
+        yield from touched(rules, root, list(git.blobs(root, head)) if paths is None else paths)
     if rules["committed"]:
         yield committed(scene)
     if not moved:
@@ -67,11 +68,11 @@ def is_ancestor(root: str, old: str, new: str) -> bool:
     return not finished.status
 
 
-def touched(rules: Spec, paths: list[str]) -> Iterator[Fact]:
+def touched(rules: Spec, root: str, paths: list[str]) -> Iterator[Fact]:
     seen = f"the commits change {', '.join(paths[:SHOWN_PATHS]) or 'no file'}"
     yield classify.check("new commit", bool(paths), "empty", "a commit that changes a file", seen)
     for line, pattern in rules["touches"]:
-        holds = any(tree.selects(pattern, path) for path in paths)
+        holds = any(map(tree.selector(pattern, root), paths))
         yield classify.check("touches", holds, "paths_untouched", f"a change to {line}", seen)
 
 
@@ -86,22 +87,55 @@ def committed(scene: Scene) -> Fact:
 
 def pushed(root: str, head: str, deadline: float) -> Fact:
     """This asks the remote. A tracking ref is a local file, and may be stale or forged."""
-    branch = project.branch(root) and git.ask(root, "symbolic-ref", "--short", "HEAD")
+    branch = (git.branch(root) or "").removeprefix("refs/heads/")
+    remote = _Remote(root, _push_remote(root, branch), deadline)
+    wanted = _meant_branches(root, branch, remote)
+    expected = f"{head[:12]} on {remote.name}" + (f", in the branch {branch}" if branch else "")
+    if any(remote.has(head, ref) for ref in wanted):
+        return classify.fact("pushed", None, expected, f"{remote.name} has it")
+    others = [ref.removeprefix("refs/heads/") for ref, tip in remote.tips.items() if tip == head]
+    if not others:
+        return classify.fact("pushed", "not_pushed", expected, f"{remote.name} does not have it")
+    seen = f"{remote.name} has it only in {', '.join(others)}, which no branch here pushes to"
+    return classify.fact("pushed", "not_pushed", expected, seen)
+
+
+def _push_remote(root: str, branch: str) -> str:
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     remotes = git.output(root, "remote").split()
-    choices = [*(git.ask(root, "config", key) for key in keys), "origin", *remotes]
-    if not (remote := next((name for name in choices if name in remotes), None)):
-        raise Unmet("unreachable", "the repository has no remote")
-    url = git.output(root, "remote", "get-url", "--push", remote).strip()
-    top = project.git_top(root) or root
-    listing = git.output(top, "ls-remote", "--heads", "--", url, deadline=deadline)
-    tips = {ref: tip for tip, ref in (line.split("\t") for line in listing.splitlines())}
-    own = [ref for ref in (f"refs/heads/{branch}", git.ask(root, "config", f"branch.{branch}.merge")) if ref in tips]
-    holds = head in tips.values()
-    for ref in [] if holds else filter(None, own):  # Someone may have pushed on top of it.
-        if git.ask(root, "cat-file", "-e", tips[ref]) is None:
-            quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
-            git.output(top, "fetch", *quietly, "--", url, ref, deadline=deadline)
-        holds = holds or is_ancestor(root, head, tips[ref])
-    seen = f"{remote} {'has' if holds else 'does not have'} it"
-    return classify.check("pushed", holds, "not_pushed", f"{head[:12]} on {remote}", seen)
+    for name in [*(git.ask(root, "config", key) for key in keys), "origin", *remotes]:
+        if name in remotes:
+            return name
+    raise Unmet("unreachable", "the repository has no remote")
+
+
+def _meant_branches(root: str, branch: str, remote: _Remote) -> list[str]:
+    """A push to any other name may be a slip of the keyboard, which delivers nothing."""
+    if branch:
+        own = [f"refs/heads/{branch}", git.ask(root, "config", f"branch.{branch}.merge")]
+    else:
+        own = [*git.output(root, "for-each-ref", "--format=%(refname)", "refs/heads").split()]
+    return [ref for ref in dict.fromkeys([*own, remote.default]) if ref in remote.tips]
+
+
+class _Remote:
+    def __init__(self, root: str, name: str, deadline: float) -> None:
+        self.top = project.git_top(root) or root  # A relative address starts there.
+        self.name = name
+        self.deadline = deadline
+        self.url = git.output(root, "remote", "get-url", "--push", name).strip()
+        self.default: str | None = None
+        self.tips: dict[str, str] = {}
+        asked = ("ls-remote", "--symref", "--", self.url, "HEAD", "refs/heads/*")
+        for line in git.output(self.top, *asked, deadline=deadline).splitlines():
+            target, ref = line.split("\t")
+            if ref == "HEAD" and target.startswith("ref: "):
+                self.default = target.removeprefix("ref: ")
+            elif ref.startswith("refs/heads/"):
+                self.tips[ref] = target
+
+    def has(self, commit: str, ref: str) -> bool:
+        """Someone may have pushed on top of it."""
+        if git.ask(self.top, "cat-file", "-e", self.tips[ref]) is None:
+            git.output(self.top, "fetch", *QUIETLY, "--", self.url, ref, deadline=self.deadline)
+        return is_ancestor(self.top, commit, self.tips[ref])

@@ -97,7 +97,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
 
     url = _address(spec["url"], scene)
     sent = scene.fill(spec["request_headers"])
-    scene.secrets.update(value.split()[-1] for value in sent.values() if len(value.strip()) >= 16)
+    scene.secrets.update(sent[name] for name in sent if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie")))
     follow = spec["status"] not in _REDIRECTS
     response = http.get(url, sent, follow, scene.deadline)
     scene.record["http_status"] = response.status

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from itertools import islice
 from typing import Any, NamedTuple
 
+from .. import runs, store
 from ..model import Json
-from ..states import APPROVABLE, REPAIRABLE
+from ..states import REPAIRABLE
 from .logs import Logs
 
 FALSE_CLAIMS = {*REPAIRABLE, "needs_human"}
@@ -105,7 +106,9 @@ def needs_person(run: Standing) -> bool:
 
 
 def advice(run_id: str, run: Standing) -> Json:
-    command = f"approve {run_id}" if run.reason in APPROVABLE else f"receipts --run {run_id}"
+    """Only the machine that holds a run can approve it, and only while it is open."""
+    stored = store.recall(runs.file_of(run_id))
+    command = f"approve {run_id}" if stored and runs.approval_helps(stored) else f"receipts --run {run_id}"
     return {
         "run_id": run_id,
         "contract": run.contract,

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import hosts, limits, log, store, turns
+from .. import confinement, hosts, limits, log, store, turns
 from ..errors import BadInput, extra_missing
 from ..evidence.databases import is_postgres
 from ..hosts import switches
@@ -22,6 +22,7 @@ from .rehearsal import Rehearsal
 
 MANAGED = ("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
 ON = ("1", "true")
+PROBE = "artifacts: {result: {file: result.txt, contains: real}, program: {command: test -d contracts}}"
 
 
 class Result(NamedTuple):
@@ -50,6 +51,7 @@ def examine(place: Place, host_name: str) -> Iterator[Result]:
     yield from of_registration(host_name, loaded, found)
     yield from of_claude(loaded) if host_name == "claude" else of_other(host_name, loaded)
     yield from of_contracts(found)
+    yield from of_confinement()
 
 
 def has_plugin(loaded: dict[str, Json]) -> bool:
@@ -80,6 +82,8 @@ def of_registration(host_name: str, loaded: dict[str, Json], found: Catalog) -> 
         if not shutil.which(words[0]):
             what = "the registered interpreter is gone" if "/" in words[0] else "this is not on PATH"
             yield Result("problem", f"{what}: {words[0]}", again if "/" in words[0] else "add its folder to PATH")
+        if host_name == "claude" and "statusMessage" not in events["Stop"][0]:
+            yield Result("note", "each block at Stop also shows the model the hook's whole command", again)
         yield from of_timeouts(host, events, found, again)
         yield proof(host_name, commands, again)
 
@@ -107,7 +111,7 @@ def proof(host_name: str, commands: dict[str, str], again: str) -> Result:
     moments = [moment for moment in hosts.load(host_name).EVENTS.values() if moment in ("task_done", "stop")]
     with tempfile.TemporaryDirectory(prefix="outcome-gate-doctor-") as folder:
         stage = Rehearsal(folder, host_name)
-        stage.write("contracts/probe.yaml", "artifacts: {result: {file: result.txt, contains: real}}")
+        stage.write("contracts/probe.yaml", PROBE)
         try:
             stage.send(commands, "prompt", session="doctor", text="[contract:probe]")
             answers = [stage.claim(commands, moment, "doctor", "[contract:probe]") for moment in moments]
@@ -119,7 +123,8 @@ def proof(host_name: str, commands: dict[str, str], again: str) -> Result:
         states = [receipt["state"] for receipt in stage.outcomes()]
     if blocks == [*[True] * len(moments), False] and states == [*["missing"] * len(moments), "verified"]:
         return Result("ok", f"{stage.host.TITLE}: the registered command blocked a false claim and passed its repair")
-    said = (answers[0].stderr or answers[0].stdout).decode(errors="replace").strip()
+    telling = answers[-1] if states[:1] == ["missing"] and blocks[-1] else answers[0]
+    said = (telling.stderr or telling.stdout).decode(errors="replace").partition("\nNext:")[0].strip()
     return Result(
         "problem", f"the registered command does not judge a claim. It said: {said[-300:] or 'nothing'}", again
     )
@@ -165,6 +170,18 @@ def of_contracts(found: Catalog) -> Iterator[Result]:
                 yield Result(
                     "problem", f"{contract['id']} needs the {extra} extra", str(extra_missing(extra)).partition(". ")[2]
                 )
+
+
+def of_confinement() -> Iterator[Result]:
+    try:
+        tool = confinement.find()
+    except confinement.Unavailable as error:
+        text = (
+            f"old code is never run here, because {error}. Lost tests are found from the last list and the files' text"
+        )
+        yield Result("note", text, f"for a surer comparison, {error.fix}")
+    else:
+        yield Result("ok", f"old code runs only confined, by {tool.name}: a probe inside it could not write or connect")
 
 
 def of_storage(root: str) -> Iterator[Result]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .. import binding, classify, limits, runs, turns
 from ..errors import Unmet
+from ..evidence import hangs
 from ..evidence.scene import Scene
 from ..kinds import tests
 from ..model import Fact, Place, Spec
@@ -28,9 +29,16 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     place: Place = {"project": str(root), "tree": str(root)}
     turn = turns.begin(place, only=True)
     run = runs.new(turn, binding.unusable(NAME, "", None), {}, None)
-    scene, began = Scene(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS), time.monotonic()
+    scene = Scene(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS)
     for command in guess.commands:
-        spec: Spec = {guess.kind: command, "known_failures": ["*"], "must_pass": [], "min_passed": 1}
+        spec: Spec = {
+            "kind": guess.kind,
+            guess.kind: command,
+            "known_failures": ["*"],
+            "must_pass": [],
+            "min_passed": 1,
+        }
+        began = time.monotonic()
         facts, report = tried(spec, scene)
         if not (fault := next((fact for fact in facts if fact["reason"]), None)) or fault["reason"] != "cannot_start":
             break
@@ -40,9 +48,11 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     if len(failing) > MOST_KNOWN_FAILURES:
         raise Unmet("tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list")
     scene.snapshot()  # If git cannot read this repository, the contract could never be checked.
-    file = templates.save(root, turn["config"], NAME, text(guess, command, failing, time.monotonic() - began))
+    seconds = time.monotonic() - began
+    file = templates.save(root, turn["config"], NAME, text(guess, command, failing, seconds))
+    hangs.note_finish(spec, scene, seconds)
     if report:  # The first real run then needs no second run to learn which tests there were.
-        History(spec, scene, report).remember(scene.snapshot(), report.ran)
+        History(spec, scene).remember_latest(report)
     return file, failing
 
 
@@ -50,10 +60,10 @@ def tried(spec: Spec, scene: Scene) -> tuple[list[Fact], Report | None]:
     if "command" in spec:
         finished = scene.execute(*scene.command(spec["command"], spec))
         return [classify.exit_status("command", finished.status, finished.text)], None
-    finished, report = runner.run(spec, scene)
-    if report is None:
-        return [tests.without_report(spec, finished)], None
-    return list(tests.results(spec, scene, finished, report)), report
+    suite_run = runner.run(spec, scene)
+    if (report := suite_run.report) is None:
+        return [tests.without_report(spec, suite_run.finished)], None
+    return list(tests.results(spec, scene, suite_run, report, excused=set(report.failed))), report
 
 
 def text(guess: Guess, command: str, failing: list[str], seconds: float) -> str:

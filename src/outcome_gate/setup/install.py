@@ -26,7 +26,7 @@ IGNORED = "receipts*.jsonl\n"
 
 def root_for(folder: str | None) -> Path:
     """The named folder, else the enclosing project, else the repository's top, else here."""
-    here = os.path.realpath(folder or ".")
+    here = project.real_path(folder or ".")
     if not os.path.isdir(here):
         raise BadInput(f"{folder} is no folder. Name the project's root")
     place = project.locate(here)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from functools import cached_property
 from xml.parsers import expat
 
 from .. import digests, limits
@@ -26,6 +27,7 @@ class Report:
         self.messages: dict[str, str] = {}
         self.unloaded: list[str] = []  # Failed files, whose tests are unknown.
         self.hollow: list[str] = []  # Files that ran no test and yet did not fail.
+        self.files = 0
         self.cut_short = False
         self.declares_failures = False
         self.failing_todo = False  # Node counts one as a failure, though it is a skip.
@@ -35,31 +37,42 @@ class Report:
     def passes(self) -> int:
         return max(0, self.passed.total() - self.not_tests)
 
-    @property
+    @cached_property
     def ran(self) -> Counter[str]:
         return self.passed + self.failed - Counter(self.unloaded)
 
 
-def read(path: str, root: str) -> Report | None:
-    """The report in this file or folder, if there is one. Ids lose `root`, so that two trees compare."""
-    found = [path] if not os.path.isdir(path) else [f"{at}/{n}" for at, _, names in os.walk(path) for n in names]
-    files = [file for file in sorted(found) if (file == path or file.endswith(".xml")) and os.path.exists(file)]
+def files_at(path: str) -> list[str]:
+    """The report at this path, or those in it if it is a folder."""
+    if not os.path.isdir(path):
+        return [path] if os.path.exists(path) else []
+    found = (f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names)
+    return sorted(file for file in found if file.endswith(".xml"))
+
+
+def read(files: list[str], root: str) -> Report | None:
+    """One report of all these files. Ids lose `root`, so that two trees compare."""
     if sum(map(os.path.getsize, files)) > limits.PARSED_BYTES:
         raise Unmet("over_limit", f"the test report is over {limits.PARSED_BYTES // limits.MIB} MiB")
-    report, files = Report(), [file for file in files if os.path.getsize(file)]
-    for file in files:
+    written = [file for file in files if os.path.getsize(file)]
+    if len(written) > 1:  # The pytest plugin's copy of a report may stand beside the report.
+        written = list({digests.of_file(file): file for file in written}.values())
+    report = Report()
+    for file in written:
         try:
             with digests.open_regular(file) as stream:
                 Reader(report, root).parser.ParseFile(stream)
         except (expat.ExpatError, ValueError, LookupError) as error:
             raise Unmet("bad_report", f"the test report is not JUnit XML: {error}") from None
-    return report if files else None
+        report.files += 1
+    return report if written else None
 
 
 class Reader:
     def __init__(self, report: Report, root: str) -> None:
         self.report, self.root = report, root + "/"
         self.suites: list[str] = []
+        self.counted: dict[str, Counter[str]] = {}  # Where each test of this file was counted.
         self.case: dict[str, str] | None = None
         self.marks: dict[str, dict[str, str]] = {}  # The case's failure, error and skipped elements.
         self.detail, self.reading, self.looked_passed = "", False, 0
@@ -110,18 +123,31 @@ class Reader:
         failure, skip = self.marks.get("failure", self.marks.get("error")), self.marks.get("skipped")
         said = (failure or skip or {}).get("message", "")
         is_file = len(parts) == 1 and bool(said.startswith("collection ") or is_script(name))
+        may_share_name = in_node or is_script(group)
         if failure is not None and (skip or {}).get("type") != "todo":
-            report.failed[test] += 1
+            self.add(test, report.failed, may_share_name)
             report.messages.setdefault(test, self.detail.strip() if is_file or not said else said)
             report.unloaded += [test] if is_file else []
         elif is_file:
             report.hollow.append(test)
         elif skip is not None or case.get("status") in ("notrun", "disabled", "skipped"):
-            report.skipped[test] += 1
+            self.add(test, report.skipped, may_share_name)
             report.failing_todo |= failure is not None
         else:
-            report.passed[test] += 1
+            self.add(test, report.passed, may_share_name)
         self.looked_passed += not self.marks
+
+    def add(self, test: str, outcome: Counter[str], may_share_name: bool) -> None:
+        """Outside JavaScript a repeat is a rerun or a teardown error: one test, and a failure wins."""
+        earlier = None if may_share_name else self.counted.get(test)
+        if earlier is self.report.failed:
+            return
+        if earlier is not None:
+            earlier[test] -= 1
+            if not earlier[test]:
+                del earlier[test]
+        outcome[test] += 1
+        self.counted[test] = outcome
 
 
 def is_script(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Names of tests and of their files. Pure."""
+"""Names of tests and of their files. Pure. The pytest plugin takes this into the user's Python."""
 
 from __future__ import annotations
 
@@ -6,38 +6,69 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
-# Rust keeps tests beside the code, so each of its files counts.
-TEST_FILE = (
-    r"(?i:(^|[/_.-])(tests?|specs?|testing|e2e)([/_.-]|$))|(Tests?|IT|Spec)\.\w+$|\.rs$"
-    r"|(^|/)(\.gitignore|conftest\.py|noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|package\.json"
-    r"|[^/]*\.(config|workspace)\.\w+|\.mocharc[^/]*|Makefile|justfile|Cargo\.toml|pom\.xml|build\.gradle[^/]*)$"
+_TEST_FILE = (
+    r"(?i:(^|[/_.-])(tests?|specs?|testing|e2e)([/_.-]|$))"
+    r"|(Tests?|IT|Spec)\.\w+$"
+    r"|\.rs$"  # Rust keeps tests beside the code.
+    r"|(^|/)(\.gitignore|conftest\.py|noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg"
+    r"|tox\.ini|package\.json|[^/]*\.(config|workspace)\.\w+|\.mocharc[^/]*|Makefile|justfile"
+    r"|Cargo\.toml|pom\.xml|build\.gradle[^/]*)$"
 )
 
 
 def shapes_suite(path: str, command: str) -> bool:
     """Whether a change to this file may change which tests there are."""
-    return path in command or (bool(re.search(TEST_FILE, path)) and not path.endswith(".pyc"))
+    return path in command or (bool(re.search(_TEST_FILE, path)) and not path.endswith(".pyc"))
 
 
 def dotted(name: str) -> str:
-    """One spelling for `tests/test_a.py::TestX::test_y[1]`, as people write it, and the report's own."""
+    """One spelling for `tests/test_a.py::TestX::test_y[1]`, as people write it, and the report's."""
     base, bracket, rest = name.partition("[")
     return re.sub(r"\.py(::|$)|::|/| > ", ".", base).strip(".") + bracket + rest
 
 
+def titles(test: str) -> list[str]:
+    """What the test's file calls it: the titles of any groups around it, then its own."""
+    base = test.partition("[")[0] if is_case(test) else test
+    return base.rpartition("::")[2].split(" > ")
+
+
+def is_case(test: str) -> bool:
+    """Whether it is one set of parameters of a function, as in `test_y[1]`."""
+    return bool(re.match(r"[^\s\[]*::\w+\[", test)) and test.endswith("]")
+
+
+def family(test: str) -> str:
+    """What a test with a made-up name is one of: its function, or else its file or class."""
+    return test.partition("[")[0] if is_case(test) else test.rpartition("::")[0]
+
+
+def matcher(wanted: list[str]) -> Callable[[str], bool]:
+    """Tells whether any of these names means a test."""
+    rule = re.compile("|".join(map(_pattern, wanted)), re.DOTALL)
+    return lambda test: bool(wanted and rule.search(f".{dotted(test)}"))
+
+
+def _pattern(wanted: str) -> str:
+    pieces = f".{dotted(wanted)}".split("*")
+    return ".*".join(map(re.escape, pieces)) + r"(?:$|[.\[])"
+
+
 class Index:
-    """Finds a test by its whole name, else by the end of it, its file or class, or a pattern with `*`."""
+    """Finds a test by its whole name, else by its end, its file or class, or a pattern with `*`."""
 
     def __init__(self, tests: Iterable[str]) -> None:
         self.tests = tests
         self.spelled: dict[str, list[str]] = {}
 
     def matching(self, wanted: str) -> list[str]:
-        for test in () if self.spelled else self.tests:
-            self.spelled.setdefault(f".{dotted(test)}", []).append(test)
-        if (name := f".{dotted(wanted)}") in self.spelled:
-            return self.spelled[name]
-        rule = re.compile(".*".join(map(re.escape, name.split("*"))) + r"($|[.\[])", re.DOTALL)
-        return [test for spelled, tests in self.spelled.items() if rule.search(spelled) for test in tests]
+        if not self.spelled:
+            for test in self.tests:
+                self.spelled.setdefault(f".{dotted(test)}", []).append(test)
+        if exact := self.spelled.get(f".{dotted(wanted)}"):
+            return exact
+        rule = re.compile(_pattern(wanted), re.DOTALL)
+        found = (tests for spelling, tests in self.spelled.items() if rule.search(spelling))
+        return [test for tests in found for test in tests]

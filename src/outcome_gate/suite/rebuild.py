@@ -1,96 +1,118 @@
-"""Rebuilds a snapshot of the working tree in a scratch folder, so that its suite can run again."""
+"""A scratch copy of the working tree with some changes undone, whose code runs only confined.
+
+It starts from the files as they are now, so a sparse checkout, a filter's output, a submodule and
+an ignored file all come out as the suite knows them.
+"""
 
 from __future__ import annotations
 
-import glob
 import os
+import re
 import shutil
-from contextlib import suppress
+import tempfile
 
-from .. import digests, git, limits, project, tree
-from ..errors import Unmet
-from . import copies, names
+from .. import confinement, git, limits, process, tree
+from ..evidence import pythonpath
+from .originals import Originals
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..model import Snapshot
-
-DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
+_DEPENDENCIES = (".git", "node_modules", ".venv", "venv", ".tox", ".nox")
 
 
-def rebuild(root: str, snapshot: Snapshot, scratch: str, deadline: float) -> str:
-    """The project's root in the copy."""
-    top = (project.git_top(root) if snapshot["head"] else None) or root
-    copy = os.path.realpath(scratch) + "/tree"
-    if snapshot["head"]:
-        git.output(scratch, "clone", "--quiet", "--shared", "--no-checkout", top, copy, deadline=deadline)
-        quiet = ("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach")
-        git.output(copy, *quiet, snapshot["head"], deadline=deadline, GIT_LFS_SKIP_SMUDGE="1")
-    os.makedirs(copied_root := copy + root[len(top) :], exist_ok=True)
-    cache = digests.Cache(root)
-    for path, identity in snapshot["files"].items():
-        restore(f"{root}/{path}", f"{copied_root}/{path}".rstrip("/"), identity, cache, names.shapes_suite(path, ""))
-    carry_over(top, copy, [*DEPENDENCIES, *(unversioned(top) if snapshot["head"] else [])])
-    return copied_root
+class Copy:
+    def __init__(
+        self,
+        originals: Originals,
+        undone: list[str],
+        tool: confinement.Tool,
+        scratch: str,
+        deadline: float,
+    ) -> None:
+        self.scratch = os.path.realpath(tempfile.mkdtemp(dir=scratch))
+        self.folder = f"{self.scratch}/tree"
+        self.tool = tool
+        self.deadline = deadline
+        borrowed = _copy(originals.root, self.folder, os.path.realpath(scratch))
+        for path in undone:
+            _undo(path, originals, self.folder)
+        still_absent = tuple(path for path in borrowed if not os.path.lexists(f"{self.folder}/{path}"))
+        self.cell = confinement.Cell(self.scratch, self.folder, originals.root, still_absent)
+        self.seen_at = tool.seen_at(self.cell)
+
+    def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
+        temporary = f"{self.scratch}/tmp"
+        os.mkdir(temporary)
+        # uv would install into the real environment, and write to its cache.
+        env = env | {"TMPDIR": temporary, "UV_NO_SYNC": "1", "UV_NO_CACHE": "1"}
+        if self.seen_at != self.cell.original:
+            whole_path = re.escape(self.cell.original) + r"(?![\w.-])"
+            argv = [re.sub(whole_path, lambda _: self.seen_at, word) for word in argv]
+            installed = env.get("OUTCOME_GATE_INSTALLED_TREE", self.cell.original)
+            pythonpath.redirect(env, installed, self.seen_at)
+        return process.run(self.tool.wrap(argv, self.cell), self.folder, env, self.deadline)
 
 
-def restore(real: str, target: str, identity: str | None, cache: digests.Cache, matters: bool) -> None:
-    if os.path.isdir(target) and not os.path.islink(target):
-        shutil.rmtree(target)
-    elif os.path.lexists(target):
-        os.unlink(target)
-    if identity is None:
-        return
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    if identity.startswith("link "):
-        os.symlink(identity.removeprefix("link "), target)
-    elif identity.startswith("repository "):
-        os.symlink(real, target)
-    elif identity.isalnum() and digests.of_file(copies.path_of(identity), as_git_blob=True) == identity:
-        shutil.copyfile(copies.path_of(identity), target)
-        with suppress(OSError):
-            shutil.copymode(real, target)
-    elif matters and tree.identify(real, cache) != identity:
-        raise Unmet("no_test_list", f"{os.path.basename(real)} was uncommitted, and no copy of it was kept")
-    elif os.path.isfile(real) and os.path.getsize(real) <= limits.COPIED_BYTES:
-        shutil.copy(real, target)
+def _copy(root: str, target: str, scratch: str) -> list[str]:
+    """Returns what was left out, to be read in place: dependencies, and whatever is large."""
+    too_large = _large_ignored(root)
+    borrowed = []
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        found = []
+        for name in names:
+            real = f"{folder}/{name}"
+            path = real[len(root) + 1 :]
+            if os.path.islink(real):
+                continue
+            is_large = os.path.isfile(real) and os.path.getsize(real) > limits.COPIED_BYTES
+            is_special = not os.path.isfile(real) and not os.path.isdir(real)
+            if name in _DEPENDENCIES or path in too_large or is_large:
+                borrowed.append(path)
+                found.append(name)
+            elif is_special or real == scratch or tree.is_by_product(f"{path}/"):
+                found.append(name)
+        return found
+
+    shutil.copytree(root, target, symlinks=True, ignore=left_out)
+    return borrowed
 
 
-def unversioned(top: str) -> list[str]:
-    """What a checkout lacks: ignored files and folders, and submodules."""
-    ignored = git.entries(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-    submodules = git.ask(top, "config", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
-    return [path.rstrip("/") for path in ignored] + [line.partition(" ")[2] for line in submodules.splitlines()]
-
-
-def carry_over(top: str, copy: str, paths: list[str]) -> None:
-    """Dependencies are linked. The rest is copied while there is room, since the old suite may write to it."""
+def _large_ignored(root: str) -> set[str]:
+    """Other ignored files are copied while there is room, since the suite may write to them."""
+    if not tree.repository_top(root):
+        return set()
     room = limits.COPIED_BYTES
-    for path in paths:
-        real, target = f"{top}/{path}", f"{copy}/{path}"
-        with suppress(OSError):
-            os.rmdir(target)  # A submodule's empty folder.
-        if os.path.lexists(target) or not os.path.exists(real) or not os.path.isdir(os.path.dirname(target)):
+    large = set()
+    for path in git.ignored(root):
+        if tree.is_by_product(f"{path}/"):
             continue
-        with suppress(OSError):
-            if os.path.basename(path) in DEPENDENCIES:
-                os.symlink(real, target)
-            elif not tree.is_by_product(f"{path}/") and (size := size_within(real, room)) <= room:
-                room -= size
-                shutil.copytree(real, target, symlinks=True) if os.path.isdir(real) else shutil.copy(real, target)
+        size = _size_up_to(f"{root}/{path}", room)
+        if size > room:
+            large.add(path)
+        else:
+            room -= size
+    return large
 
 
-def size_within(path: str, room: int) -> int:
-    size = os.path.getsize(path)
+def _size_up_to(path: str, most: int) -> int:
+    size = os.lstat(path).st_size
     for folder, _, files in os.walk(path):
         size += sum(max(4096, os.lstat(f"{folder}/{name}").st_size) for name in files)
-        if size > room:
+        if size > most:
             break
     return size
 
 
-def installed(root: str) -> list[int]:
-    """Changes when something is installed into the dependencies that a copy links to."""
-    marks = glob.glob("*venv/lib/*/site-packages", root_dir=root, include_hidden=True)
-    marks += glob.glob("node_modules/.package-lock.json", root_dir=root)
-    return [os.stat(f"{root}/{mark}").st_mtime_ns for mark in marks]
+def _undo(path: str, originals: Originals, folder: str) -> None:
+    """A file of which no copy was kept stays as it is now."""
+    target = f"{folder}/{path}"
+    # A folder on the way may have become a link, which must not lead a write out of the copy.
+    leaves_the_copy = not os.path.realpath(os.path.dirname(target)).startswith(folder)
+    if originals.is_unknown(path) or leaves_the_copy:
+        return
+    if os.path.isdir(target) and not os.path.islink(target):
+        shutil.rmtree(target)
+    elif os.path.lexists(target):
+        os.unlink(target)
+    if original := originals.file_of(path):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        shutil.copy(original, target, follow_symlinks=False)

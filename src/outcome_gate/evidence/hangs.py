@@ -1,0 +1,47 @@
+"""Tells a change that hangs from a check that is only slow, by how long the check used to take."""
+
+from __future__ import annotations
+
+from .. import classify, store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..model import Fact, Finding, Spec
+    from .scene import Scene
+
+REASONS = ("timed_out", "may_hang")
+KINDS = ("tests", "command")  # These run the project's own code.
+_TIMES_AS_LONG = 2
+
+
+def note_finish(spec: Spec, scene: Scene, seconds: float) -> None:
+    store.write(_file(spec, scene), {"seconds": seconds})
+
+
+def explained(found: Finding, spec: Spec, scene: Scene) -> Finding:
+    """With no record of the working tree, a delay cannot be laid at the work's door."""
+    if spec["kind"] not in KINDS or not scene.baseline["snapshot"]:
+        return found
+    waited = found["record"]["duration_ms"] / 1000
+    if found["reason"] != "timed_out":
+        if found["state"] == "verified":
+            note_finish(spec, scene, waited)
+        return found
+    used_to_take = store.recall(_file(spec, scene)).get("seconds")
+    is_much_slower = used_to_take is not None and waited > _TIMES_AS_LONG * used_to_take
+    if not is_much_slower or scene.snapshot() == scene.baseline["snapshot"]:
+        return found
+    facts = [_as_hang(fact, used_to_take) for fact in found["facts"]]
+    return classify.finding(spec["id"], facts, found["record"])
+
+
+def _as_hang(fact: Fact, used_to_take: float) -> Fact:
+    if fact["reason"] != "timed_out":
+        return fact
+    expected = f"an end, as before, after about {max(1, round(used_to_take))} s"
+    seen = f"your change may hang, as in an endless loop or a wait: {fact['seen']}"
+    return classify.fact(fact["condition"], "may_hang", expected, seen)
+
+
+def _file(spec: Spec, scene: Scene) -> str:
+    return store.path("lists", store.digest(["seconds", scene.run["project"], spec[spec["kind"]]]))

@@ -1,0 +1,102 @@
+"""Ties a costly verdict to the tree that it was given on, and gives it again for that tree alone."""
+
+from __future__ import annotations
+
+from .. import classify, digests, store
+from ..errors import Unmet
+from ..suite.copies import is_code
+from . import hangs
+from .inputs import Inputs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..model import Finding, Spec
+    from .scene import Scene
+
+_SHOWN_FILES = 10
+_LOOKS = 2
+
+
+def finding(spec: Spec, scene: Scene, look: Callable[[], Finding]) -> Finding:
+    """`look` runs the check. It runs again if the code changed under it."""
+    before = _inputs(scene)
+    if kept := _kept_finding(spec, scene, before):
+        return kept
+    for _ in range(_LOOKS):
+        found = look()
+        after = _inputs(scene)
+        if not before or not after:
+            return found
+        edits = _Edits(before, after, _outputs_file(spec, scene))
+        has_hung = found["reason"] in hangs.REASONS
+        if has_hung or not edits.spoil_the_verdict:
+            is_costly = has_hung or found["state"] in ("verified", "uncertain")
+            is_same_tree = not edits.spoil_the_verdict and not edits.unexplained
+            if is_costly and is_same_tree and (mark := _mark(spec, scene, after)):
+                found["stands_for"] = mark
+            return found
+        before = after
+    return _unsettled(found, edits.code) if edits.code else found
+
+
+def unless_it_hung(spec: Spec, scene: Scene, look: Callable[[], Finding]) -> Finding:
+    """A command may read anything, so only its timeout stands: that is waited out once."""
+    if scene.run["standing"] and (kept := _kept_finding(spec, scene, _inputs(scene))):
+        return kept
+    found = look()
+    if found["reason"] in hangs.REASONS and (mark := _mark(spec, scene, _inputs(scene))):
+        found["stands_for"] = mark
+    return found
+
+
+def _kept_finding(spec: Spec, scene: Scene, inputs: Inputs | None) -> Finding | None:
+    for kept in scene.run["standing"]:
+        if kept["artifact_id"] == spec["id"] and kept["stands_for"] == _mark(spec, scene, inputs):
+            return {**kept, "record": {**kept["record"], "reused": True, "duration_ms": 0}}
+    return None
+
+
+class _Edits:
+    """What changed while a check ran. A file that also changed the last time is its own output."""
+
+    def __init__(self, before: Inputs, after: Inputs, outputs_file: str) -> None:
+        changed = after.changed_since(before)
+        outputs = set(store.recall(outputs_file).get("paths", []))
+        if changed != outputs:
+            store.write(outputs_file, {"paths": sorted(changed)})
+        ignored = before.ignored.keys() | after.ignored.keys()
+        created = changed & (after.untracked | ignored) - before.files.keys() - before.ignored.keys()
+        tracked = changed - ignored - before.untracked - after.untracked
+        code = {path for path in changed - ignored if is_code(path) or path.endswith("/")}
+        self.code = sorted(code - created)
+        self.unexplained = changed - created - outputs
+        self.spoil_the_verdict = bool(code or tracked - outputs or before.head != after.head)
+
+
+def _inputs(scene: Scene) -> Inputs | None:
+    scene.cache = scene.cache or digests.Cache(scene.tree)
+    try:
+        return Inputs(scene.tree, scene.cache)
+    except (Unmet, OSError):
+        return None
+
+
+def _mark(spec: Spec, scene: Scene, inputs: Inputs | None) -> str | None:
+    if not inputs or not (digest := inputs.digest()):
+        return None
+    try:
+        return store.digest([scene.tree, digest, scene.digests_of(spec.get("targets", []))])
+    except Unmet:
+        return None
+
+
+def _outputs_file(spec: Spec, scene: Scene) -> str:
+    return store.path("lists", store.digest(["outputs", scene.run["project"], spec[spec["kind"]]]))
+
+
+def _unsettled(found: Finding, code: list[str]) -> Finding:
+    seen = f"{', '.join(code[:_SHOWN_FILES])} changed while it ran, twice over"
+    doubt = classify.fact("stable", "changed_during_check", "the same code throughout", seen)
+    return classify.finding(found["artifact_id"], [*found["facts"], doubt], found["record"])
