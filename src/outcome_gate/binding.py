@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     Request = tuple[str, Params]
 
 TAG = r"""(?i)\[\s{0,9}contract\s{0,9}:((?:"[^"\n\[]{0,999}"|[^\[\]\n]){1,999}+)\]"""
-PARAM = r"""([^\s=,]+)=(?:["\u201c]([^"\u201d]*)["\u201d]|'([^']*)'|(\S*))|([^\s,]+)"""
+# A comma is part of a value, unless a space, the end or the next `name=` follows it.
+_UNQUOTED = r"(?:[^\s,]|,++(?!\s|$|\w++=))*+"
+PARAM = rf"""([^\s=,]+)=(?:["\u201c]([^"\u201d]*)["\u201d]|'([^']*)'|({_UNQUOTED}))|([^\s,]+)"""
 
 
 def tagged(text: str) -> list[Request]:
@@ -106,4 +108,8 @@ def decision(prompt: str) -> tuple[str, str] | None:
 
 
 def declares_wait(message: str) -> bool:
-    return "[" in message and bool(re.search(r"(?i)\[waiting(?::[^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+)?\]", message))
+    if "[waiting" not in message.lower():
+        return False
+    from . import waits
+
+    return waits.is_declared(message)
