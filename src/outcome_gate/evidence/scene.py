@@ -8,6 +8,7 @@ import sys
 
 from .. import process
 from ..errors import Unmet
+from . import session_env
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,6 @@ CREDENTIALS = (
     "OPENAI_API_KEY",
 )
 PLACEHOLDER = r"\$\{(env:)?(\w+)\}"
-SHELLS = ("sh", "bash", "dash", "zsh")
 
 
 class Look:
@@ -59,6 +59,7 @@ class Scene:
         self.looks: dict[str, Look] = {}
         self.latest: object = None
         self.cache: Cache | None = None
+        self._has_session_env = False
         # These are set anew for each look at an artifact.
         self.record: Json = {}
         self.look = Look()
@@ -76,7 +77,14 @@ class Scene:
         records = {name: self.findings[name]["record"] for name in names}
         return {name: record["sha256"] or record["hmac_sha256"] for name, record in records.items()}
 
+    def adopt_session_env(self) -> None:
+        """Take on the variables that the host gives the agent's shell. Later calls do nothing."""
+        if not self._has_session_env:
+            session_env.adopt(self.tree, self.mark, self.deadline)
+            self._has_session_env = True
+
     def secret(self, name: str) -> str:
+        self.adopt_session_env()
         if not (value := os.environ.get(name)):
             raise Unmet("secret_unset", f"{name} is not set. Set it where the agent's host is started")
         self.secrets.add(value)
@@ -93,6 +101,7 @@ class Scene:
         return value
 
     def environment(self, spec: Spec) -> dict[str, str]:
+        self.adopt_session_env()
         env = {
             name: value
             for name, value in os.environ.items()
@@ -114,18 +123,14 @@ class Scene:
     def command(self, command: str | list[str], spec: Spec) -> tuple[list[str], dict[str, str]]:
         """The argv and environment. A shell reads params and secrets as variables, never as its own text."""
         env = self.environment(spec)
-
-        def as_variable(found: re.Match[str]) -> str:
-            env[found[1]] = self.secret(found[1])
-            return f"${{{found[1]}}}"
-
         words = ["bash", "-eo", "pipefail", "-c", command] if isinstance(command, str) else command
-        argv, in_shell, is_script = [], False, False
-        for word in words:
-            argv.append(re.sub(r"\$\{env:(\w+)\}", as_variable, word) if is_script else self.fill(word))
-            in_shell = in_shell or os.path.basename(word) in SHELLS
-            is_script = in_shell and word.startswith("-") and not word.startswith("--") and "c" in word
-        return argv, env
+        if not any("$" in word for word in words):
+            return list(words), env
+        from . import shell
+
+        values = shell.Values(self.params, self.secret)
+        argv = shell.rewrite(words, values, self.fill)
+        return argv, env | values.variables
 
     def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
         return process.run(argv, self.tree, env, self.deadline)
