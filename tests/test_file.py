@@ -27,8 +27,9 @@ WRITE = f"printf %s '{GOOD}' > out/report.json"
         ("", NO_ROWS, "touch out/report.json", "validator_failed schema_violation"),
         ("", "{", "true", "stale unchanged_since_start"),
         ("", '{"kind": "weekly"}', "true", "wrong_artifact identity_mismatch"),
-        ("", None, f"{WRITE}; touch -d yesterday out/report.json", "stale predates_run"),
-        ("", None, f"{WRITE}; touch -d tomorrow out/report.json", "uncertain dated_in_future"),
+        ("", None, f"{WRITE}; touch -d yesterday out/report.json", "verified"),
+        ("", None, f"{WRITE}; touch -d tomorrow out/report.json", "verified"),
+        ("", GOOD, "touch -d 'last week' out/report.json", "stale predates_run"),
         ("", None, "echo '{' > out/report.json", "validator_failed unparsable"),
         ("fresh: written", GOOD, WRITE, "verified"),
         ("fresh: written", GOOD, "true", "stale unchanged_since_start"),
@@ -214,3 +215,113 @@ def test_a_rewrite_that_keeps_size_and_mtime_is_seen_by_the_next_baseline(report
     report.prompt()
     file.touch()
     assert report.verdict() == "uncertain same_bytes"
+
+
+@pytest.mark.parametrize(
+    ("identity", "text", "matches"),
+    [
+        ("release 1.2.1", "release 1.2.10", False),
+        ("release 1.2.1", "release 1.2.1-rc1", False),
+        ("release 1.2.1", "release 1.2.1b2", False),
+        ("release 1.2.1", "release 1.2.1_2", False),
+        ("release 1.2.1", "release 1.2.1.4", False),
+        ("release 1.2.1", "release 1.2.1.dev0, release 1.2.1.post1, release 1.2.1.rc1", False),
+        ("release 1.2.1", "prerelease 1.2.1, pre-release 1.2.1", False),
+        ("1.2.1", "11.2.1, 3.1.2.1, dev1.2.1, 2-1.2.1", False),
+        ("build 1234567", "build 12345678", False),
+        ("release 1.2.1", "This is release 1.2.1. Enjoy", True),
+        ("release 1.2.1", "<b>release 1.2.1</b>", True),
+        ("release 1.2.1", "release 1.2.1+build5", True),
+        ("release 1.2.1", "release 1.2.1 - the best", True),
+        ("release 1.2.1", "release 1.2.10 follows release 1.2.1", True),
+        ("release 1.2.1", r'{"text": "new:\nrelease 1.2.1\n"}', True),
+        ("release 1.2.1", r'"\u003cb\u003erelease 1.2.1\u003c/b\u003e"', True),
+        ("1.2.1", "v1.2.1", True),
+        ("1.2.1", "app-1.2.1.tar.gz", True),
+        ("1.2.1", "版本1.2.1已发布", True),
+        ("报告", "2027报告A", True),
+        ("<title>", "a<title>b", True),
+        ("2027-01-02", "2027-01-02T10:00", True),
+        ("commit 122a915", f"commit 122a915{'f' * 33}", True),
+    ],
+)
+def test_a_text_identity_must_stand_whole(project, identity, text, matches):
+    project.artifact(f"{{file: a, identity: '{identity}'}}")
+    project.prompt()
+    project.write("a", text)
+    assert project.verdict() == ("verified" if matches else "wrong_artifact identity_mismatch")
+
+
+def test_contains_takes_a_part_of_a_word(project):
+    project.artifact("{file: a, contains: release 1.2.1}")
+    project.prompt()
+    project.write("a", "release 1.2.10")
+    assert project.verdict() == "verified"
+
+
+@pytest.mark.parametrize("rule", ["changed", "written"])
+@pytest.mark.parametrize("path", ["out/a", "out"])
+def test_new_bytes_are_fresh_whatever_their_time(project, path, rule):
+    project.artifact(f"{{file: {path}, fresh: {rule}}}")
+    project.write("out/a", "old", age=DAY)
+    project.write("built", "the new bytes", age=2 * DAY)
+    project.prompt()
+    project.sh("cp -p built out/a")
+    assert project.verdict() == "verified"
+
+
+@pytest.mark.parametrize("rule", ["changed", "written"])
+def test_an_old_member_under_a_new_name_is_stale(project, rule):
+    project.artifact(f"{{file: out, fresh: {rule}}}")
+    project.write("out/a", "old", age=DAY)
+    project.write("out/empty", "", age=DAY)
+    project.prompt()
+    project.sh("cp -p out/a out/b; mv out/a out/c; chmod 600 out/empty")
+    assert project.verdict() == "stale predates_run"
+    project.write("out/d", "newer", age=DAY)
+    assert project.verdict() == "verified"
+    assert project.last["artifacts"][0]["files"] == 1
+
+
+def test_an_old_folder_moved_into_place_is_stale(project):
+    project.artifact("{file: out/a}")
+    project.write("archive/a", "old", age=DAY)
+    time.sleep(2.1)
+    project.prompt()
+    project.sh("mv archive out")
+    assert project.verdict() == "stale predates_run"
+
+
+@pytest.mark.parametrize(
+    ("path", "work", "verdict"),
+    [
+        ("out/a", "echo x > out/a", "verified"),
+        ("out", "echo x > out/a", "verified"),
+        ("out/a", "true", "missing not_found"),
+        ("out/old", "true", "stale unchanged_since_start"),
+        ("out/a", "echo x > out/b; ln -s b out/a", "verified"),
+        ("a", "echo x > out/b; ln -s out/b a", "verified"),
+        ("out/a", "echo x > ../b; ln -s ../b out/a", "wrong_artifact outside_project"),
+        ("out/a", "echo x > ../a; ln -sfn .. out", "wrong_artifact outside_project"),
+        ("alias", "echo x > ../b; ln -s ../b target", "wrong_artifact outside_project"),
+    ],
+)
+def test_only_the_users_link_may_lead_out_of_the_project(project, path, work, verdict):
+    project.artifact(f"{{file: {path}}}")
+    project.write("../disk/old", "old", age=DAY)
+    project.sh("ln -s ../disk out; ln -s target alias; sleep 0.05")
+    project.prompt()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+def test_a_new_worktree_may_follow_the_users_committed_link(project, tmp_path):
+    project.artifact("{file: out/a}")
+    project.sh(f"mkdir ../disk; ln -s {tmp_path}/disk out; sleep 0.05")
+    project.commit()
+    project.prompt()
+    project.sh("git worktree add -q ../worktree")
+    project.cwd = tmp_path / "worktree"
+    assert project.verdict() == "missing not_found"
+    project.sh("echo x > out/a")
+    assert project.verdict() == "verified"

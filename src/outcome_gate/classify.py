@@ -71,7 +71,7 @@ def run_state(doubts: list[Fact], findings: list[Finding]) -> tuple[str, str | N
 
 def freshness(rule: str, now: Stamp, before: Stamp | None, started: float, clock: float, late: bool) -> Fact:
     """`before` is the file's stamp in the baseline, if it was there."""
-    expected = f"{'new bytes' if rule == 'changed' else 'a write'} since the run began at {timestamp(started)}"
+    expected = _freshness_rule(rule, started)
     mtime, slack = now["mtime_ns"] / 1e9, clock_slack(now["mtime_ns"])
     when = f"last written at {timestamp(mtime)}"
     same_bytes = before is not None and before["size"] == now["size"] and before["sha256"] in (now["sha256"], None)
@@ -92,6 +92,16 @@ def freshness(rule: str, now: Stamp, before: Stamp | None, started: float, clock
     if mtime > clock + 60:  # A file server's clock may run a little ahead.
         return approvable(fact("fresh", "dated_in_future", expected, f"{when}, in the future"), now["sha256"])
     return fact("fresh", None, expected, when)
+
+
+def new_bytes(rule: str, started: float) -> Fact:
+    """The baseline shows that the bytes are new, so the time that they carry does not matter."""
+    return fact("fresh", None, _freshness_rule(rule, started), "new since the run began")
+
+
+def _freshness_rule(rule: str, started: float) -> str:
+    wanted = "new bytes" if rule == "changed" else "a write"
+    return f"{wanted} since the run began at {timestamp(started)}"
 
 
 def restored(sha256: str | None) -> Fact:
@@ -161,6 +171,16 @@ def occurs(condition: str, needle: str, text: str, reason: str) -> Fact:
     if not holds and "\ufffd" in text and not needle.isascii():
         absent += ", but the content is not valid UTF-8. Save it as UTF-8"
     return check(condition, holds, reason, f"the text {shown(needle)}", "present" if holds else absent)
+
+
+def identity_text(needle: str, text: str) -> Fact:
+    from .words import occurs_whole
+
+    found = occurs("identity", needle, text, "identity_mismatch")
+    if found["reason"] or occurs_whole(plain(needle), text):
+        return found
+    seen = "present only as a part of a longer word, number or version"
+    return {**found, "reason": "identity_mismatch", "seen": seen}
 
 
 def plain(text: str) -> str:

@@ -55,7 +55,9 @@ a folder that links out of the project:
 a link within the project:
   {work: echo "$GOOD" > b.json; ln -s b.json a.json, verdict: verified}
 a new link to an old file:
-  {before: echo "$GOOD" > b.json; touch -d yesterday b.json, work: ln -s b.json a.json, verdict: stale predates_run}
+  before: echo "$GOOD" > b.json; touch -d yesterday b.json; sleep 0.05
+  work: ln -s b.json a.json
+  verdict: stale predates_run
 a link to nothing:
   {work: ln -s b.json a.json, verdict: missing not_found}
 a link loop:

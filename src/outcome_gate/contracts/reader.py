@@ -122,6 +122,8 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
         _pin_named_validators(listed(spec.get(key)), folders)
     if "run" in spec:
         spec["run"] = _with_whole_paths(spec["run"], folders)
+    if "command" in spec:
+        spec["validators_folder"] = os.path.relpath(folders.validators, folders.root)
     if "sha256" in spec:
         spec["sha256"] = re.sub(r"(?i)^sha-?256:\s*", "", spec["sha256"].strip())
     if spec.get("observe_for", 0) >= contract["timeout"]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from .. import classify, log, store
@@ -64,7 +65,7 @@ class Content:
                 return  # `acceptance` reports it, after the states that come first.
             yield from (classify.identity(pointer, value, document) for pointer, value in wanted.items())
         elif wanted is not None:
-            yield classify.occurs("identity", wanted, self.text(), "identity_mismatch")
+            yield classify.identity_text(wanted, self.text())
 
     def digest(self) -> Iterator[Fact]:
         if "sha256" in self.spec:
@@ -115,4 +116,10 @@ class Content:
                 return self.by_program(validator, copy.name)
         finished = self.scene.execute([*validator["argv"], path], self.scene.environment(self.spec))
         self.scene.record["validator_exit_code"] = finished.status
-        return classify.exit_status(f"validator {validator['name']}", finished.status, finished.text)
+        condition = f"validator {validator['name']}"
+        found = classify.exit_status(condition, finished.status, finished.text)
+        if found["reason"] != "nonzero_exit":
+            return found
+        from . import crashes
+
+        return crashes.excused(found, finished.text, os.path.dirname(validator["path"]), self.scene)

@@ -28,6 +28,11 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     finished = scene.execute(*scene.command(spec["command"], spec))
     scene.record["validator_exit_code"] = finished.status
     fact = classify.exit_status("command", finished.status, finished.text if finished.status else "")
+    if fact["reason"] == "nonzero_exit":
+        from ..evidence import crashes
+
+        folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
+        fact = crashes.excused(fact, finished.text, folder, scene)
     yield {**fact, "expected": promise(spec)}
     for needle in [] if finished.status else scene.fill(spec.get("contains", [])):
         fact = classify.occurs("contains", needle, classify.plain(finished.text), "text_absent")
