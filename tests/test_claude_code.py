@@ -261,3 +261,10 @@ def test_the_ci_recipe(bare, repairs, status, headline):
     assert (bare.states()[0], bare.last["trigger"]) == ("missing", "run")
     bare.sh(f"GITHUB_STEP_SUMMARY=summary; {summary}")
     assert f"**Verified {headline}" in (bare.root / "summary").read_text()
+
+
+def test_a_block_at_stop_shows_the_feedback_and_not_the_command(report):
+    session = talk(report, bash("true"), say("done"), write(), prompt=TAG)
+    assert "report is missing" in session.heard[2]
+    assert not heard(session, "could not start")
+    assert not heard(session, "--origin")

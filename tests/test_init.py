@@ -162,3 +162,21 @@ def test_shared_settings_hold_nothing_personal_and_tell_a_teammate_how_to_instal
     assert "install.sh" in report.prompt().notice
     assert "install.sh" in report.complete().reason
     assert [report.stop(again=again).blocked for again in (False, True)] == [True, False]
+
+
+def test_init_gives_an_old_stop_hook_its_status_message(project):
+    current = json.loads(project.settings.read_text())
+    old = json.loads(project.settings.read_text())
+    del old["hooks"]["Stop"][0]["hooks"][0]["statusMessage"]
+    project.settings.write_text(json.dumps(old))
+    project.cli("init")
+    assert json.loads(project.settings.read_text()) == current
+
+
+@pytest.mark.parametrize(
+    ("host", "file"),
+    [("codex", ".codex/hooks.json"), ("gemini", ".gemini/settings.json")],
+)
+def test_other_hosts_get_no_status_message(bare, host, file):
+    bare.cli("init", "--host", host)
+    assert "statusMessage" not in (bare.root / file).read_text()

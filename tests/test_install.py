@@ -92,3 +92,15 @@ def test_a_package_is_complete_without_the_checkout(newcomer, source, tmp_path, 
     assert DEMO in newcomer.sh("outcome-gate demo; outcome-gate init; outcome-gate new a; outcome-gate doctor")
     assert_blocks(newcomer)
     newcomer.sh("outcome-gate report --html page.html")
+
+
+def test_hooks_name_the_link_even_if_the_interpreter_resolves_it(newcomer, source):
+    assert newcomer.run([source / "install.sh"]).returncode == 0
+    by_link = newcomer.settings.read_text()
+    newcomer.settings.unlink()
+    # A macOS framework Python resolves its folder, and takes itself to be in the link's target.
+    resolved = (newcomer.home / ".local/share/outcome-gate/current").resolve() / "bin/python"
+    assert newcomer.run([resolved, "-I", "-m", "outcome_gate", "init"]).returncode == 0
+    assert newcomer.settings.read_text() == by_link
+    assert "outcome-gate/current/bin/python" in by_link
+    assert_blocks(newcomer)

@@ -7,6 +7,8 @@ import pytest
 from client import drive, say, tool
 from harness import GOOD, REPOSITORY, TAG
 
+from outcome_gate import hosts
+
 pytestmark = pytest.mark.slow
 CLIENTS = REPOSITORY / "tests/node_modules/.bin"
 WRITE = f"mkdir -p out; echo '{GOOD}' > out/report.json"
@@ -90,3 +92,24 @@ def test_committed_settings_get_no_personal_path(report):
     report.cli("init", "--host", "gemini")
     assert json.loads(file.read_text())["theme"] == "dark"
     assert sys.executable not in file.read_text()
+
+
+def test_a_declared_wait_after_a_block_ends_the_turn(report, host):
+    talk(report, host, say("done"), say("Which month? [waiting: the month]"))
+    assert report.states() == ["missing", "waiting"]
+
+
+def test_a_block_that_gemini_joins_to_another_hooks_keeps_the_run_gated(report):
+    report.commit()
+    report.cli("init", "--host", "gemini")
+    block = """echo '{"decision": "block", "reason": "another hook objects"}'"""
+    once = f"test -e ~/objected || {{ touch ~/objected; {block}; }}"
+    dialect = hosts.load("gemini")
+    file = report.root / dialect.SETTINGS["local"]
+    settings = json.loads(file.read_text())
+    settings["hooks"]["AfterAgent"].append(dialect.entry("AfterAgent", once, 30))
+    file.write_text(json.dumps(settings))
+    session = talk(report, "gemini", say("done"), say("done"), REPAIR["gemini"])
+    assert "another hook objects" in session.heard[1]
+    assert "report is missing" in session.heard[1]
+    assert report.states() == ["missing", "missing", "verified"]

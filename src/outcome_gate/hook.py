@@ -25,6 +25,19 @@ if TYPE_CHECKING:
 DEFAULTS = {"--host": "claude", "--event": "", "--origin": "", "--timeout": str(limits.HOST_SECONDS)}
 SIGNALS = (signal.SIGALRM, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 ADVICE = "This says nothing against your work. Do not rework it and do not call it done: tell the user."
+# Why the registered command answers for the gate.
+BROKEN = (
+    # Users' settings hold these texts, and an echo is known by them.
+    "outcome-gate could not start. Install it again (./install.sh in its checkout), then run `outcome-gate init`"
+)
+ABSENT = (
+    "this project is gated by outcome-gate, which is not installed here or could not start. "
+    "Clone its repository, run ./install.sh there, and put ~/.local/bin on PATH"
+)
+
+
+def could_not_start(cause: str) -> str:
+    return f"outcome-gate: unverified, because {cause}. {ADVICE}"
 
 
 def serve(arguments: list[str]) -> NoReturn:
@@ -50,7 +63,17 @@ def serve(arguments: list[str]) -> NoReturn:
     except BaseException as error:
         signal.setitimer(signal.ITIMER_REAL, 2)  # For the fault's own receipt.
         reply = answer_fault(event, explain(error), payload)
+    if event["moment"] == "stop" and reply.get("block"):
+        with suppress(BaseException):  # The block must go out, whatever else fails.
+            _expect_echo(event, reply["block"])
     send(event, reply)
+
+
+def _expect_echo(event: Event, block: str) -> None:
+    if hosts.load(event["host"]).ECHOES_BLOCKS and event["session"]:
+        from .conversation import echo, folder_of
+
+        echo.expect(folder_of(event), block)
 
 
 def interrupt(number: int, _frame: object) -> NoReturn:

@@ -178,7 +178,7 @@ class Event(TypedDict):
     deadline: float  # On the monotonic clock.
     prompt_id: str
     text: str  # The prompt, the task's subject, the agent's last message or the settings file.
-    detail: str  # The task's description.
+    detail: str  # The task's description, or what marks this Stop in the transcript.
     transcript: str  # Where to find the last message, if the payload lacks it.
     task: str
     busy: bool  # A background subagent is still working.

@@ -27,14 +27,17 @@ SWITCHED_OFF = (
 def answer(event: Event, place: Place | None, folder: str) -> Reply:
     moment, lost = event["moment"], False
     with held(event, place, folder) as conversation:
+        rest = _without_block(conversation)
+        if rest == "":  # Our own block came back, so the turn goes on.
+            moment = "notice"
         if conversation.is_new and moment != "prompt":
             from .recovery import recover
 
             lost = recover(conversation)
-        if event["echo"] and not conversation.is_new and not conversation.state["ended"]:
-            return {}
         unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
         queued = event["prompt_id"] in conversation.state["prompts"] and not conversation.state["ended"]
+        if rest:  # The host joined another hook's block to ours. That adds to the same work.
+            event["text"], queued = rest, True
         if not conversation.claim():
             return {}
         if moment == "notice":  # The turn goes on, though it let its copies go when it stopped.
@@ -61,6 +64,14 @@ def answer(event: Event, place: Place | None, folder: str) -> Reply:
     if lost:
         raise GateError("the gate's state for this conversation was lost, and is now rebuilt from the log. Try again")
     return stop(conversation, due) if moment == "stop" else complete_task(conversation, due)
+
+
+def _without_block(conversation: Conversation) -> str | None:
+    if not conversation.event["echo"]:
+        return None
+    from .echo import without_block
+
+    return without_block(conversation.event["text"], conversation.folder, conversation.state)
 
 
 def bind_task(conversation: Conversation) -> list[Run]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         EVENTS: dict[str, Moment]
         FIELDS: dict[str, dict[str, str]]  # For "all" and each moment: the event's field, from which key.
         BLOCK_STATUS: int
+        ECHOES_BLOCKS: bool  # A block at the end of a turn comes back as a prompt.
         CAUTION: str  # What the user must still do before the host runs the hooks.
         BASE: Json  # What a settings file must hold besides the hooks.
         SETTINGS: dict[str, str]  # The file for a "local" and for a "shared" registration.
@@ -109,6 +110,7 @@ def read(event: Event, payload: Json) -> None:
         ):
             raise BadInput(f"the payload's {key} must be {'a short id' if is_id else 'text'}. Send the host's own")
         event[field] = value  # type: ignore[literal-required]
+    event["echo"] = host.ECHOES_BLOCKS and moment == "prompt" and "outcome-gate: " in event["text"]
     try:
         host.refine(event, payload)
     except (AttributeError, TypeError) as error:
@@ -120,4 +122,4 @@ def last_message(event: Event) -> str:
         return event["text"]
     from . import copilot
 
-    return copilot.last_message(event["transcript"])
+    return copilot.last_message(event["transcript"], event["detail"])

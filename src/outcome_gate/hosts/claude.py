@@ -26,6 +26,7 @@ FIELDS = {
     "stop": {"text": "last_assistant_message"},
 }
 BLOCK_STATUS = 2
+ECHOES_BLOCKS = False
 CAUTION = ""
 BASE: Json = {}
 SETTINGS = {"local": ".claude/settings.local.json", "shared": ".claude/settings.json"}
@@ -39,6 +40,8 @@ MATCHERS = {
     "PostToolUse": "TaskCreate|TaskUpdate",
     "SessionStart": "compact|resume",
 }
+# Without one, a block at Stop shows the model the whole command, with its text for a broken gate.
+_STATUS_MESSAGE = "Checking the work"
 
 
 def refine(event: Event, payload: Json) -> None:
@@ -80,6 +83,14 @@ def render(reply: Reply, name: str) -> Json:
 
 
 def entry(name: str, command: str, seconds: int) -> Json:
+    group = plain_entry(name, command, seconds)
+    if name == "Stop":
+        group["hooks"][0]["statusMessage"] = _STATUS_MESSAGE
+    return group
+
+
+def plain_entry(name: str, command: str, seconds: int) -> Json:
+    """The shape that other hosts share."""
     matcher = {"matcher": MATCHERS[name]} if name in MATCHERS else {}
     return {**matcher, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}
 

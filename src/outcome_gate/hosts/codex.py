@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from . import claude
 from .claude import command_of as command_of
-from .claude import entry as entry
 from .claude import render as render  # An unknown key would void a block, and this adds none at these events.
 from .claude import seconds_of as seconds_of
 
@@ -19,6 +19,7 @@ FIELDS = {
     "stop": {"text": "last_assistant_message"},
 }
 BLOCK_STATUS = 0
+ECHOES_BLOCKS = False
 CAUTION = "Codex skips these hooks until you trust them in its /hooks screen."
 SETTINGS = {"local": ".codex/hooks.json", "shared": ".codex/hooks.json"}
 BASE: Json = {}
@@ -26,3 +27,7 @@ BASE: Json = {}
 
 def refine(event: Event, payload: Json) -> None:
     """The table says it all."""
+
+
+def entry(name: str, command: str, seconds: int) -> Json:
+    return claude.plain_entry(name, command, seconds)

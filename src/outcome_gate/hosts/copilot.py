@@ -7,7 +7,6 @@ import os
 import time
 
 from .. import limits
-from .gemini import refine as refine  # A block comes back as a prompt here too.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ FIELDS = {
     "stop": {"transcript": "transcriptPath"},
 }
 BLOCK_STATUS = 0  # Only the JSON blocks.
+ECHOES_BLOCKS = True
 CAUTION = "Copilot CLI may not show the gate's notices. `outcome-gate status` lists what needs you."
 SETTINGS = {"local": ".github/hooks/outcome-gate.json", "shared": ".github/hooks/outcome-gate.json"}
 BASE: Json = {"version": 1}
@@ -37,15 +37,23 @@ def adopt(event: Event, payload: Json) -> Json:
     return {**payload, **own, "hook_event_name": event["name"]}
 
 
-def last_message(transcript: str) -> str:
+def refine(event: Event, payload: Json) -> None:
+    if event["moment"] == "stop" and isinstance(payload.get("timestamp"), int):
+        event["detail"] = str(payload["timestamp"])
+
+
+def last_message(transcript: str, timestamp: str) -> str:
     """The payload lacks it, and the transcript lags by about 0.1 s. If it cannot be had, no wait is declared."""
     deadline = time.monotonic() + TRANSCRIPT_SECONDS
-    while (found := message_before_stop(transcript)) is None and time.monotonic() < deadline:
+    found = message_before_stop(transcript, timestamp)
+    while found is None and time.monotonic() < deadline:
         time.sleep(0.02)
+        found = message_before_stop(transcript, timestamp)
     return found or ""
 
 
-def message_before_stop(transcript: str) -> str | None:
+def message_before_stop(transcript: str, timestamp: str) -> str | None:
+    """A lagging transcript may end at the Stop before this one, which has another timestamp."""
     from .. import digests, log
 
     try:
@@ -54,7 +62,8 @@ def message_before_stop(transcript: str) -> str | None:
             for line in filter(None, log.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))):
                 entry = json.loads(line)
                 if entry["type"] == "hook.start" and entry["data"]["hookType"] == "agentStop":
-                    stopping = True
+                    its_time = str(entry["data"].get("input", {}).get("timestamp", timestamp))
+                    stopping = not timestamp or its_time == timestamp
                 elif entry["type"] == "assistant.message":
                     return str(entry["data"]["content"]) if stopping else None
                 elif entry["type"] == "user.message" or (entry["type"] == "hook.end" and not stopping):

@@ -18,17 +18,18 @@ FIELDS = {
     "stop": {"text": "prompt_response"},
 }
 BLOCK_STATUS = 0  # Exit 2 blocks too, but shows the user a failed hook.
+ECHOES_BLOCKS = True
 CAUTION = "Gemini CLI runs a project's hooks only in a folder that you have trusted."
 SETTINGS = {"local": ".gemini/settings.json", "shared": ".gemini/settings.json"}
 BASE: Json = {}
 
 
 def refine(event: Event, payload: Json) -> None:
-    event["echo"] = event["moment"] == "prompt" and "outcome-gate: " in event["text"]
+    """The table says it all."""
 
 
 def entry(name: str, command: str, seconds: int) -> Json:
-    (hook,) = claude.entry(name, command, seconds * 1000)["hooks"]
+    (hook,) = claude.plain_entry(name, command, seconds * 1000)["hooks"]
     return {"hooks": [{"name": "outcome-gate", **hook}]}
 
 

@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shlex
 import site
 import sys
 
 from .. import hosts, limits, project
-from ..hook import ADVICE
+from ..hook import ABSENT, BROKEN, could_not_start
 from ..model import Json, Moment, Reply
 
 QUICK_SECONDS = 60
 OWN_INTERPRETER = ("local", "sdk")
 ENTRY = "from outcome_gate.__main__ import main; main()"  # `-m` would import runpy on every event.
-BROKEN = "outcome-gate could not start. Install it again (./install.sh in its checkout), then run `outcome-gate init`"
-ABSENT = (
-    "this project is gated by outcome-gate, which is not installed here or could not start. "
-    "Clone its repository, run ./install.sh there, and put ~/.local/bin on PATH"
-)
+
+
+def _interpreter() -> str:
+    """install.sh's `current` link outlives an upgrade, but a framework Python resolves it."""
+    programs, name = os.path.split(sys.executable)
+    environment = os.path.dirname(programs)
+    link = os.path.join(os.path.dirname(environment), "current")
+    is_current = os.path.islink(link) and os.path.realpath(link) == os.path.realpath(environment)
+    return os.path.join(link, os.path.basename(programs), name) if is_current else sys.executable
 
 
 def program(origin: str) -> str:
     """`-I` keeps the project's own files and PYTHONPATH from standing in for the gate."""
     if origin in OWN_INTERPRETER:
         in_user_site = project.inside(__file__, site.getusersitepackages())  # Which `-I` would hide.
-        return shlex.join([sys.executable, "-EP" if in_user_site else "-I", "-c", ENTRY])
+        return shlex.join([_interpreter(), "-EP" if in_user_site else "-I", "-c", ENTRY])
     return '"${CLAUDE_PLUGIN_ROOT}/hooks/launch"' if origin == "plugin" else "outcome-gate"
 
 
@@ -54,7 +59,7 @@ def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_S
         return shlex.quote(json.dumps(host.render(reply, name)))
 
     warning = quoted({"notice": f"Nothing is verified: {cause}."})
-    block = quoted({"block": f"outcome-gate: unverified, because {cause}. {ADVICE}", "halt": True})
+    block = quoted({"block": could_not_start(cause), "halt": True})
     passes = '&& [ "$r" ] && { printf %s "$r"; exit 0; }'
     if moment == "task_done":
         return f'r=$({gate}) {passes}; [ "$r" ] || r={block}; printf %s "$r"; exit {host.BLOCK_STATUS}'
