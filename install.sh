@@ -77,6 +77,7 @@ install() {
   esac
 }
 
+# Under `set -u` some old versions of bash refuse an empty "$@", hence ${1+"$@"}.
 case ${1:-} in
   -h | --help) usage ;;
   --demo)
@@ -84,7 +85,8 @@ case ${1:-} in
     "$command" demo
     ;;
   --uninstall)
-    if [ -x "$python" ]; then "$python" -I -c "$entry" uninstall "${@:2}"; fi
+    shift
+    if [ -x "$python" ]; then "$python" -I -c "$entry" uninstall ${1+"$@"}; fi
     if grep -qsF "$entry" "$command"; then rm "$command"; fi
     rm -rf "$home"
     echo "Removed $home. Any other project that has the hooks blocks until they leave its settings."
@@ -99,7 +101,7 @@ case ${1:-} in
     if [ $# -eq 0 ] && [ "$(pwd -P)" = "$source_dir" ]; then
       echo "Installed. Now run \`outcome-gate init\` in your project."
     else
-      "$command" init "$@"
+      "$command" init ${1+"$@"}
     fi
     ;;
 esac
