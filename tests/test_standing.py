@@ -29,9 +29,8 @@ def test_a_pass_stands_only_while_the_whole_repository_is_unchanged(tmp_path, na
     project = Project(tmp_path, "repository/service")
     suite(project, git=False).write(f"../{name}", "good")
     append(project, f"assert open('../{name}').read() == 'good'")
-    project.sh(
-        "cd ..; printf 'ignored/\\n*.log\\n.cache/\\nnode_modules\\n' > .gitignore; git init -q; git add -A; git commit -qm x"
-    )
+    project.write("../.gitignore", "ignored/\n*.log\n.cache/\nnode_modules\n")
+    project.sh("cd ..; git init -q; git add -A; git commit -qm x")
     project.prompt()
     assert project.verdict() == "verified"
     project.write(f"../{name}", "evil")

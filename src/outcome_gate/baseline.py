@@ -129,6 +129,7 @@ def of_worktree(tree: str, first: Baseline) -> Baseline:
                 found[member] = earlier[member]
             else:
                 del found[member]
+        baseline["files"][path] = earlier | found
     return baseline
 
 

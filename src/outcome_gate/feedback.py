@@ -20,6 +20,8 @@ STEPS = {
     + WAY_OUT,
     "unverified": "The check could not run, which says nothing against your work. Do not rework it and do not "
     "call it done: tell the user what could not be checked.",
+    "timed_out": "The check did not finish in time. If your change could make it hang, mend that. Otherwise do not "
+    "call it done: tell the user what could not be checked.",
     "uncertain": "The evidence conflicts. If you caused this unasked, undo it. Otherwise leave it as it is and "
     "tell the user, who can approve it.",
     "waiting": "This waits for something outside your work. Leave any task open, tell the user and end the turn.",
@@ -68,7 +70,9 @@ def for_agent(outcomes: list[Outcome]) -> str:
 
 def step_of(outcome: Outcome) -> str:
     attempt = f"attempt {outcome['tally']['failures'] + 1} of {outcome['attempts']}"
-    return STEPS[outcome["verdict"]["step"]].format(attempt=attempt)
+    step = outcome["verdict"]["step"]
+    is_late = step == "unverified" and outcome["reason"] == "timed_out"
+    return STEPS["timed_out" if is_late else step].format(attempt=attempt)
 
 
 def for_user(outcome: Outcome) -> str:

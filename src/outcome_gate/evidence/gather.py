@@ -40,10 +40,10 @@ def findings(
 
 
 def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Finding]:
-    scene.secrets.update(declared_secrets(specs))
     for spec in sorted(specs, key=lambda spec: "targets" in spec):  # Others' results come before opinions on them.
         finding = judged(spec, scene)
         scene.findings[spec["id"]], scene.looks[spec["id"]] = finding, scene.look
+        scene.secrets.update(declared_secrets(specs))
         yield presentable(spec, finding, scene, all_facts)
     # A validator, a later command or another process may have rewritten what was judged.
     for spec in specs:
@@ -95,6 +95,7 @@ def observed(spec: Spec, scene: Scene) -> Finding:
 def weighed(spec: Spec, scene: Scene) -> Iterator[Fact]:
     """A kind yields its facts lazily and in order, so nothing runs after one that needs a repair."""
     try:
+        scene.adopt_session_env()
         for fact in kinds.load(spec["kind"]).observe(spec, scene):
             yield classify.after_approvals(fact, scene.run["approved"])
             if classify.state_of(fact) in REPAIRABLE:
