@@ -2,8 +2,8 @@
 
 import random
 
-from outcome_gate import log
-from outcome_gate.receipts import timestamp
+from outcome_gate.receipts import log
+from outcome_gate.receipts.compose import timestamp
 
 START = 1_798_000_000
 CONTRACTS = {"monthly-report": "report-schema-v3", "tests": None, "deploy": None, "release-notes": "no-placeholders-v1"}

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from outcome_gate import classify, policy
-from outcome_gate.states import ORDER, REPAIRABLE
+from outcome_gate.rules import classify, policy
+from outcome_gate.rules.states import ORDER, REPAIRABLE
 
 START = 1_000_000
 OPEN = ("unverified", "uncertain", "waiting")

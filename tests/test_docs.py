@@ -8,7 +8,7 @@ from harness import REPOSITORY, SCHEMAS
 
 from outcome_gate import kinds
 from outcome_gate.evidence.scene import CREDENTIALS
-from outcome_gate.states import REASONS
+from outcome_gate.rules.states import REASONS
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 

@@ -80,7 +80,7 @@ def test_the_hosts_timeout_bounds_all_runs_together(project):
     assert {receipt["reason"] for receipt in project.receipts("outcome")} == {"timed_out"}
 
 
-@pytest.mark.parametrize("module", ["outcome_gate.hook", "outcome_gate.conversation", "yaml", "jsonschema_rs"])
+@pytest.mark.parametrize("module", ["outcome_gate.hook", "outcome_gate.hook.dispatch", "yaml", "jsonschema_rs"])
 def test_a_failed_import(report, module):
     report.write("out/report.json", GOOD)
     with with_preamble(report, f"import sys; sys.modules[{module!r}] = None"):

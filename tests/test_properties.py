@@ -10,13 +10,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
-from outcome_gate import binding, hosts, kinds
+from outcome_gate import hosts, kinds
 from outcome_gate.contracts import reader
-from outcome_gate.errors import GateError
-from outcome_gate.evidence import documents
-from outcome_gate.review import audit, logs, outline, summary
+from outcome_gate.formats import documents
+from outcome_gate.kinds.tests import junit
+from outcome_gate.receipts import audit, logs
+from outcome_gate.review import outline, summary
+from outcome_gate.rules import binding
+from outcome_gate.rules.errors import GateError
 from outcome_gate.setup import templates
-from outcome_gate.suite import junit
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 TASKS = st.sampled_from("12")

@@ -17,14 +17,14 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .api import Finding, Gate, NotVerified, Result, Run, start, start_async, verify, verify_async
-    from .errors import BadInput, GateError
+    from outcome_gate.api import Finding, Gate, NotVerified, Result, Run, start, start_async, verify, verify_async
+    from outcome_gate.rules.errors import BadInput, GateError
 else:
 
     def __getattr__(name: str) -> object:
         """The hook imports this package on every event, and needs none of the API."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import api
+        from outcome_gate import api
 
         return getattr(api, name)

@@ -11,13 +11,13 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
         gc.disable()  # The process is short-lived, and collecting costs a third of the time on a large report.
         try:
-            from .hook import serve
+            from outcome_gate.hook.serve import serve
         except Exception as error:  # With stdout blank, the registered command answers for the gate.
             print(f"outcome-gate cannot start: {error!r}. Install it again", file=sys.stderr)
             sys.exit(1 if {"UserPromptSubmit", "BeforeAgent"} & set(sys.argv) else 2)
         serve(sys.argv[2:])
     else:
-        from .cli import run
+        from outcome_gate.cli import run
 
         sys.exit(run(sys.argv[1:]))
 

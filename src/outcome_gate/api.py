@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
 
-from .errors import BadInput, GateError
-from .states import REPAIRABLE
+from outcome_gate.rules.errors import BadInput, GateError
+from outcome_gate.rules.states import REPAIRABLE
 
 Folder = str | os.PathLike[str] | None
 

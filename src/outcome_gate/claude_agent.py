@@ -8,11 +8,11 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from . import limits
-from .errors import explain, extra_missing
-from .hook import fault_reply
-from .hosts import claude, switches
-from .setup import registration
+from outcome_gate.hook.serve import fault_reply
+from outcome_gate.hosts import claude, switches
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import explain, extra_missing
+from outcome_gate.setup import registration
 
 try:
     from claude_agent_sdk import HookMatcher

@@ -11,8 +11,8 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from . import api
-from .errors import GateError, extra_missing
+from outcome_gate import api
+from outcome_gate.rules.errors import GateError, extra_missing
 
 try:
     from agents import Agent, RunConfig, Runner, RunResult, TResponseInputItem, custom_span, get_current_trace, trace

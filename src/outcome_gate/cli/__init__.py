@@ -6,10 +6,10 @@ import os
 import sys
 from importlib import import_module
 
-from ..errors import BadInput, Interrupted, explain
-from ..states import REPAIRABLE
-from ..text import printable
-from .arguments import parser
+from outcome_gate.cli.arguments import parser
+from outcome_gate.rules.errors import BadInput, Interrupted, explain
+from outcome_gate.rules.states import REPAIRABLE
+from outcome_gate.rules.text import printable
 
 FINE, FAILED, USAGE, UNKNOWN, WAITING, INTERRUPTED = 0, 1, 2, 3, 75, 130
 STATUS = {

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser
 
-from .. import __version__, hosts, kinds
-from ..states import ORDER
+from outcome_gate import __version__, hosts, kinds
+from outcome_gate.rules.states import ORDER
 
 
 def with_contract(command: ArgumentParser) -> ArgumentParser:

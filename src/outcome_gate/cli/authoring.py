@@ -6,15 +6,15 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from .. import digests
-from ..contracts import catalog
-from ..text import plural
-from . import FINE, USAGE
-from .common import here, say, say_json
+from outcome_gate.cli import FINE, USAGE
+from outcome_gate.cli.common import here, say, say_json
+from outcome_gate.contracts import catalog
+from outcome_gate.rules.text import plural
+from outcome_gate.system import digests
 
 
 def lint(arguments: Namespace) -> int:
-    from ..contracts.lint import remarks
+    from outcome_gate.contracts.lint import remarks
 
     place = here()
     found = catalog.load(place, digests.Cache(place["tree"]))
@@ -30,7 +30,7 @@ def lint(arguments: Namespace) -> int:
 
 
 def new(arguments: Namespace) -> int:
-    from ..setup import templates
+    from outcome_gate.setup import templates
 
     place = here()
     config = catalog.load(place, digests.Cache(place["tree"]))["config"]

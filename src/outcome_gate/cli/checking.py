@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 import time
 
-from .. import baseline, classify, limits, pins, runs, store, verification
-from ..errors import Unmet
-from ..evidence import isolation
-from . import STATUS
-from .common import here, params_of, pinned, say, say_json
+from outcome_gate.cli import STATUS
+from outcome_gate.cli.common import here, params_of, pinned, say, say_json
+from outcome_gate.rules import classify, limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.runs import baseline, pins, verification
+from outcome_gate.runs import run_store as runs
+from outcome_gate.system import isolation, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from ..model import Basis, Fact, Finding, Json, Occasion, Run, Spec
+    from outcome_gate.rules.model import Basis, Fact, Finding, Json, Occasion, Run, Spec
 
 NEEDS_A_RUN = ("no_recorded_start", "approval_pending")
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import os
 
-from .. import project
-from ..errors import BadInput
-from ..text import printable
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.text import printable
+from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from ..model import Contract, Params, Place, Turn
+    from outcome_gate.rules.model import Contract, Params, Place, Turn
 
 AGENT_MARKS = (
     "CLAUDECODE",
@@ -39,7 +39,9 @@ def params_of(pairs: list[str]) -> Params:
 
 def pinned(name: str, pairs: list[str]) -> tuple[Turn, Contract, Params]:
     """The named contract with a baseline taken now, or the reason why it cannot be used."""
-    from .. import binding, runs, turns
+    from outcome_gate.rules import binding
+    from outcome_gate.runs import run_store as runs
+    from outcome_gate.runs import turns
 
     standing = dict(binding.requested(os.environ.get("OUTCOME_GATE_CONTRACT", "")))
     params = standing.get(name, {}) | params_of(pairs)

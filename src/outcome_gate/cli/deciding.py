@@ -6,12 +6,14 @@ import sys
 import time
 from argparse import Namespace
 
-from .. import decisions, feedback, limits, runs
-from ..errors import BadInput
-from ..model import Occasion
-from ..verification import verify
-from . import FINE
-from .common import inside_agent, say
+from outcome_gate.cli import FINE
+from outcome_gate.cli.common import inside_agent, say
+from outcome_gate.rules import feedback, limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.model import Occasion
+from outcome_gate.runs import decisions
+from outcome_gate.runs import run_store as runs
+from outcome_gate.runs.verification import verify
 
 
 def require_person(word: str) -> None:

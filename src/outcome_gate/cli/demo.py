@@ -8,13 +8,15 @@ import tempfile
 import time
 from argparse import Namespace
 
-from .. import hosts, limits, store
-from ..errors import GateError
-from ..model import Json
-from ..setup import registration
-from ..setup.rehearsal import Rehearsal
-from . import FINE
-from .common import say, say_json, table
+from outcome_gate import hosts
+from outcome_gate.cli import FINE
+from outcome_gate.cli.common import say, say_json, table
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import GateError
+from outcome_gate.rules.model import Json
+from outcome_gate.setup import registration
+from outcome_gate.setup.rehearsal import Rehearsal
+from outcome_gate.system import store
 
 REPORT = json.dumps({"kind": "monthly", "rows": [{"region": "north", "total": 1200}]})
 SCHEMA = json.dumps({"required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}})

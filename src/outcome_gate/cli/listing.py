@@ -11,12 +11,14 @@ from argparse import Namespace
 from collections import deque
 from collections.abc import Iterator
 
-from .. import limits, log, runs
-from ..errors import BadInput
-from ..review.logs import Logs, Receipt
-from . import FINE
-from .common import here, inside_agent, say, say_json
-from .reviewing import logs_of, warn
+from outcome_gate.cli import FINE
+from outcome_gate.cli.common import here, inside_agent, say, say_json
+from outcome_gate.cli.reviewing import logs_of, warn
+from outcome_gate.receipts import log
+from outcome_gate.receipts.logs import Logs, Receipt
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.runs import run_store as runs
 
 LATEST = 50
 SECONDS_BETWEEN_LOOKS = 0.2
@@ -122,7 +124,7 @@ class Tail:
 
 
 def archive(target: str) -> int:
-    from ..review.archive import archive
+    from outcome_gate.receipts.archive import archive
 
     if inside_agent():
         raise BadInput("an agent cannot archive the log. Run this in your own terminal")

@@ -12,13 +12,14 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TextIO
 
-from .. import limits, log
-from ..errors import BadInput
-from ..receipts import timestamp
-from ..review.logs import Logs
-from ..text import plural, printable
-from . import FAILED, FINE
-from .common import here, say, say_json, table
+from outcome_gate.cli import FAILED, FINE
+from outcome_gate.cli.common import here, say, say_json, table
+from outcome_gate.receipts import log
+from outcome_gate.receipts.compose import timestamp
+from outcome_gate.receipts.logs import Logs
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.text import plural, printable
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": limits.DAY, "w": 7 * limits.DAY}
 
@@ -55,13 +56,13 @@ def output(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 
 def report(arguments: Namespace) -> int:
-    from ..review import outline
-    from ..review.summary import Summary
+    from outcome_gate.review import outline
+    from outcome_gate.review.summary import Summary
 
     summary = Summary(logs_of(arguments), arguments.contract)
     figures = summary.figures()
     if arguments.html:
-        from ..review import page
+        from outcome_gate.review import page
 
         with output(arguments.html) as stream:
             page.write(summary, stream)
@@ -80,7 +81,7 @@ def report(arguments: Namespace) -> int:
 
 
 def audit(arguments: Namespace) -> int:
-    from ..review.audit import Audit
+    from outcome_gate.receipts.audit import Audit
 
     own = [] if arguments.logs else [log.path_of(here()["project"])]
     paths = arguments.logs or [path for path in own if os.path.lexists(path) or os.path.exists(log.head_file(path))]
@@ -104,11 +105,11 @@ def export(arguments: Namespace) -> int:
     logs = logs_of(arguments)
     receipts = (receipt for receipt, _ in logs if arguments.contract in (None, receipt.contract))
     if arguments.otlp:
-        from ..review import otlp
+        from outcome_gate.review import otlp
 
         say(f"Sent {plural(otlp.send(receipts, arguments.otlp), 'event')}.")
     else:
-        from ..review import table
+        from outcome_gate.review import table
 
         with output(arguments.csv or "-", "utf-8-sig") as stream:  # Excel needs the mark to read UTF-8.
             table.write(receipts, stream)

@@ -5,17 +5,20 @@ from __future__ import annotations
 import sys
 import time
 
-from .. import classify, feedback, limits, log, receipts, runs
-from ..errors import BadInput
-from ..text import printable
-from . import FINE, STATUS
-from .common import pinned, say, say_json
+from outcome_gate.cli import FINE, STATUS
+from outcome_gate.cli.common import pinned, say, say_json
+from outcome_gate.receipts import compose as receipts
+from outcome_gate.receipts import log
+from outcome_gate.rules import classify, feedback, limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.text import printable
+from outcome_gate.runs import run_store as runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from ..model import Contract, Fact, Json, Outcome, Run
+    from outcome_gate.rules.model import Contract, Fact, Json, Outcome, Run
 
 
 def begin(arguments: Namespace, trigger: str) -> tuple[Run, Contract]:
@@ -28,7 +31,7 @@ def begin(arguments: Namespace, trigger: str) -> tuple[Run, Contract]:
 
 
 def finish(run_id: str, trigger: str, doubt: Fact | None) -> Outcome:
-    from ..verification import verify
+    from outcome_gate.runs.verification import verify
 
     with runs.editing(run_id) as run:
         if run["status"] == "waived":
@@ -76,7 +79,7 @@ def run(arguments: Namespace) -> int:
     """Stdout is the command's own, so the gate speaks on stderr."""
     import os
 
-    from .wrapping import supervise
+    from outcome_gate.cli.wrapping import supervise
 
     if not arguments.command:
         raise BadInput("there is no command. Write: outcome-gate run ID -- COMMAND")

@@ -7,15 +7,16 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from .. import hosts, prune
-from ..contracts import catalog
-from ..errors import Unmet
-from ..model import Contract
-from ..setup import detect, install
-from ..suite import copies
-from ..text import clip, plural
-from . import FAILED, FINE
-from .common import here, say, say_json
+from outcome_gate import hosts
+from outcome_gate.cli import FAILED, FINE
+from outcome_gate.cli.common import here, say, say_json
+from outcome_gate.contracts import catalog
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.model import Contract
+from outcome_gate.rules.text import clip, plural
+from outcome_gate.runs import prune
+from outcome_gate.setup import detect, install
+from outcome_gate.workspace import copies
 
 SHOWN_CONTRACTS = 8
 
@@ -68,7 +69,7 @@ def accepted(guess: detect.Guess, already: bool) -> bool:
 
 
 def write_first(root: Path, guess: detect.Guess) -> str | None:
-    from ..setup import first
+    from outcome_gate.setup import first
 
     print("Running the suite once...", flush=True)
     try:
@@ -101,7 +102,7 @@ def uninstall(arguments: Namespace) -> int:
 
 
 def doctor(arguments: Namespace) -> int:
-    from ..setup.doctor import examine
+    from outcome_gate.setup.doctor import examine
 
     place = here()
     names = [arguments.host] if arguments.host else install.registered_hosts(Path(place["project"])) or ["claude"]

@@ -6,12 +6,15 @@ import os
 import time
 from argparse import Namespace
 
-from .. import limits, policy, project, runs, store
-from ..contracts import catalog
-from ..model import Json, Run
-from ..receipts import timestamp
-from . import FAILED, FINE, WAITING
-from .common import say, say_json, table
+from outcome_gate.cli import FAILED, FINE, WAITING
+from outcome_gate.cli.common import say, say_json, table
+from outcome_gate.contracts import catalog
+from outcome_gate.receipts.compose import timestamp
+from outcome_gate.rules import limits, policy
+from outcome_gate.rules.model import Json, Run
+from outcome_gate.runs import run_store as runs
+from outcome_gate.system import store
+from outcome_gate.workspace import project
 
 
 def open_runs(everywhere: bool) -> list[Run]:
@@ -62,7 +65,7 @@ def status(arguments: Namespace) -> int:
 
 
 def progress(arguments: Namespace) -> int:
-    from ..progress import look_for_progress
+    from outcome_gate.runs.progress import look_for_progress
 
     active = (run["id"] for run in open_runs(everywhere=False) if run["status"] == "active")
     ids = [runs.full_id(arguments.run)] if arguments.run else list(active)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
-from .. import project, store
-from ..digests import Cache
+from outcome_gate.system import store
+from outcome_gate.system.digests import Cache
+from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Catalog, Config, Contract, Json, Place
+    from outcome_gate.rules.model import Catalog, Config, Contract, Json, Place
 
 _UNLISTED = (".", "__pycache__", "node_modules", "venv")
 
@@ -33,7 +34,7 @@ def of_root(root: str, cache: Cache | None = None) -> Catalog:
         and last["inputs"] == inputs(root, last["config"], last["contracts"], cache)
     ):
         return {"config": last["config"], "contracts": last["contracts"]}
-    from . import reader
+    from outcome_gate.contracts import reader
 
     config_digest = cache.of_file(f"{root}/{project.CONFIG}")
     config = reader.read_config(root, last.get("config"))

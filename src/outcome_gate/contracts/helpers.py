@@ -11,7 +11,9 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from .. import digests, limits, project, tree
+from outcome_gate.rules import limits
+from outcome_gate.system import digests
+from outcome_gate.workspace import project, tree
 
 _NODE_ENDINGS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 _CODE_ENDINGS = (".py", ".sh", ".bash", *_NODE_ENDINGS)

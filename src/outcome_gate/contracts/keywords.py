@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from .. import classify
-from ..evidence import formats
+from outcome_gate.formats import schema_formats as formats
+from outcome_gate.rules import classify
 
 MAPS = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 NESTS = (

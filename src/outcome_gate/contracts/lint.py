@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..model import Catalog, Contract
-from . import lint_checks, lint_paths
-from .remarks import Level
-from .source import Source
+from outcome_gate.contracts import lint_checks, lint_paths
+from outcome_gate.contracts.remarks import Level
+from outcome_gate.contracts.source import Source
+from outcome_gate.rules.model import Catalog, Contract
 
 
 class Remark(NamedTuple):

@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
 
-from .. import git, project, tree
-from ..model import Contract
-from .remarks import Found
-from .source import listed, patterns
-from .yamltext import Where
+from outcome_gate.contracts.remarks import Found
+from outcome_gate.contracts.source import listed, patterns
+from outcome_gate.formats.yamltext import Where
+from outcome_gate.rules.model import Contract
+from outcome_gate.workspace import git, project, tree
 
 _SCRIPT = r"(?:^|[;&|]\s*)(?:(?:bash|sh|python3?|node)\s+)?([\w.-]*[./][\w./-]+)"
 _REGULAR_EXPRESSION = r"^\^|\$$|\.[*+]|\\[bdsw]|\w\|\w"

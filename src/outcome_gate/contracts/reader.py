@@ -8,12 +8,15 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .. import binding, digests, kinds, project
-from ..errors import BadInput
-from ..model import Config, Contract, Json, Patterns, Spec, When
-from . import helpers, validators
-from .source import Source, listed, patterns, seconds, suggestion
-from .yamltext import Where
+from outcome_gate import kinds
+from outcome_gate.contracts import helpers, validators
+from outcome_gate.contracts.source import Source, listed, patterns, seconds, suggestion
+from outcome_gate.formats.yamltext import Where
+from outcome_gate.rules import binding
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.model import Config, Contract, Json, Patterns, Spec, When
+from outcome_gate.system import digests
+from outcome_gate.workspace import project
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 USUAL_FOLDERS = ("contracts", f"{project.FOLDER}/contracts")

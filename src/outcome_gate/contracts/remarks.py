@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from .yamltext import Where
+from outcome_gate.formats.yamltext import Where
 
 Level = Literal["error", "advice"]
 

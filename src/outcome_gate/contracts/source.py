@@ -13,11 +13,12 @@ from typing import Any
 import jsonschema
 import pathspec
 
-from .. import digests, limits, store
-from ..errors import BadInput
-from ..model import Json, Patterns
-from . import yamltext
-from .yamltext import Where
+from outcome_gate.formats import yamltext
+from outcome_gate.formats.yamltext import Where
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.model import Json, Patterns
+from outcome_gate.system import digests, store
 
 UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": limits.DAY}
 TYPE_NAMES = {

@@ -10,13 +10,15 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
-from .. import classify, digests, limits, project
-from ..errors import BadInput, Unmet, explain
-from ..evidence import schema
-from ..evidence.isolation import isolated, reap
-from ..model import Json
-from . import helpers, keywords
-from .source import suggestion
+from outcome_gate.contracts import helpers, keywords
+from outcome_gate.contracts.source import suggestion
+from outcome_gate.formats import schema
+from outcome_gate.rules import classify, limits
+from outcome_gate.rules.errors import BadInput, Unmet, explain
+from outcome_gate.rules.model import Json
+from outcome_gate.system import digests
+from outcome_gate.system.isolation import isolated, reap
+from outcome_gate.workspace import project
 
 SCHEMA_ENDINGS = (".json", ".yaml", ".yml")
 INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}

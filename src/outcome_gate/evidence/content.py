@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 import time
 
-from .. import classify, log, store
-from ..errors import Unmet
-from ..limits import MIB
-from . import documents
+from outcome_gate.formats import documents
+from outcome_gate.receipts import log
+from outcome_gate.rules import classify
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.limits import MIB
+from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from ..model import Fact, Json, Spec
-    from .scene import Scene
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact, Json, Spec
 
 
 def needs_bytes(spec: Spec) -> bool:
@@ -99,7 +101,7 @@ class Content:
         return next(entry for entry in entries if entry["name"] == validator["name"])
 
     def by_schema(self, validator: Json) -> Fact:
-        from . import schema
+        from outcome_gate.formats import schema
 
         errors = schema.violations(validator["schemas"], *self.document(), few=len(self.data) < MIB)
         self.scene.record["validator_exit_code"] = int(bool(errors))
@@ -120,6 +122,6 @@ class Content:
         found = classify.exit_status(condition, finished.status, finished.text)
         if found["reason"] != "nonzero_exit":
             return found
-        from . import crashes
+        from outcome_gate.evidence import crashes
 
         return crashes.excused(found, finished.text, os.path.dirname(validator["path"]), self.scene)

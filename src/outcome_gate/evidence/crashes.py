@@ -8,12 +8,12 @@ from __future__ import annotations
 import os
 import re
 
-from .. import git, project
+from outcome_gate.workspace import git, project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Fact
-    from .scene import Scene
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact
 
 _TAIL_CHARACTERS = 200_000
 _DEPENDENCY_FOLDERS = {"site-packages", "dist-packages", "node_modules"}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from .. import classify, store
+from outcome_gate.rules import classify
+from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Fact, Finding, Spec
-    from .scene import Scene
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact, Finding, Spec
 
 REASONS = ("timed_out", "may_hang")
 KINDS = ("tests", "command")  # These run the project's own code.

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
-from ..text import clip, printable
-from . import credentials
+from outcome_gate.evidence import credentials
+from outcome_gate.rules.text import clip, printable
 
 _LINE_CHARACTERS = 400
 _TEXT_CHARACTERS = 2500

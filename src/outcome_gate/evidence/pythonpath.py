@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-_INJECTED = os.path.join(os.path.dirname(os.path.dirname(__file__)), "injected")
+_INJECTED = os.path.join(os.path.dirname(__file__), "injected")
 
 
 def put_first(env: dict[str, str], folder: str) -> None:

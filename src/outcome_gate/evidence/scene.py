@@ -6,16 +6,16 @@ import os
 import re
 import sys
 
-from .. import process
-from ..errors import Unmet
-from . import session_env
+from outcome_gate.evidence import session_env
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..digests import Cache
-    from ..model import Baseline, Finding, Json, Run, Snapshot, Spec
+    from outcome_gate.rules.model import Baseline, Finding, Json, Run, Snapshot, Spec
+    from outcome_gate.system.digests import Cache
 
 # docs/contracts.md publishes this list.
 CREDENTIALS = (
@@ -65,7 +65,8 @@ class Scene:
         self.look = Look()
 
     def snapshot(self) -> Snapshot:
-        from .. import digests, tree
+        from outcome_gate.system import digests
+        from outcome_gate.workspace import tree
 
         self.cache = self.cache or digests.Cache(self.tree)
         return tree.snapshot(self.tree, self.cache)
@@ -115,7 +116,7 @@ class Scene:
         passed = spec.get("env", {})
         env |= {name: self.secret(name) for name in passed} if isinstance(passed, list) else self.fill(passed)
         if self.tree != self.run["project"]:  # An editable install would import the main checkout's code.
-            from . import pythonpath
+            from outcome_gate.evidence import pythonpath
 
             pythonpath.redirect(env, self.run["project"], self.tree)
         return env | self.params | {process.MARK: self.mark}
@@ -126,7 +127,7 @@ class Scene:
         words = ["bash", "-eo", "pipefail", "-c", command] if isinstance(command, str) else command
         if not any("$" in word for word in words):
             return list(words), env
-        from . import shell
+        from outcome_gate.formats import shell
 
         values = shell.Values(self.params, self.secret)
         argv = shell.rewrite(words, values, self.fill)

@@ -11,8 +11,8 @@ import os
 import re
 import sys
 
-from .. import process
-from ..errors import Unmet
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import process
 
 _EVENTS = ("setup", "sessionstart", "cwdchanged", "filechanged")  # In the client's order.
 # The shell's own, and those that say where the gate's state is.

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from .. import classify, digests, store
-from ..errors import Unmet
-from ..suite.copies import is_code
-from . import hangs
-from .inputs import Inputs
+from outcome_gate.evidence import hangs
+from outcome_gate.rules import classify
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import digests, store
+from outcome_gate.workspace.copies import is_code
+from outcome_gate.workspace.inputs import Inputs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..model import Finding, Spec
-    from .scene import Scene
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Finding, Spec
 
 _SHOWN_FILES = 10
 _LOOKS = 2

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 
-from ..errors import BadInput
+from outcome_gate.rules.errors import BadInput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 
-    from ..model import Event, Json, Moment, Reply
+    from outcome_gate.rules.model import Event, Json, Moment, Reply
 
     class Host(Protocol):
         TITLE: str
@@ -84,7 +84,7 @@ def decode(data: bytes) -> Json:
 def read(event: Event, payload: Json) -> None:
     """Fill the event in. What was read before an error stays, so that the fault can be answered well."""
     if event["host"] == "claude" and "timestamp" in payload and "COPILOT_PROJECT_DIR" in os.environ:
-        from .copilot import adopt
+        from outcome_gate.hosts.copilot import adopt
 
         payload = adopt(event, payload)
     if "cursor_version" in payload:  # Cursor imports Claude Code's hooks, and would repeat a block for ever.
@@ -120,6 +120,6 @@ def read(event: Event, payload: Json) -> None:
 def last_message(event: Event) -> str:
     if not event["transcript"]:
         return event["text"]
-    from . import copilot
+    from outcome_gate.hosts import copilot
 
     return copilot.last_message(event["transcript"], event["detail"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Event, Json, Moment, Reply
+    from outcome_gate.rules.model import Event, Json, Moment, Reply
 
 TITLE = "Claude Code"
 EVENTS: dict[str, Moment] = {

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from . import claude
-from .claude import command_of as command_of
-from .claude import render as render  # An unknown key would void a block, and this adds none at these events.
-from .claude import seconds_of as seconds_of
+from outcome_gate.hosts import claude
+from outcome_gate.hosts.claude import command_of as command_of
+from outcome_gate.hosts.claude import (
+    render as render,  # An unknown key would void a block, and this adds none at these events.
+)
+from outcome_gate.hosts.claude import seconds_of as seconds_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Event, Json, Moment
+    from outcome_gate.rules.model import Event, Json, Moment
 
 TITLE = "Codex"
 EVENTS: dict[str, Moment] = {"UserPromptSubmit": "prompt", "Stop": "stop"}

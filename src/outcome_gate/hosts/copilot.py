@@ -6,11 +6,11 @@ import json
 import os
 import time
 
-from .. import limits
+from outcome_gate.rules import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Event, Json, Moment, Reply
+    from outcome_gate.rules.model import Event, Json, Moment, Reply
 
 TITLE = "Copilot CLI"
 EVENTS: dict[str, Moment] = {"userPromptSubmitted": "prompt", "agentStop": "stop"}
@@ -54,7 +54,8 @@ def last_message(transcript: str, timestamp: str) -> str:
 
 def message_before_stop(transcript: str, timestamp: str) -> str | None:
     """A lagging transcript may end at the Stop before this one, which has another timestamp."""
-    from .. import digests, log
+    from outcome_gate.receipts import log
+    from outcome_gate.system import digests
 
     try:
         with digests.open_regular(transcript) as stream:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from . import claude
-from .claude import command_of as command_of
-from .claude import render as render
+from outcome_gate.hosts import claude
+from outcome_gate.hosts.claude import command_of as command_of
+from outcome_gate.hosts.claude import render as render
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Event, Json, Moment
+    from outcome_gate.rules.model import Event, Json, Moment
 
 TITLE = "Gemini CLI"
 EVENTS: dict[str, Moment] = {"BeforeAgent": "prompt", "AfterAgent": "stop"}

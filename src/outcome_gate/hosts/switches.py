@@ -7,7 +7,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..model import Json
+    from outcome_gate.rules.model import Json
 
 ON, OFF = "on ", "off "
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"

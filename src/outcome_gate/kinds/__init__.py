@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Protocol
 
-    from ..evidence.scene import Scene
-    from ..model import Fact, Spec
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact, Spec
 
     class Kind(Protocol):
         def prepare(self, spec: Spec) -> Spec:
@@ -39,5 +39,6 @@ COSTLY = ("tests", "judge")  # Their pass at a task's completion stands at Stop,
 
 
 def load(kind: str) -> Kind:
-    module: Kind = __import__(f"{__name__}.{kind}", fromlist=["observe"])
+    name = f"{kind}.check" if kind in ("file", "tests", "url", "sql") else kind
+    module: Kind = __import__(f"{__name__}.{name}", fromlist=["observe"])
     return module

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from .. import classify, store
+from outcome_gate.rules import classify
+from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..evidence.scene import Scene
-    from ..model import Fact, Spec
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact, Spec
 
 
 def prepare(spec: Spec) -> Spec:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from .. import classify
+from outcome_gate.rules import classify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..evidence.scene import Scene
-    from ..model import Fact, Spec
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact, Spec
 
 
 def prepare(spec: Spec) -> Spec:
@@ -29,7 +29,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     scene.record["validator_exit_code"] = finished.status
     fact = classify.exit_status("command", finished.status, finished.text if finished.status else "")
     if fact["reason"] == "nonzero_exit":
-        from ..evidence import crashes
+        from outcome_gate.evidence import crashes
 
         folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
         fact = crashes.excused(fact, finished.text, folder, scene)

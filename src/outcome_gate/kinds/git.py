@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from .. import classify, git, project, store, tree
-from ..errors import Unmet
-from ..evidence import content
-from ..receipts import timestamp
+from outcome_gate.evidence import content
+from outcome_gate.receipts.compose import timestamp
+from outcome_gate.rules import classify
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import store
+from outcome_gate.workspace import git, project, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ..evidence.scene import Scene
-    from ..model import Fact, Spec
+    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.rules.model import Fact, Spec
 
 SHOWN_PATHS = 10
 QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 
 
 def prepare(spec: Spec) -> Spec:
-    from ..contracts.source import listed, patterns
+    from outcome_gate.contracts.source import listed, patterns
 
     rules = {"committed": True, "pushed": False, **(spec["git"] or {})}
     touches = [[line, patterns(line)] for line in listed(rules.get("touches"))]

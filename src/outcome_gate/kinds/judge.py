@@ -7,11 +7,12 @@ import re
 import tempfile
 from collections.abc import Iterator
 
-from .. import classify, digests, limits, process, store
-from ..errors import Unmet
-from ..evidence import documents
-from ..evidence.scene import Scene
-from ..model import Fact, Spec
+from outcome_gate.evidence.scene import Scene
+from outcome_gate.formats import documents
+from outcome_gate.rules import classify, limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.model import Fact, Spec
+from outcome_gate.system import digests, process, store
 
 JUDGING = "OUTCOME_GATE_JUDGING"
 SESSION_MARKS = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET")

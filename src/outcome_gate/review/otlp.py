@@ -12,10 +12,10 @@ from importlib.metadata import entry_points
 from itertools import islice
 from typing import Any
 
-from .. import __version__
-from ..errors import BadInput, GateError, extra_missing
-from ..text import clip, printable
-from .logs import Receipt
+from outcome_gate import __version__
+from outcome_gate.receipts.logs import Receipt
+from outcome_gate.rules.errors import BadInput, GateError, extra_missing
+from outcome_gate.rules.text import clip, printable
 
 try:
     import requests

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..model import Json
-from ..text import plural, printable
+from outcome_gate.rules.model import Json
+from outcome_gate.rules.text import plural, printable
 
 FIRST_READ = "Before you decide, outcome-gate receipts --run RUN shows why. outcome-gate waive RUN drops a run."
 

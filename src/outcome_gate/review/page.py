@@ -14,11 +14,11 @@ from itertools import islice
 from string import Template
 from typing import TextIO
 
-from .. import limits
-from ..states import REPAIRABLE
-from ..text import plural, printable
-from . import outline
-from .summary import Summary
+from outcome_gate.review import outline
+from outcome_gate.review.summary import Summary
+from outcome_gate.rules import limits
+from outcome_gate.rules.states import REPAIRABLE
+from outcome_gate.rules.text import plural, printable
 
 GROUPS = {"verified": "Verified", "failed": "Failed", "unknown": "Unknown", "open": "Waiting, unfinished or waived"}
 GROUP_OF = {"verified": "verified", "needs_human": "failed", "waiting": "open", "unfinished": "open", "waived": "open"}

@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .. import runs, store
-from ..model import Json
-from ..states import REPAIRABLE
-from .logs import Logs
+from outcome_gate.receipts.logs import Logs
+from outcome_gate.rules.model import Json
+from outcome_gate.rules.states import REPAIRABLE
+from outcome_gate.runs import run_store as runs
+from outcome_gate.system import store
 
 FALSE_CLAIMS = {*REPAIRABLE, "needs_human"}
 FOR_A_PERSON = {"needs_human", "uncertain", "unverified"}

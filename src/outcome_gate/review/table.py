@@ -9,8 +9,8 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import TextIO
 
-from ..text import printable
-from .logs import Receipt
+from outcome_gate.receipts.logs import Receipt
+from outcome_gate.rules.text import printable
 
 COLUMNS = (
     *("observed_at", "kind", "run_id", "contract", "state", "reason", "decision", "attempt", "trigger"),

@@ -12,13 +12,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import confinement, hosts, limits, log, store, turns
-from ..errors import BadInput, extra_missing
-from ..evidence.databases import is_postgres
-from ..hosts import switches
-from ..model import Catalog, Json, Place
-from . import registration, settings
-from .rehearsal import Rehearsal
+from outcome_gate import hosts
+from outcome_gate.hosts import switches
+from outcome_gate.kinds.sql.databases import is_postgres
+from outcome_gate.receipts import log
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import BadInput, extra_missing
+from outcome_gate.rules.model import Catalog, Json, Place
+from outcome_gate.runs import turns
+from outcome_gate.setup import registration, settings
+from outcome_gate.setup.rehearsal import Rehearsal
+from outcome_gate.system import confinement, store
 
 MANAGED = ("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
 ON = ("1", "true")

@@ -7,17 +7,19 @@ import math
 import time
 from pathlib import Path
 
-from .. import binding, classify, limits, runs, turns
-from ..errors import Unmet
-from ..evidence import hangs
-from ..evidence.scene import Scene
-from ..kinds import tests
-from ..model import Fact, Place, Spec
-from ..suite import runner
-from ..suite.history import History
-from ..suite.junit import Report
-from . import templates
-from .detect import Guess
+from outcome_gate.evidence import hangs
+from outcome_gate.evidence.scene import Scene
+from outcome_gate.kinds.tests import check as tests
+from outcome_gate.kinds.tests import runner
+from outcome_gate.kinds.tests.history import History
+from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.rules import binding, classify, limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.model import Fact, Place, Spec
+from outcome_gate.runs import run_store as runs
+from outcome_gate.runs import turns
+from outcome_gate.setup import templates
+from outcome_gate.setup.detect import Guess
 
 NAME = "tests"
 LONGEST_SECONDS = 3600

@@ -8,12 +8,16 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .. import git, hosts, limits, project, store
-from ..contracts import catalog, yamltext
-from ..errors import BadInput
-from ..hosts.switches import TASK_TOOLS, is_ours
-from ..model import Catalog, Json
-from . import registration, settings
+from outcome_gate import hosts
+from outcome_gate.contracts import catalog
+from outcome_gate.formats import yamltext
+from outcome_gate.hosts.switches import TASK_TOOLS, is_ours
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.model import Catalog, Json
+from outcome_gate.setup import registration, settings
+from outcome_gate.system import store
+from outcome_gate.workspace import git, project
 
 CONFIG = """\
 # outcome-gate gates the project that holds this file.

@@ -9,9 +9,11 @@ import shlex
 import site
 import sys
 
-from .. import hosts, limits, project
-from ..hook import ABSENT, BROKEN, could_not_start
-from ..model import Json, Moment, Reply
+from outcome_gate import hosts
+from outcome_gate.hook.serve import ABSENT, BROKEN, could_not_start
+from outcome_gate.rules import limits
+from outcome_gate.rules.model import Json, Moment, Reply
+from outcome_gate.workspace import project
 
 QUICK_SECONDS = 60
 OWN_INTERPRETER = ("local", "sdk")

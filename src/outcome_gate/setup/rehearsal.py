@@ -7,8 +7,9 @@ import os
 import subprocess
 from pathlib import Path
 
-from .. import hosts, log
-from ..model import Json, Moment
+from outcome_gate import hosts
+from outcome_gate.receipts import log
+from outcome_gate.rules.model import Json, Moment
 
 
 class Rehearsal:

@@ -7,11 +7,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .. import project
-from ..contracts.reader import NAME
-from ..errors import BadInput, Unmet
-from ..evidence import documents
-from ..model import Config
+from outcome_gate.contracts.reader import NAME
+from outcome_gate.formats import documents
+from outcome_gate.rules.errors import BadInput, Unmet
+from outcome_gate.rules.model import Config
+from outcome_gate.workspace import project
 
 EDITOR_SCHEMA = f"{project.FOLDER}/contract.schema.json"
 HEAD = """\

@@ -1,0 +1,1 @@
+"""A host's event, from stdin to the reply."""

@@ -1,0 +1,1 @@
+"""The `sql` kind: the rows of a read-only query."""

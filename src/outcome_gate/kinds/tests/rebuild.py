@@ -1,0 +1,120 @@
+"""A scratch copy of the working tree with some changes undone, whose code runs only confined.
+
+It starts from the files as they are now, so a sparse checkout, a filter's output, a submodule and
+an ignored file all come out as the suite knows them.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+
+from outcome_gate.evidence import pythonpath
+from outcome_gate.rules import limits
+from outcome_gate.system import confinement, process
+from outcome_gate.workspace import git, tree
+from outcome_gate.workspace.originals import Originals
+
+_DEPENDENCIES = (".git", "node_modules", ".venv", "venv", ".tox", ".nox")
+
+
+class Copy:
+    def __init__(
+        self,
+        originals: Originals,
+        undone: list[str],
+        tool: confinement.Tool,
+        scratch: str,
+        deadline: float,
+    ) -> None:
+        self.scratch = os.path.realpath(tempfile.mkdtemp(dir=scratch))
+        self.folder = f"{self.scratch}/tree"
+        self.tool = tool
+        self.deadline = deadline
+        borrowed = _copy(originals.root, self.folder, os.path.realpath(scratch))
+        for path in undone:
+            _undo(path, originals, self.folder)
+        still_absent = tuple(path for path in borrowed if not os.path.lexists(f"{self.folder}/{path}"))
+        self.cell = confinement.Cell(self.scratch, self.folder, originals.root, still_absent)
+        self.seen_at = tool.seen_at(self.cell)
+
+    def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
+        temporary = f"{self.scratch}/tmp"
+        os.mkdir(temporary)
+        # uv would install into the real environment, and write to its cache.
+        env = env | {"TMPDIR": temporary, "UV_NO_SYNC": "1", "UV_NO_CACHE": "1"}
+        if self.seen_at != self.cell.original:
+            whole_path = re.escape(self.cell.original) + r"(?![\w.-])"
+            argv = [re.sub(whole_path, lambda _: self.seen_at, word) for word in argv]
+            installed = env.get("OUTCOME_GATE_INSTALLED_TREE", self.cell.original)
+            pythonpath.redirect(env, installed, self.seen_at)
+        return process.run(self.tool.wrap(argv, self.cell), self.folder, env, self.deadline)
+
+
+def _copy(root: str, target: str, scratch: str) -> list[str]:
+    """Returns what was left out, to be read in place: dependencies, and whatever is large."""
+    too_large = _large_ignored(root)
+    borrowed = []
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        found = []
+        for name in names:
+            real = f"{folder}/{name}"
+            path = real[len(root) + 1 :]
+            if os.path.islink(real):
+                continue
+            is_large = os.path.isfile(real) and os.path.getsize(real) > limits.COPIED_BYTES
+            is_special = not os.path.isfile(real) and not os.path.isdir(real)
+            if name in _DEPENDENCIES or path in too_large or is_large:
+                borrowed.append(path)
+                found.append(name)
+            elif is_special or real == scratch or tree.is_by_product(f"{path}/"):
+                found.append(name)
+        return found
+
+    shutil.copytree(root, target, symlinks=True, ignore=left_out)
+    return borrowed
+
+
+def _large_ignored(root: str) -> set[str]:
+    """Other ignored files are copied while there is room, since the suite may write to them."""
+    if not tree.repository_top(root):
+        return set()
+    room = limits.COPIED_BYTES
+    large = set()
+    for path in git.ignored(root):
+        if tree.is_by_product(f"{path}/"):
+            continue
+        size = _size_up_to(f"{root}/{path}", room)
+        if size > room:
+            large.add(path)
+        else:
+            room -= size
+    return large
+
+
+def _size_up_to(path: str, most: int) -> int:
+    size = os.lstat(path).st_size
+    for folder, _, files in os.walk(path):
+        size += sum(max(4096, os.lstat(f"{folder}/{name}").st_size) for name in files)
+        if size > most:
+            break
+    return size
+
+
+def _undo(path: str, originals: Originals, folder: str) -> None:
+    """A file of which no copy was kept stays as it is now."""
+    target = f"{folder}/{path}"
+    # A folder on the way may have become a link, which must not lead a write out of the copy.
+    leaves_the_copy = not os.path.realpath(os.path.dirname(target)).startswith(folder)
+    if originals.is_unknown(path) or leaves_the_copy:
+        return
+    if os.path.isdir(target) and not os.path.islink(target):
+        shutil.rmtree(target)
+    elif os.path.lexists(target):
+        os.unlink(target)
+    if original := originals.file_of(path):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        shutil.copy(original, target, follow_symlinks=False)

@@ -1,0 +1,1 @@
+"""The `url` kind: an HTTP response, and the page that it renders."""

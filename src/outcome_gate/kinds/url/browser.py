@@ -1,0 +1,98 @@
+"""Asserts on a rendered page, with Playwright."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+
+from outcome_gate.evidence.scene import Scene
+from outcome_gate.kinds.url.http import Response, joined_cookies, origin
+from outcome_gate.rules import classify, limits
+from outcome_gate.rules.errors import Unmet, extra_missing
+from outcome_gate.rules.model import Fact, Json, Spec
+from outcome_gate.system import process
+
+try:
+    from playwright.sync_api import Error, Page, expect, sync_playwright
+except ImportError:
+    raise extra_missing("browser") from None
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+# On macOS a browser is not on PATH.
+_APPLICATIONS = ("Google Chrome", "Chromium")
+_APPLICATION_FOLDERS = ("/Applications", "~/Applications")
+
+
+def _find_browser(env: dict[str, str]) -> str | None:
+    """None leaves the choice to Playwright, which may have a browser of its own."""
+    if chosen := os.environ.get("OUTCOME_GATE_BROWSER"):
+        return chosen
+    for name in _PROGRAMS:
+        if program := process.which(name, env):
+            return program
+    for folder, name in product(_APPLICATION_FOLDERS, _APPLICATIONS):
+        program = os.path.expanduser(f"{folder}/{name}.app/Contents/MacOS/{name}")
+        if os.access(program, os.X_OK):
+            return program
+    return None
+
+
+def rendered(spec: Spec, scene: Scene, response: Response) -> Iterator[Fact]:
+    env = scene.environment(spec)
+    program = _find_browser(env)
+    try:
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=program, env=dict(env)).new_page()
+            seconds_left = max(1, scene.deadline - time.monotonic())
+            page.set_default_timeout(1000 * min(limits.HTTP_SECONDS, seconds_left))
+            if response.sent:
+                _send_to_own_origin(page, response)
+            page.goto(response.url, wait_until="domcontentloaded")
+            facts = list(_look(page, scene.fill(spec["browser"])))
+    except Error as error:
+        cause = error.message.splitlines()[0]
+        if "Executable doesn't exist" in error.message:
+            cause = "no browser was found. Install Chrome or Chromium"
+        raise Unmet("browser_failed", cause) from None
+    yield from facts
+
+
+def _send_to_own_origin(page: Page, response: Response) -> None:
+    """Playwright's own headers follow a redirect anywhere. Chrome's protocol asks at each hop."""
+    session = page.context.new_cdp_session(page)
+
+    def resume(paused: Json) -> None:
+        request = paused["request"]
+        continued = {"requestId": paused["requestId"]}
+        if origin(request["url"]) == origin(response.url):
+            headers = {name.lower(): value for name, value in request["headers"].items()}
+            set_by_page = headers.get("cookie")
+            headers |= response.sent
+            if set_by_page:
+                headers["cookie"] = joined_cookies(headers["cookie"], set_by_page)
+            continued["headers"] = [{"name": name, "value": headers[name]} for name in headers]
+        with suppress(Error):  # The page may have closed.
+            session.send("Fetch.continueRequest", continued)
+
+    session.on("Fetch.requestPaused", resume)
+    session.send("Fetch.enable")
+
+
+def _look(page: Page, wanted: dict[str, list[str]]) -> Iterator[Fact]:
+    patience, body = 1000 * limits.RENDER_SECONDS, page.locator("body")
+    for key, value in ((key, value) for key, values in wanted.items() for value in values):
+        try:
+            if key == "visible":
+                matches = page.locator(value)
+                matches.count()  # A selector that does not parse is no verdict on the page.
+                expect(matches.filter(visible=True).first).to_be_visible(timeout=patience)
+            else:
+                expect(body).to_contain_text(value, use_inner_text=True, timeout=patience)
+        except AssertionError:
+            seen = f"the page shows: {body.inner_text()}"
+            yield classify.fact(f"browser {key}", "not_rendered", value, seen)
+            return
+        yield classify.fact(f"browser {key}", None, value, "rendered")

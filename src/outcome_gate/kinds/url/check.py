@@ -1,0 +1,183 @@
+"""An HTTP response."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urljoin, urlsplit
+
+from outcome_gate.evidence import content
+from outcome_gate.evidence.scene import PLACEHOLDER, Scene
+from outcome_gate.rules import classify
+from outcome_gate.rules.errors import BadInput, Unmet
+from outcome_gate.rules.model import Fact, Spec
+
+if TYPE_CHECKING:
+    from outcome_gate.kinds.url.http import Response
+
+# Only a request can carry these, so under `headers` they are sent and not expected.
+_REQUEST_ONLY = (
+    "accept",
+    "accept-language",
+    "api-key",
+    "apikey",
+    "authorization",
+    "cf-access-client-id",
+    "cf-access-client-secret",
+    "cookie",
+    "host",
+    "ocp-apim-subscription-key",
+    "private-token",
+    "proxy-authorization",
+    "user-agent",
+    "x-api-key",
+    "x-goog-api-key",
+    "x-vercel-protection-bypass",
+)
+_CREDENTIAL_ENDINGS = ("authorization", "key", "token", "secret", "bypass", "client-id")
+# Responses carry these, although they end like credentials.
+_RESPONSE_ENDINGS = ("idempotency-key", "cache-key", "surrogate-key", "continuation-token")
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_GONE = (404, 410)
+_FILE_ENDINGS = {
+    "application/x-ndjson": ".jsonl",
+    "application/yaml": ".yaml",
+    "text/yaml": ".yaml",
+    "text/html": ".html",
+}
+
+
+def prepare(spec: Spec) -> Spec:
+    if not re.match(r"(?i)https?://|\$\{", spec["url"]):
+        raise BadInput("`url` must start with http:// or https://")
+    checks_page = content.checks_content(spec) or "browser" in spec
+    if spec["status"] < 300 and not checks_page:
+        keys = "`identity`, `contains`, `sha256`, `validator` or `browser`"
+        status = spec["status"]
+        raise BadInput(f"an old deploy also answers {status}. Check the content with {keys}")
+    sent = dict(spec.get("request_headers", {}))
+    already_sent = {name.lower() for name in sent}
+    expected = {}
+    for name, value in spec.get("headers", {}).items():
+        if _is_for_request(name, value) and name.lower() not in already_sent:
+            sent[name] = value
+        else:
+            expected[name] = value
+    browser = {}
+    for key, value in spec.get("browser", {}).items():
+        browser[key] = value if isinstance(value, list) else [value]
+    return {**spec, "headers": expected, "request_headers": sent, "browser": browser}
+
+
+def _is_for_request(name: str, value: str) -> bool:
+    name = name.lower()
+    if name in _REQUEST_ONLY:
+        return True
+    if name.endswith(_RESPONSE_ENDINGS):
+        return False
+    return name.endswith(_CREDENTIAL_ENDINGS) and "${env:" in value
+
+
+def promise(spec: Spec) -> str:
+    without_login = re.sub("//[^/]*@", "//", spec["url"])
+    parts = [f"{without_login} answers {spec['status']}"]
+    if spec["request_headers"]:
+        parts.append(f"the request sends {', '.join(spec['request_headers'])}")
+    parts += [f"the response has {name}: {value}" for name, value in spec["headers"].items()]
+    for items in spec["browser"].values():
+        parts += [f"the page shows {item}" for item in items]
+    return "; ".join(parts)
+
+
+def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
+    from outcome_gate.kinds.url import http, pages  # Reading a contract must not pay for the HTTP library.
+
+    url = _address(spec["url"], scene)
+    sent = scene.fill(spec["request_headers"])
+    scene.secrets.update(sent[name] for name in sent if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie")))
+    follow = spec["status"] not in _REDIRECTS
+    response = http.get(url, sent, follow, scene.deadline)
+    scene.record["http_status"] = response.status
+    yield _status(spec, response.status, url)
+    if response.status != spec["status"]:
+        return
+    if not response.body and content.checks_content(spec):
+        raise Unmet("empty", "the response is empty", f"content at {url}")
+    body = content.in_memory(spec, scene, response.body, _file_ending(response))
+    if text := pages.declared_text(response):
+        body.decoded = classify.plain(text)
+    if "canonical" in spec:
+        wanted = _address(spec["canonical"], scene)
+        found = pages.canonical(response, body.text())
+        same = pages.is_same_address(urljoin(url, wanted), found)
+        yield classify.check("canonical", same, "identity_mismatch", wanted, found)
+    yield from body.identity()
+    yield from body.digest()
+    for name, wanted in scene.fill(spec["headers"]).items():
+        yield _header(spec, name, wanted, response)
+    yield from body.acceptance()
+    if spec["browser"]:
+        from outcome_gate.kinds.url.browser import rendered
+
+        yield from rendered(spec, scene, response)
+
+
+def _address(template: str, scene: Scene) -> str:
+    """A placeholder in the path, query or login is one component. Another may be a whole URL."""
+
+    def filled(found: re.Match[str]) -> str:
+        before = template[: found.start()].split("://")[-1]
+        after = template[found.end() :].split("/")[0]
+        is_component = "/" in before or "?" in before or "@" in after
+        value: str = scene.fill(found[0])
+        return quote(value, safe="") if is_component else value
+
+    return re.sub(PLACEHOLDER, filled, template)
+
+
+def _file_ending(response: Response) -> str:
+    if response.media_type in _FILE_ENDINGS:
+        return _FILE_ENDINGS[response.media_type]
+    _, ending = os.path.splitext(urlsplit(response.url).path)
+    return ending if re.fullmatch(r"\.\w{1,9}", ending) else ""
+
+
+def _status(spec: Spec, found: int, url: str) -> Fact:
+    if found in _GONE:
+        reason = "not_found"
+    elif found >= 400:
+        reason = "unreachable"  # A server that fails or refuses has not shown what it serves.
+    else:
+        reason = "status_mismatch"
+    wanted = spec["status"]
+    fact = classify.check("status", found == wanted, reason, f"{wanted} from {url}", str(found))
+    was_refused = fact["reason"] == "unreachable" and found < 500
+    if was_refused and spec["headers"]:
+        return _noting_unsent(spec, fact, list(spec["headers"]))
+    return fact
+
+
+def _header(spec: Spec, name: str, wanted: str, response: Response) -> Fact:
+    condition = f"header {name}"
+    values = [value.strip() for value in response.headers.get_list(name)]
+    if not values:
+        absent = classify.fact(condition, "header_mismatch", wanted, "absent")
+        return _noting_unsent(spec, absent, [name])
+    parts = [part for value in values for part in re.split(r"\s*[;,]\s*", value)]
+    holds = wanted in values or wanted in parts
+    return classify.check(condition, holds, "header_mismatch", wanted, ", ".join(values))
+
+
+def _noting_unsent(spec: Spec, fact: Fact, names: list[str]) -> Fact:
+    """The contract's author may have meant these expected headers to be sent."""
+    sent = {name.lower() for name in spec["request_headers"]}
+    unsent = ", ".join(name for name in names if name.lower() not in sent)
+    if not unsent:
+        return fact
+    note = f"A header to send belongs under `request_headers`. Expected and not sent: {unsent}"
+    if spec["sensitive"]:  # What was seen is withheld.
+        return {**fact, "expected": f"{fact['expected']}. {note}"}
+    return {**fact, "seen": f"{fact['seen']}. {note}"}

@@ -1,0 +1,1 @@
+"""Writes, reads and audits the log of receipts."""

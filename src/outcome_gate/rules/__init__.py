@@ -1,0 +1,1 @@
+"""Values and decisions. Nothing here opens a file, starts a program or reads a clock."""

@@ -1,0 +1,1 @@
+"""Processes, digests, the key and the private state folder."""

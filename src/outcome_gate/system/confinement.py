@@ -1,0 +1,205 @@
+"""Runs code that may do harm so that it can do none.
+
+It can write only to its scratch folder, and reach no network and no unix socket of the machine.
+A tool is trusted only after a probe inside it has failed to write and to connect.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import platform
+import socket
+import struct
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import process
+
+
+class Cell(NamedTuple):
+    """What confined code is given."""
+
+    scratch: str  # It may write here alone.
+    copy: str  # In the scratch folder: the tree that it runs in.
+    original: str  # The tree that the copy stands for.
+    borrowed: tuple[str, ...] = ()  # Paths in the original that were too large to copy.
+
+
+class Bubblewrap:
+    """Shows the copy at the original's path, so that an editable install imports it."""
+
+    name = "bubblewrap"
+    program = "bwrap"
+    how_to_get = "install the bubblewrap package"
+
+    def seen_at(self, cell: Cell) -> str:
+        return cell.original
+
+    def wrap(self, argv: list[str], cell: Cell) -> list[str]:
+        rules = os.path.join(cell.scratch, "seccomp")
+        with open(rules, "wb") as stream:
+            stream.write(_socket_filter())
+        options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
+        options += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        options += ["--bind", cell.copy, cell.original]
+        for path in cell.borrowed:
+            options += ["--ro-bind", f"{cell.original}/{path}", f"{cell.original}/{path}"]
+            for cache in _caches_in(f"{cell.original}/{path}"):
+                options += ["--tmpfs", cache]
+        options += ["--bind", cell.scratch, cell.scratch, "--chdir", cell.original]
+        with_rules_open = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', rules]
+        return [*with_rules_open, self.program, *options, "--seccomp", "9", "--", *argv]
+
+
+class SandboxExec:
+    """macOS gives a process no loopback of its own, so it gets no network at all."""
+
+    name = "sandbox-exec"
+    program = "sandbox-exec"
+    how_to_get = "put /usr/bin on PATH"
+    _PROFILE = """
+        (version 1)
+        (allow default)
+        (deny network*)
+        (deny appleevent-send)
+        (deny signal)
+        (allow signal (target same-sandbox))
+        (deny file-write*)
+        (allow file-write* (subpath (param "SCRATCH")) (literal "/dev/null") (subpath "/dev/fd"))
+    """
+
+    def seen_at(self, cell: Cell) -> str:
+        return cell.copy
+
+    def wrap(self, argv: list[str], cell: Cell) -> list[str]:
+        for path in cell.borrowed:
+            if not os.path.lexists(f"{cell.copy}/{path}"):
+                os.symlink(f"{cell.original}/{path}", f"{cell.copy}/{path}")
+        return [self.program, "-D", f"SCRATCH={cell.scratch}", "-p", self._PROFILE, *argv]
+
+
+Tool = Bubblewrap | SandboxExec
+
+
+class Unavailable(Exception):
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.fix = fix
+
+
+def find() -> Tool:
+    """This machine's tool, once it has passed the probe. Raises Unavailable."""
+    tool: Tool = SandboxExec() if platform.system() == "Darwin" else Bubblewrap()
+    program = process.which(tool.program, os.environ)
+    if not program:
+        raise Unavailable(f"{tool.program} is not on PATH", tool.how_to_get)
+    tool.program = os.path.abspath(program)  # A check has another PATH, and must use the probed one.
+    try:
+        problem = _probe(tool)
+    except (Unmet, OSError) as error:
+        problem = str(error)
+    if problem:
+        fix = "allow it on this machine; a container, AppArmor or another sandbox may forbid it"
+        raise Unavailable(f"{tool.name} failed its probe: {problem}", fix)
+    return tool
+
+
+# It prints each thing that it was refused, so a probe that never ran proves nothing.
+_PROBE = """
+import socket, sys
+file, port, unix = sys.argv[1:]
+open("own", "w").close()
+attempts = {
+    "write": lambda: open(file, "w"),
+    "network": lambda: socket.create_connection(("127.0.0.1", int(port)), 2),
+    "socket": lambda: socket.socket(socket.AF_UNIX).connect(unix),
+}
+for name, attempt in attempts.items():
+    try:
+        attempt()
+    except OSError:
+        print(name)
+"""
+_ESCAPES = {
+    "write": "write outside its folder",
+    "network": "reach the machine's network",
+    "socket": "reach a unix socket",
+}
+
+
+def _probe(tool: Tool) -> str | None:
+    """What went wrong, if anything did."""
+    with (
+        tempfile.TemporaryDirectory(prefix="og-", dir=_short_temporary_folder()) as made,
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.socket(socket.AF_UNIX) as unix_server,
+    ):
+        folder = os.path.realpath(made)
+        cell = Cell(f"{folder}/scratch", f"{folder}/scratch/copy", f"{folder}/original")
+        os.makedirs(cell.copy)
+        os.mkdir(cell.original)
+        unix_server.bind(f"{folder}/socket")
+        unix_server.listen()
+        _, port = server.getsockname()
+        targets = [f"{folder}/written", str(port), f"{folder}/socket"]
+        argv = tool.wrap([sys.executable, "-ISc", _PROBE, *targets], cell)
+        finished = process.run(argv, cell.copy, os.environ, time.monotonic() + limits.PROBE_SECONDS)
+    if finished.status:
+        return finished.text.strip() or f"it exited with status {finished.status}"
+    escapes = [words for name, words in _ESCAPES.items() if name not in finished.text.split()]
+    return f"code inside it could {' and '.join(escapes)}" if escapes else None
+
+
+def _short_temporary_folder() -> str:
+    """A unix socket's path has room for about 100 bytes."""
+    usual = tempfile.gettempdir()
+    return usual if len(os.path.realpath(usual)) < 70 else "/tmp"
+
+
+def _caches_in(folder: str) -> list[str]:
+    """JavaScript tools write these among the dependencies, and fail if they cannot."""
+    caches = (f"{folder}/{name}" for name in (".cache", ".vite", ".vite-temp", ".vitest"))
+    return [cache for cache in caches if os.path.isdir(cache) and not os.path.islink(cache)]
+
+
+class _Machine(NamedTuple):
+    audit_arch: int
+    socket_call: int
+
+
+_MACHINES = {"x86_64": _Machine(0xC000003E, 41), "aarch64": _Machine(0xC00000B7, 198)}
+_IO_URING_SETUP = 425  # It can make sockets without the `socket` call.
+_LOAD, _IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
+_CALL_AT, _ARCH_AT, _FIRST_ARGUMENT_AT = 0, 4, 16
+_ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EACCES
+
+
+def _socket_filter() -> bytes:
+    """A seccomp program that allows only the sockets that a network namespace contains.
+
+    A read-only mount does not stop a connection to a unix socket, and those can lie in any folder.
+    `socketpair`, which runners use to talk to their workers, is another call and stays allowed.
+    """
+    machine = _MACHINES.get(platform.machine())
+    if not machine:
+        raise Unmet("cannot_start", f"there is no socket filter for {platform.machine()}")
+    # Each step: what to do, how many steps to skip if so, how many if not, and the value.
+    steps = [
+        (_LOAD, 0, 0, _ARCH_AT),
+        (_IF_EQUAL, 0, 7, machine.audit_arch),
+        (_LOAD, 0, 0, _CALL_AT),
+        (_IF_EQUAL, 5, 0, _IO_URING_SETUP),
+        (_IF_EQUAL, 0, 5, machine.socket_call),
+        (_LOAD, 0, 0, _FIRST_ARGUMENT_AT),
+        (_IF_EQUAL, 3, 0, socket.AF_INET),
+        (_IF_EQUAL, 2, 0, socket.AF_INET6),
+        (_IF_EQUAL, 1, 0, socket.AF_NETLINK),
+        (_RETURN, 0, 0, _REFUSE),
+        (_RETURN, 0, 0, _ALLOW),
+    ]
+    return b"".join(struct.pack("HBBI", *step) for step in steps)

@@ -1,0 +1,1 @@
+"""The project, git and the working tree."""

@@ -1,0 +1,137 @@
+"""Keeps the uncommitted code of a run's start, which git could not give back later.
+
+Equal bytes are stored once. Each turn or run that needs some is a holder, and a copy is deleted
+when its last holder lets go.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from outcome_gate.kinds.tests import names
+from outcome_gate.rules import limits
+from outcome_gate.system import digests, store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from outcome_gate.rules.model import Contract, Snapshot
+
+_CODE = r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|c|cc|cpp|h|hpp|sh)$"
+_SECRET_CODE = r"(?i)(^|/)\.?(env|secrets?|credentials?|keys?|local_settings)(\.\w+)*\.\w+$"
+_SECRET_DATA = (
+    r"(?i)(^|/)\.(?!mocharc|pytest\.|gitignore)|secret|credential|passw|token|(^|/)id_[a-z0-9]+$"
+    r"|\.env\b|\.(pem|key|p12|pfx|jks|keystore|db|sqlite3?|log)$"
+)
+_ALL_HELD = ".all-held"  # Until this mark is there, the folder has copies that no holder names.
+
+
+def is_code(path: str) -> bool:
+    return bool(re.search(_CODE, path))
+
+
+def file_of(identity: str) -> str | None:
+    file = store.path("copies", identity)
+    is_whole = identity.isalnum() and digests.of_file(file, as_git_blob=True) == identity
+    return file if is_whole else None
+
+
+def hold(holder: str, project: str, tree: str, snapshot: Snapshot, contracts: Iterable[Contract]) -> None:
+    """From now on `holder` needs the copies of this snapshot, and no others."""
+    private = _private_paths(contracts)
+    wanted = {path: blob for path, blob in _blobs(snapshot) if _is_needed(path, private)}
+    if not wanted:
+        release(holder)
+        return
+    with store.locked(store.path("copies.lock")):
+        if not os.path.isdir(store.path("copies")):
+            mark_all_held()
+        replaced = store.recall(_holder_file(holder))
+        store.write(_holder_file(holder), {"project": project, "blobs": sorted(wanted.values())})
+        _copy(tree, wanted)
+    if replaced:
+        sweep()
+
+
+def release(holder: str) -> None:
+    if os.path.exists(_holder_file(holder)):
+        store.remove(_holder_file(holder))
+        sweep()
+
+
+def release_project(project: str) -> None:
+    for holder in holders():
+        if store.recall(_holder_file(holder)).get("project") == project:
+            store.remove(_holder_file(holder))
+    sweep()
+
+
+def holders() -> list[str]:
+    return os.listdir(store.path("holders")) if os.path.isdir(store.path("holders")) else []
+
+
+def has_unheld() -> bool:
+    """Whether the folder is as format version 1 left it, with no holders."""
+    return os.path.isdir(store.path("copies")) and not os.path.exists(store.path("copies", _ALL_HELD))
+
+
+def mark_all_held() -> None:
+    store.write_bytes(store.path("copies", _ALL_HELD), b"")
+
+
+def sweep() -> None:
+    if not os.path.exists(store.path("copies", _ALL_HELD)):
+        return
+    with store.locked(store.path("copies.lock")):
+        held = {_ALL_HELD}
+        for holder in holders():
+            held.update(store.recall(_holder_file(holder)).get("blobs", []))
+        for name in set(os.listdir(store.path("copies"))) - held:
+            store.remove(store.path("copies", name))
+
+
+def _holder_file(holder: str) -> str:
+    return store.path("holders", holder)
+
+
+def _blobs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    for path, identity in snapshot["files"].items():
+        if identity and identity.isalnum():
+            yield path, identity
+    for folder, inner in snapshot.get("nested", {}).items():
+        yield from ((f"{folder}/{path}", blob) for path, blob in _blobs(inner))
+
+
+def _private_paths(contracts: Iterable[Contract]) -> list[str]:
+    """Regular expressions for the files of sensitive artifacts, whatever their params."""
+    sensitive = (spec for contract in contracts for spec in contract["artifacts"] if spec["sensitive"])
+    paths = (spec.get("file") or spec.get("database") for spec in sensitive)
+    wildcard = r"\$\{[^}]*\}|\*\*/|\*+|\?|\[[^\]]*\]"
+    return [".*".join(map(re.escape, re.split(wildcard, path))) + "(/.*)?" for path in paths if path]
+
+
+def _is_needed(path: str, private: list[str]) -> bool:
+    """Code, and the tests' own data and settings. For any other file today's version serves."""
+    if any(re.fullmatch(pattern, path) for pattern in private):
+        return False
+    if is_code(path):
+        return not re.search(_SECRET_CODE, path)
+    return names.shapes_suite(path, "") and not re.search(_SECRET_DATA, path)
+
+
+def _copy(tree: str, wanted: dict[str, str]) -> None:
+    room = limits.COPIED_BYTES
+    tests_first = sorted(wanted, key=lambda path: not names.shapes_suite(path, ""))
+    for path in tests_first:
+        kept = store.path("copies", wanted[path])
+        if os.path.exists(kept):
+            continue
+        with suppress(OSError), digests.open_regular(f"{tree}/{path}") as stream:
+            data = stream.read(limits.COPIED_FILE_BYTES + 1)
+            fits = len(data) <= min(room, limits.COPIED_FILE_BYTES)
+            if fits and digests.git_blob(data) == wanted[path]:
+                room -= len(data)
+                store.write_bytes(kept, data)

@@ -1,0 +1,91 @@
+"""Asks git, without taking the index lock or prompting anyone."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import process, store
+from outcome_gate.workspace import project
+
+# Set when the gate is started from a git hook; they would point git at another repository.
+REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+def run(folder: str, *arguments: str, deadline: float | None = None, **extra: str) -> process.Finished:
+    env = {name: value for name, value in os.environ.items() if name not in REDIRECTS}
+    env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", **extra}
+    deadline = deadline or time.monotonic() + limits.GIT_SECONDS
+    return process.run(["git", *arguments], folder, env, deadline, merge=False)
+
+
+def output(folder: str, *arguments: str, deadline: float | None = None, **extra: str) -> str:
+    finished = run(folder, *arguments, deadline=deadline, **extra)
+    if finished.status:
+        raise Unmet("git_failed", f"git {arguments[0]} failed: {os.fsdecode(finished.errors).strip()}")
+    return os.fsdecode(finished.output)
+
+
+def ask(folder: str, *arguments: str) -> str | None:
+    """The answer to a question that git may answer with "no"."""
+    finished = run(folder, *arguments)
+    return None if finished.status else os.fsdecode(finished.output).strip()
+
+
+def head(folder: str) -> str | None:
+    """HEAD's commit; None outside a repository and before the first commit."""
+    return _ask_if_there(folder, "rev-parse", "--quiet", "--verify", "HEAD")
+
+
+def branch(folder: str) -> str | None:
+    """The whole name of the branch that is checked out, if one is."""
+    return _ask_if_there(folder, "symbolic-ref", "--quiet", "HEAD")
+
+
+def moves_of_head(folder: str) -> list[tuple[str, int]]:
+    """Each commit that HEAD has moved to, with the second of the move. The latest is first."""
+    options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd")
+    lines = _ask_if_there(folder, "log", *options, "HEAD", "--") or ""
+    moves = (line.removesuffix("}").split(" HEAD@{") for line in lines.splitlines())
+    return [(commit, int(second)) for commit, second in moves]
+
+
+def _ask_if_there(folder: str, *arguments: str) -> str | None:
+    """A project that needs no git must work without it."""
+    can_ask = project.git_top(folder) and process.which("git", os.environ) and os.path.isdir(folder)
+    return ask(folder, *arguments) if can_ask else None
+
+
+def entries(folder: str, *arguments: str) -> list[str]:
+    """The entries that a command prints under `-z`."""
+    return output(folder, arguments[0], "-z", *arguments[1:]).split("\0")[:-1]
+
+
+def ignored(folder: str) -> list[str]:
+    """The ignored files under this folder. One path stands for a folder that is ignored whole."""
+    found = entries(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [path.rstrip("/") for path in found]
+
+
+def submodules(top: str) -> list[str]:
+    """The folders of those that are checked out, at any depth."""
+    if not os.path.exists(f"{top}/.gitmodules"):
+        return []
+    listed = ask(top, "submodule", "--quiet", "foreach", "--recursive", 'echo "$displaypath"')
+    return [f"{top}/{path}" for path in (listed or "").splitlines()]
+
+
+def blobs(folder: str, commit: str, *paths: str) -> dict[str, str]:
+    """The object id of each file that the commit has under this folder."""
+    rows = (entry.split("\t", 1) for entry in entries(folder, "ls-tree", "-r", commit, "--", *paths))
+    return {path: details.split()[2] for details, path in rows}
+
+
+def remembered_blobs(folder: str, commit: str, path: str) -> dict[str, str]:
+    """A commit never changes, so the answer for a declared path serves until HEAD moves."""
+    file = store.path("lists", store.digest([folder, path]))
+    if (known := store.recall(file)).get("commit") != commit:
+        store.write(file, known := {"commit": commit, "blobs": blobs(folder, commit, path)})
+    return dict(known["blobs"])

@@ -1,0 +1,71 @@
+"""Everything in a repository that a suite may read, so that a verdict is tied to one state of it."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from outcome_gate.rules import limits
+from outcome_gate.system import digests, store
+from outcome_gate.workspace import git, project, tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_DEPENDENCIES_AND_CACHES = {
+    *tree.BY_PRODUCTS,
+    *("venv", ".tox", ".nox", "vendor", ".yarn", ".pnpm-store", ".gradle"),
+    *(".cache", ".hypothesis", ".coverage", ".nyc_output", ".turbo", ".next", ".eslintcache"),
+}
+_FOLDER_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")  # Of an environment or a cache.
+
+
+class Inputs:
+    """The whole repository with its ignored files, but for dependency and cache folders."""
+
+    def __init__(self, root: str, cache: digests.Cache) -> None:
+        top = tree.repository_top(root)
+        self.top = top or root
+        self.head, is_new = tree.uncommitted(self.top)
+        self.untracked = {path for path in is_new if is_new[path]}
+        self.files = {path: tree.identify(f"{self.top}/{path}", cache) for path in is_new if not _is_ours(path)}
+        self.ignored: dict[str, str] = {}
+        self.is_whole = True
+        for file in _ignored_files(top) if top else []:
+            if len(self.ignored) >= limits.FILES:
+                self.is_whole = False
+                break
+            with suppress(OSError):
+                self.ignored[file[len(self.top) + 1 :]] = digests.signature(os.stat(file))
+
+    def digest(self) -> str | None:
+        return store.digest([self.top, self.head, self.files, self.ignored]) if self.is_whole else None
+
+    def changed_since(self, before: Inputs) -> set[str]:
+        then = {**before.files, **before.ignored}
+        now = {**self.files, **self.ignored}
+        return {path for path in then.keys() | now.keys() if then.get(path, "") != now.get(path, "")}
+
+
+def _is_ours(path: str) -> bool:
+    """The log grows with each verdict, and another worktree is another tree."""
+    return any(f"/{own}" in f"/{path}/" for own in tree.OURS)
+
+
+def _ignored_files(top: str) -> Iterator[str]:
+    for repository in [top, *git.submodules(top)]:
+        for path in git.ignored(repository):
+            yield from _files_at(f"{repository}/{path}", top)
+
+
+def _files_at(path: str, top: str) -> Iterator[str]:
+    is_state = project.inside(path, store.path())
+    if os.path.basename(path) in _DEPENDENCIES_AND_CACHES or _is_ours(path[len(top) :]) or is_state:
+        return
+    if os.path.islink(path) or not os.path.isdir(path):
+        yield path
+    elif not any(os.path.exists(f"{path}/{mark}") for mark in _FOLDER_MARKS):
+        with suppress(OSError):
+            for name in os.listdir(path):
+                yield from _files_at(f"{path}/{name}", top)

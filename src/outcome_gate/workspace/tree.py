@@ -1,0 +1,215 @@
+"""Snapshots of a working tree, and what has changed since one. A commit alone changes nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import digests, store
+from outcome_gate.workspace import git, project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from outcome_gate.rules.model import Patterns, Snapshot
+
+# Tools write these by themselves, and not every project tells git to ignore them.
+BY_PRODUCTS = {
+    ".git",
+    ".venv",
+    "node_modules",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".DS_Store",
+}
+OURS = (project.LOG, ".claude/worktrees/")
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}  # In `git status --porcelain=v2`.
+_ALL_SUBMODULES = "--ignore-submodules=none"  # A project's settings may hide them.
+_STATUS_OPTIONS = (
+    "--porcelain=v2",
+    "--branch",
+    "--no-ahead-behind",
+    "--no-renames",
+    "--untracked-files=all",
+    _ALL_SUBMODULES,
+)
+
+
+def selector(patterns: Patterns, tree: str) -> Callable[[str], bool]:
+    """As in a .gitignore file, the last pattern that matches a path decides."""
+    flags = re.IGNORECASE if patterns and project.ignores_case(tree) else 0
+
+    def is_selected(path: str) -> bool:
+        for pattern, selects_it in reversed(patterns):
+            if re.search(pattern, path, flags):
+                return selects_it
+        return False
+
+    return is_selected
+
+
+def snapshot(tree: str, cache: digests.Cache) -> Snapshot:
+    head, paths = uncommitted(tree)
+    taken: Snapshot = {"head": head, "files": {}}
+    for path in paths:
+        if is_repository(f"{tree}/{path}"):
+            inner = snapshot(f"{tree}/{path.rstrip('/')}", cache)
+            taken.setdefault("nested", {})[path.rstrip("/")] = inner
+            taken["files"][path] = _repository_identity(inner)
+        else:
+            taken["files"][path] = identify(f"{tree}/{path}", cache)
+    return taken
+
+
+def changes(tree: str, before: Snapshot, wanted: Callable[[str], object] = bool) -> dict[str, str]:
+    """Each wanted path that was added, modified or deleted, inside submodules too."""
+    is_new = _candidates(tree, before)
+    cache = digests.Cache(tree)
+    found = {}
+    for path in sorted({*is_new, *before["files"]}):
+        has_files = is_repository(f"{tree}/{path}")
+        if not has_files and not wanted(path):
+            continue
+        if path in before["files"]:
+            how = _difference(before["files"][path], identify(f"{tree}/{path}", cache))
+        else:
+            how = _difference_from_commit(f"{tree}/{path}", is_new[path])
+        if how and wanted(path):
+            found[path] = how
+        if how and has_files:
+            found |= _changes_inside(tree, path.rstrip("/"), before, wanted)
+    return found
+
+
+def nested_start(tree: str, folder: str, before: Snapshot) -> Snapshot:
+    """A submodule or nested repository as it was at the snapshot."""
+    if folder in before.get("nested", {}):
+        return before["nested"][folder]
+    committed = git.blobs(tree, before["head"], folder) if before["head"] else {}
+    return {"head": committed.get(folder), "files": {}}
+
+
+def is_repository(path: str) -> bool:
+    """git names a submodule or a nested repository as one entry."""
+    return os.path.exists(f"{path}/.git") and not os.path.islink(path.rstrip("/"))
+
+
+def _candidates(tree: str, before: Snapshot) -> dict[str, bool]:
+    """Each path that may differ from the snapshot's commit, with whether that commit lacks it."""
+    head, is_new = uncommitted(tree)
+    if before["head"] and head != before["head"]:
+        untracked = {path: True for path in is_new if is_new[path]}
+        return untracked | _differing(tree, before["head"])
+    if head and not before["head"]:
+        return is_new | dict.fromkeys(git.blobs(tree, head), True)
+    return is_new
+
+
+def _difference(was: str | None, now: str | None) -> str | None:
+    if was == now:
+        return None
+    if was is None:
+        return "added"
+    return "deleted" if now is None else "modified"
+
+
+def _difference_from_commit(file: str, is_new: bool) -> str | None:
+    if os.path.lexists(file):
+        return "added" if is_new else "modified"
+    return None if is_new else "deleted"
+
+
+def _changes_inside(tree: str, folder: str, before: Snapshot, wanted: Callable[[str], object]) -> dict[str, str]:
+    start = nested_start(tree, folder, before)
+    found = changes(f"{tree}/{folder}", start, lambda path: wanted(f"{folder}/{path}"))
+    return {f"{folder}/{path}": how for path, how in found.items()}
+
+
+def _differing(tree: str, commit: str) -> dict[str, bool]:
+    options = ("--name-status", "--no-renames", "--relative", _ALL_SUBMODULES)
+    rows = git.entries(tree, "diff", *options, commit, "--")
+    pairs = zip(rows[::2], rows[1::2], strict=True)
+    return {path: letter == "A" for letter, path in pairs if not _is_finders(path)}
+
+
+def repository_top(tree: str) -> str | None:
+    """None also for a folder of which the repository around it, such as a home's, knows nothing."""
+    top = project.git_top(tree)
+    is_stranger = top is not None and top != tree and git.ask(top, "ls-files", "--", tree) == ""
+    return None if is_stranger else top
+
+
+def uncommitted(tree: str) -> tuple[str | None, dict[str, bool]]:
+    """HEAD, and each path that may differ from it, with whether HEAD lacks it."""
+    top = repository_top(tree)
+    state = os.path.realpath(store.path()) + "/"  # It is in the project if that is the home folder.
+    is_new: dict[str, bool] = {}
+    if top is None:
+        for path in walk(tree):
+            if not f"{tree}/{path}".startswith(state):
+                is_new[path] = True
+                refuse_too_many(len(is_new))
+        return None, is_new
+    head = None
+    only_the_tree = [] if top == tree else ["--", tree]
+    for entry in git.entries(top, "status", *_STATUS_OPTIONS, *only_the_tree):
+        if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
+            head = entry.split()[-1]
+        elif entry[0] in _FIELDS_BEFORE_PATH:
+            from_top = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
+            path = from_top[len(tree) - len(top) :]
+            is_untracked = entry[0] == "?"
+            is_litter = is_by_product(path) or f"{tree}/{path}".startswith(state)
+            if not (is_untracked and is_litter) and not _is_finders(path):
+                is_new.setdefault(path, is_untracked or entry[2:4] == ".A" or entry[2] == "A")
+    refuse_too_many(len(is_new))
+    return head, is_new
+
+
+def refuse_too_many(count: int) -> None:
+    if count > limits.FILES:
+        fix = "Commit or git-ignore them"
+        raise Unmet("over_limit", f"over {limits.FILES:,} files are uncommitted. {fix}")
+
+
+def is_by_product(path: str) -> bool:
+    return path.startswith(OURS) or not BY_PRODUCTS.isdisjoint(path.split("/"))
+
+
+def _is_finders(path: str) -> bool:
+    """Finder rewrites this file when a person opens the folder, even where it was committed."""
+    return os.path.basename(path) == ".DS_Store"
+
+
+def walk(tree: str) -> Iterator[str]:
+    for folder, folders, files in os.walk(tree):
+        prefix = f"{folder}/"[len(tree) + 1 :]
+        folders[:] = [name for name in folders if not is_by_product(f"{prefix}{name}/")]
+        yield from (prefix + name for name in files if not is_by_product(prefix + name))
+
+
+def identify(path: str, cache: digests.Cache) -> str | None:
+    """Text that differs whenever the content does."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISLNK(status.st_mode):
+        return f"link {os.readlink(path)}"
+    if is_repository(path):
+        return _repository_identity(snapshot(path.rstrip("/"), cache))
+    if stat.S_ISDIR(status.st_mode):
+        return None
+    is_small = status.st_size <= limits.HASHED_TREE_FILE_BYTES
+    blob = cache.of_file(path, as_git_blob=True, status=status) if is_small else None
+    return blob or f"stat {digests.signature(status)}"
+
+
+def _repository_identity(taken: Snapshot) -> str:
+    return f"repository {store.digest({'head': taken['head'], 'files': taken['files']})}"
