@@ -3,7 +3,7 @@
 import random
 
 from outcome_gate.receipts import log
-from outcome_gate.receipts.compose import timestamp
+from outcome_gate.rules.times import timestamp
 
 START = 1_798_000_000
 CONTRACTS = {"monthly-report": "report-schema-v3", "tests": None, "deploy": None, "release-notes": "no-placeholders-v1"}

@@ -11,8 +11,9 @@ from typing import Any
 from outcome_gate.hook.serve import fault_reply
 from outcome_gate.hosts import claude, switches
 from outcome_gate.rules import limits
-from outcome_gate.rules.errors import explain, extra_missing
+from outcome_gate.rules.errors import explain
 from outcome_gate.setup import registration
+from outcome_gate.system.extras import extra_missing
 
 try:
     from claude_agent_sdk import HookMatcher

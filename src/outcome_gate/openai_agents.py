@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from outcome_gate import api
-from outcome_gate.rules.errors import GateError, extra_missing
+from outcome_gate.rules.errors import GateError
+from outcome_gate.system.extras import extra_missing
 
 try:
     from agents import Agent, RunConfig, Runner, RunResult, TResponseInputItem, custom_span, get_current_trace, trace

@@ -11,12 +11,11 @@ from argparse import Namespace
 from outcome_gate import hosts
 from outcome_gate.cli import FINE
 from outcome_gate.cli.common import say, say_json, table
-from outcome_gate.rules import limits
+from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import GateError
 from outcome_gate.rules.model import Json
 from outcome_gate.setup import registration
 from outcome_gate.setup.rehearsal import Rehearsal
-from outcome_gate.system import store
 
 REPORT = json.dumps({"kind": "monthly", "rows": [{"region": "north", "total": 1200}]})
 SCHEMA = json.dumps({"required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}})
@@ -43,7 +42,7 @@ def demo(arguments: Namespace) -> int:
         stage = Rehearsal(folder, "claude")
         stage.write("validators/report-schema-v3.json", SCHEMA)
         stage.write("contracts/monthly-report.yaml", CONTRACT)
-        stage.write("contracts/pinned-report.yaml", f"{CONTRACT}    sha256: {store.digest(REPORT.encode())}\n")
+        stage.write("contracts/pinned-report.yaml", f"{CONTRACT}    sha256: {hashing.digest(REPORT.encode())}\n")
         rows = [play(stage, work, *how) for work, how in RUNS.items()]
     accepted = sum(row["claim"] == "completed" for row in rows)
     verified = sum(row["state"] == "verified" for row in rows)

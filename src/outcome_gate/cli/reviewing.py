@@ -15,11 +15,11 @@ from typing import TextIO
 from outcome_gate.cli import FAILED, FINE
 from outcome_gate.cli.common import here, say, say_json, table
 from outcome_gate.receipts import log
-from outcome_gate.receipts.compose import timestamp
 from outcome_gate.receipts.logs import Logs
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.text import plural, printable
+from outcome_gate.rules.times import timestamp
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": limits.DAY, "w": 7 * limits.DAY}
 

@@ -9,9 +9,9 @@ from argparse import Namespace
 from outcome_gate.cli import FAILED, FINE, WAITING
 from outcome_gate.cli.common import say, say_json, table
 from outcome_gate.contracts import catalog
-from outcome_gate.receipts.compose import timestamp
 from outcome_gate.rules import limits, policy
 from outcome_gate.rules.model import Json, Run
+from outcome_gate.rules.times import timestamp
 from outcome_gate.runs import run_store as runs
 from outcome_gate.system import store
 from outcome_gate.workspace import project

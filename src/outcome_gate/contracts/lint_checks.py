@@ -9,10 +9,10 @@ from typing import Any
 
 from outcome_gate.contracts import keywords, validators
 from outcome_gate.contracts.remarks import Found, Level
-from outcome_gate.contracts.source import listed
 from outcome_gate.evidence import content
 from outcome_gate.formats import schema
 from outcome_gate.formats import schema_formats as formats
+from outcome_gate.formats.yamltext import listed
 from outcome_gate.rules.model import Spec
 
 _ALWAYS_PASSES = r"\|\|\s*(true|:|exit 0|echo\b[^;&|]*)\s*;?\s*$"

@@ -10,8 +10,8 @@ from functools import cache
 from typing import Any
 
 from outcome_gate.contracts.remarks import Found
-from outcome_gate.contracts.source import listed, patterns
-from outcome_gate.formats.yamltext import Where
+from outcome_gate.formats.patterns import patterns
+from outcome_gate.formats.yamltext import Where, listed
 from outcome_gate.rules.model import Contract
 from outcome_gate.workspace import git, project, tree
 

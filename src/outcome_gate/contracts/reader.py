@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from outcome_gate import kinds
 from outcome_gate.contracts import helpers, validators
-from outcome_gate.contracts.source import Source, listed, patterns, seconds, suggestion
-from outcome_gate.formats.yamltext import Where
+from outcome_gate.contracts.source import Source, seconds, suggestion
+from outcome_gate.formats.patterns import patterns
+from outcome_gate.formats.yamltext import Where, listed
 from outcome_gate.rules import binding
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.model import Config, Contract, Json, Patterns, Spec, When

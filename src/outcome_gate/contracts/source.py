@@ -5,20 +5,18 @@ from __future__ import annotations
 import difflib
 import json
 import os
-import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import jsonschema
-import pathspec
 
 from outcome_gate.formats import yamltext
-from outcome_gate.formats.yamltext import Where
-from outcome_gate.rules import limits
+from outcome_gate.formats.yamltext import Where, listed
+from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Json, Patterns
-from outcome_gate.system import digests, store
+from outcome_gate.rules.model import Json
+from outcome_gate.system import digests
 
 UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": limits.DAY}
 TYPE_NAMES = {
@@ -41,22 +39,6 @@ def seconds(duration: str) -> float:
     return float(number) * UNITS[duration[len(number) :] or "s"]
 
 
-def listed(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
-
-
-def patterns(value: Any) -> Patterns:
-    # People write `./src` for what gitignore calls `/src`, and it would match nothing.
-    lines = [re.sub(r"^(!?)\./", r"\1/", line.strip()) for line in listed(value)]
-    if any(re.search(r"\\[\w*]*$|\\\w", line) for line in lines):
-        raise BadInput("a backslash escapes the next character here. Separate folders with `/`")
-    try:
-        compiled = pathspec.GitIgnoreSpec.from_lines(lines).patterns
-    except (ValueError, re.error) as error:
-        raise BadInput(f"{error}. Write it as in a .gitignore file") from None
-    return [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex and rule.include is not None]
-
-
 def suggestion(word: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(word.lower(), known := list(known), 1)
     return f"Did you mean `{close[0]}`?" if close else f"Known: {', '.join(known) or 'none'}"
@@ -77,7 +59,7 @@ class Source:
             raise self.error((), f"cannot be read: {error.strerror}. Make it a readable file") from None
         if len(data) > limits.CONTRACT_BYTES:
             raise self.error((), f"it is over {limits.CONTRACT_BYTES // 1024} KiB. Split it")
-        self.sha256 = store.digest(data)
+        self.sha256 = hashing.digest(data)
         if (at := data.find("\xa0".encode())) >= 0:  # Text pasted from a web page has these, unseen.
             self.hint = f" (line {len(data[: at + 1].splitlines())} has a no-break space: retype it as a plain one)"
         try:

@@ -6,11 +6,10 @@ import os
 import time
 
 from outcome_gate.formats import documents
-from outcome_gate.receipts import log
-from outcome_gate.rules import classify
+from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.limits import MIB
-from outcome_gate.system import store
+from outcome_gate.system import keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,14 +31,14 @@ def checks_content(spec: Spec) -> bool:
 def record_digest(spec: Spec, scene: Scene, sha256: str) -> None:
     """The plain digest of short or guessable content would give that content away."""
     if spec["sensitive"]:
-        scene.record["hmac_sha256"] = log.keyed(log.key(), sha256.encode())
+        scene.record["hmac_sha256"] = keys.keyed(keys.key(), sha256.encode())
     else:
         scene.record["sha256"] = sha256
 
 
 def in_memory(spec: Spec, scene: Scene, data: bytes, ending: str) -> Content:
     scene.look.body = data
-    record_digest(spec, scene, sha256 := store.digest(data))
+    record_digest(spec, scene, sha256 := hashing.digest(data))
     return Content(spec, scene, data, sha256, ending)
 
 

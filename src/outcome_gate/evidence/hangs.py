@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules import classify
+from outcome_gate.rules import classify, hashing
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
@@ -45,4 +45,4 @@ def _as_hang(fact: Fact, used_to_take: float) -> Fact:
 
 
 def _file(spec: Spec, scene: Scene) -> str:
-    return store.path("lists", store.digest(["seconds", scene.run["project"], spec[spec["kind"]]]))
+    return store.path("lists", hashing.digest(["seconds", scene.run["project"], spec[spec["kind"]]]))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from outcome_gate.evidence import hangs
-from outcome_gate.rules import classify
+from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system import digests, store
-from outcome_gate.workspace.copies import is_code
+from outcome_gate.workspace.file_roles import is_code
 from outcome_gate.workspace.inputs import Inputs
 
 TYPE_CHECKING = False
@@ -88,13 +88,13 @@ def _mark(spec: Spec, scene: Scene, inputs: Inputs | None) -> str | None:
     if not inputs or not (digest := inputs.digest()):
         return None
     try:
-        return store.digest([scene.tree, digest, scene.digests_of(spec.get("targets", []))])
+        return hashing.digest([scene.tree, digest, scene.digests_of(spec.get("targets", []))])
     except Unmet:
         return None
 
 
 def _outputs_file(spec: Spec, scene: Scene) -> str:
-    return store.path("lists", store.digest(["outputs", scene.run["project"], spec[spec["kind"]]]))
+    return store.path("lists", hashing.digest(["outputs", scene.run["project"], spec[spec["kind"]]]))
 
 
 def _unsettled(found: Finding, code: list[str]) -> Finding:

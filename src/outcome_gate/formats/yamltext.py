@@ -127,3 +127,7 @@ class Builder:
                     raise YamlError(line, "`<<` takes a mapping, or a list of them")
                 merged = source | merged
         return merged | own
+
+
+def listed(value: Any) -> list[Any]:
+    return [] if value is None else value if isinstance(value, list) else [value]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from outcome_gate.rules.errors import StateLost
-from outcome_gate.system import store
+from outcome_gate.system import disk, store
 from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
@@ -49,7 +49,7 @@ def handle(event: Event) -> Reply:
 
 def note_writing(folder: str, event: Event) -> bool:
     """Note that the agent may have written, and say whether that was known for this prompt already."""
-    if known := project.first_line(f"{folder}/wrote") == f"for {event['prompt_id']}".strip():
+    if known := disk.first_line(f"{folder}/wrote") == f"for {event['prompt_id']}".strip():
         return known
     store.write_bytes(f"{folder}/wrote", f"for {event['prompt_id']}".encode(errors="replace"))
     return False

@@ -9,7 +9,7 @@ from outcome_gate.receipts import compose as receipts
 from outcome_gate.receipts import log
 from outcome_gate.rules import binding, classify, limits
 from outcome_gate.runs import run_store as runs
-from outcome_gate.system import store
+from outcome_gate.system import disk, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def unfinished(root: str, session: str) -> list[Json]:
     marker, first, last = json.dumps(session).encode(), dict[str, "Json"](), dict[str, "Json"]()
     with open(log.path_of(root), "rb") as stream:
         size = os.fstat(stream.fileno()).st_size
-        for line in log.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES)):
+        for line in disk.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES)):
             if marker in line and (receipt := parsed(line)).get("session_id") == session and receipt.get("contract"):
                 last.setdefault(receipt["run_id"], receipt)
                 first[receipt["run_id"]] = receipt

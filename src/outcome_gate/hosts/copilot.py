@@ -7,6 +7,7 @@ import os
 import time
 
 from outcome_gate.rules import limits
+from outcome_gate.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,13 +55,12 @@ def last_message(transcript: str, timestamp: str) -> str:
 
 def message_before_stop(transcript: str, timestamp: str) -> str | None:
     """A lagging transcript may end at the Stop before this one, which has another timestamp."""
-    from outcome_gate.receipts import log
     from outcome_gate.system import digests
 
     try:
         with digests.open_regular(transcript) as stream:
             size, stopping = os.fstat(stream.fileno()).st_size, False
-            for line in filter(None, log.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))):
+            for line in filter(None, disk.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))):
                 entry = json.loads(line)
                 if entry["type"] == "hook.start" and entry["data"]["hookType"] == "agentStop":
                     its_time = str(entry["data"].get("input", {}).get("timestamp", timestamp))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules import classify
-from outcome_gate.system import store
+from outcome_gate.rules import classify, hashing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def promise(spec: Spec) -> str:
 
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     digests = scene.digests_of(spec["targets"])
-    scene.record["sha256"] = store.digest(digests)
+    scene.record["sha256"] = hashing.digest(digests)
     seen = ", ".join(f"{name} (digest {digest[:12]})" for name, digest in digests.items())
     fact = classify.fact("approval", "approval_pending", "a person's approval of exactly these bytes", seen)
     files = {file: mark for name in spec["targets"] for file, mark in scene.looks[name].files.items()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from outcome_gate.rules import classify
+from outcome_gate.rules.text import quoted_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,12 +17,8 @@ def prepare(spec: Spec) -> Spec:
     return spec
 
 
-def shown(command: str | list[str]) -> str:
-    return f"`{command.strip() if isinstance(command, str) else ' '.join(command)}`"
-
-
 def promise(spec: Spec) -> str:
-    return f"{shown(spec['command'])} exits 0"
+    return f"{quoted_command(spec['command'])} exits 0"
 
 
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:

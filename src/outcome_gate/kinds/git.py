@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from outcome_gate.evidence import content
-from outcome_gate.receipts.compose import timestamp
-from outcome_gate.rules import classify
+from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.system import store
+from outcome_gate.rules.times import timestamp
 from outcome_gate.workspace import git, project, tree
 
 TYPE_CHECKING = False
@@ -21,7 +20,8 @@ QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--n
 
 
 def prepare(spec: Spec) -> Spec:
-    from outcome_gate.contracts.source import listed, patterns
+    from outcome_gate.formats.patterns import patterns
+    from outcome_gate.formats.yamltext import listed
 
     rules = {"committed": True, "pushed": False, **(spec["git"] or {})}
     touches = [[line, patterns(line)] for line in listed(rules.get("touches"))]
@@ -44,7 +44,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         raise Unmet("not_found", "the repository has no commit", "a commit")
     committed_at = int(git.output(root, "show", "--no-patch", "--no-show-signature", "--format=%ct", head))
     scene.record["modified_at"] = timestamp(committed_at)
-    content.record_digest(spec, scene, store.digest(head.encode()))
+    content.record_digest(spec, scene, hashing.digest(head.encode()))
     start = baseline["head"]
     moved = not start or not is_ancestor(root, head, start)
     if not moved and not baseline["late"]:

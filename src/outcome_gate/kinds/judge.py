@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from outcome_gate.evidence.scene import Scene
 from outcome_gate.formats import documents
-from outcome_gate.rules import classify, limits
+from outcome_gate.rules import classify, hashing, limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.model import Fact, Spec
-from outcome_gate.system import digests, process, store
+from outcome_gate.system import digests, process
 
 JUDGING = "OUTCOME_GATE_JUDGING"
 SESSION_MARKS = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET")
@@ -50,7 +50,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         "rubric_sha256": rubric["sha256"],
         "model": model,
     }
-    scene.record["sha256"] = store.digest(scene.digests_of(spec["targets"]))
+    scene.record["sha256"] = hashing.digest(scene.digests_of(spec["targets"]))
     with digests.open_regular(rubric["path"]) as stream:
         text = documents.text(stream.read(limits.JUDGED_BYTES), "replace")
     question = QUESTION.format(rubric=text.strip(), artifact=material(spec["judge"], scene), fence=os.urandom(16).hex())
@@ -76,7 +76,7 @@ def material(name: str, scene: Scene) -> str:
     parts = [documents.text(look.body, "replace")] if look.body else []
     for file, (_, sha256) in look.files.items():
         with digests.open_regular(file) as stream:
-            if store.digest(data := stream.read(size + 1)) != sha256:
+            if hashing.digest(data := stream.read(size + 1)) != sha256:
                 raise Unmet("changed_during_check", f"{name} changed before the judge could read it")
         parts.append(f"# {os.path.relpath(file, scene.tree)}\n{documents.text(data, 'replace')}")
     return "\n\n".join(parts)

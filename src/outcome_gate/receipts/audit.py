@@ -11,7 +11,7 @@ import msgspec
 
 from outcome_gate.receipts import log, logs
 from outcome_gate.rules.model import Json
-from outcome_gate.system import store
+from outcome_gate.system import keys, store
 
 SEAL = re.compile(rb',"key_id":"([0-9a-f]{8})","prev":(?:null|"([0-9a-f]{64})")')
 SEAL_LENGTH = 200
@@ -22,8 +22,8 @@ class Audit:
     def __init__(self, path: str) -> None:
         # The head is read first: it may lag a log that is being written, but never leads it.
         self.path, self.head = path, store.recall(log.head_file(path)).get("link")
-        self.key = log.stored_key()
-        self.key_id = log.key_id(self.key).encode() if self.key else None
+        self.key = keys.stored_key()
+        self.key_id = keys.key_id(self.key).encode() if self.key else None
         self.last: str | None = None
         self.lines = self.keyed = self.unkeyed = 0
         self.torn: list[int] = []
@@ -58,7 +58,7 @@ class Audit:
         if not log.is_whole(line) or not (seal := SEAL.search(body[-SEAL_LENGTH:])):
             return self.problem_in_fragment(line) if line else None
         if seal[1] == self.key_id and self.key:
-            if not hmac.compare_digest(log.keyed(self.key, body).encode(), log.mac_of(line)):
+            if not hmac.compare_digest(keys.keyed(self.key, body).encode(), log.mac_of(line)):
                 return self.lines, "it was edited: its mac does not match"
         elif self.keyed:
             return self.lines, "it has another key: it was forged, or a second machine writes to this log"

@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from outcome_gate.system import store
+from outcome_gate.rules import hashing
+from outcome_gate.rules.times import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.model import Contract, Finding, Json, Outcome, Run
-
-
-def timestamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def bare(kind: str, trigger: str, session: str | None = None, task: str | None = None) -> Json:
@@ -47,7 +44,7 @@ def of_run(kind: str, trigger: str, run: Run, contract: Contract, task: str | No
 
 
 def pins_digest(contract: Contract) -> str:
-    return store.digest(list(contract["pins"].values()))
+    return hashing.digest(list(contract["pins"].values()))
 
 
 def verdict(state: str, reason: str | None, block: bool) -> Json:

@@ -6,26 +6,20 @@ the next receipt still chains to it, so a later append can never make a cut log 
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
-import hmac
 import json
 import os
-from contextlib import suppress
 
 from outcome_gate.rules.errors import GateError
-from outcome_gate.system import store
+from outcome_gate.system import disk, keys, store
 from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from outcome_gate.rules.model import Json
 
 MAC_START, MAC_END = b',"mac":"', b'"}'
 MAC_LENGTH = len(MAC_START) + 64 + len(MAC_END)
-KEY_BYTES = 32
 
 
 def path_of(root: str) -> str:
@@ -34,34 +28,6 @@ def path_of(root: str) -> str:
 
 def head_file(log: str) -> str:
     return store.path("heads", store.name_for(os.path.realpath(log)))
-
-
-def stored_key() -> bytes | None:
-    try:
-        with open(store.path("key"), "rb") as stream:
-            found = stream.read(KEY_BYTES + 1)
-    except FileNotFoundError:
-        return None
-    return found if len(found) == KEY_BYTES else None
-
-
-def key() -> bytes:
-    if found := stored_key():
-        return found
-    with store.locked(store.path("key.lock")):
-        if not (found := stored_key()):
-            store.write_bytes(store.path("key"), found := os.urandom(KEY_BYTES))
-            sync(store.path("key"))
-            sync(store.path())
-        return found
-
-
-def key_id(secret: bytes) -> str:
-    return keyed(secret, b"key id")[:8]
-
-
-def keyed(secret: bytes, data: bytes) -> str:
-    return hmac.digest(secret, data, "sha256").hex()
 
 
 def link(line: bytes) -> str:
@@ -78,13 +44,13 @@ def mac_of(line: bytes) -> bytes:
 
 
 def seal(receipt: Json, prev: str | None, secret: bytes) -> bytes:
-    body = json.dumps({**receipt, "key_id": key_id(secret), "prev": prev}, separators=(",", ":")).encode()[:-1]
-    return body + MAC_START + keyed(secret, body).encode() + MAC_END
+    body = json.dumps({**receipt, "key_id": keys.key_id(secret), "prev": prev}, separators=(",", ":")).encode()[:-1]
+    return body + MAC_START + keys.keyed(secret, body).encode() + MAC_END
 
 
 def append(root: str, receipt: Json) -> str:
     """Returns the receipt's mac, which names it."""
-    log, secret = path_of(root), key()
+    log, secret = path_of(root), keys.key()
     try:
         descriptor = open_locked(log)
         try:
@@ -94,9 +60,9 @@ def append(root: str, receipt: Json) -> str:
             data = mend + line + b"\n"
             while data:  # A short write means a full disk, and the next one names the error.
                 data = data[os.write(descriptor, data) :]
-            flush(descriptor)
+            disk.flush(descriptor)
             if not size:
-                sync(os.path.dirname(log))
+                disk.sync(os.path.dirname(log))
             note_head(log, size + len(mend), line)
             return mac_of(line).decode()
         finally:
@@ -126,30 +92,4 @@ def last_link(descriptor: int, size: int, head_path: str) -> str | None:
     if head and link(os.pread(descriptor, head["length"], head["at"])) != head["link"]:
         return str(head["link"])
     # A crash can leave a whole line after the head, or a torn one that the chain passes over.
-    return next((link(line) for line in backwards(descriptor, size) if is_whole(line)), None)
-
-
-def backwards(descriptor: int, size: int, floor: int = 0) -> Iterator[bytes]:
-    rest, step = b"", 4096
-    while size > floor:
-        start = max(floor, size - step)
-        rest, *lines = (os.pread(descriptor, size - start, start) + rest).split(b"\n")
-        yield from (line.rstrip(b"\r") for line in reversed(lines))
-        size, step = start, min(step * 2, 1 << 24)
-    yield rest.rstrip(b"\r")
-
-
-def sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        flush(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def flush(descriptor: int) -> None:
-    """On macOS `fsync` stops at the drive's cache, and not every file system there takes more."""
-    os.fsync(descriptor)
-    if hasattr(fcntl, "F_FULLFSYNC"):
-        with suppress(OSError):
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    return next((link(line) for line in disk.backwards(descriptor, size) if is_whole(line)), None)

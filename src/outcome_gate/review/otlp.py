@@ -14,8 +14,9 @@ from typing import Any
 
 from outcome_gate import __version__
 from outcome_gate.receipts.logs import Receipt
-from outcome_gate.rules.errors import BadInput, GateError, extra_missing
+from outcome_gate.rules.errors import BadInput, GateError
 from outcome_gate.rules.text import clip, printable
+from outcome_gate.system.extras import extra_missing
 
 try:
     import requests

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 
-from outcome_gate.receipts.compose import timestamp
+from outcome_gate.rules import hashing
 from outcome_gate.rules.states import ORDER, REASONS
-from outcome_gate.system import store
-from outcome_gate.system.digests import clock_slack
+from outcome_gate.rules.times import clock_slack, timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def check(condition: str, holds: bool, reason: str, expected: str, seen: str) ->
 
 def approvable(doubt: Fact, exactly: object) -> Fact:
     """An approval covers `exactly`, and is void once that differs."""
-    return {**doubt, "token": store.digest([doubt["reason"], exactly])}
+    return {**doubt, "token": hashing.digest([doubt["reason"], exactly])}
 
 
 def after_approvals(found: Fact, approved: list[str]) -> Fact:

@@ -25,15 +25,6 @@ class Interrupted(BaseException):
     """A signal ended the work. It is no Exception, so that only the outermost boundary catches it."""
 
 
-def extra_missing(extra: str) -> Unmet:
-    import os
-    import sys
-
-    by_script = os.path.exists(os.path.join(sys.prefix, "extras"))
-    how = f"OUTCOME_GATE_EXTRAS={extra} ./install.sh" if by_script else f"{sys.executable} -m pip install '.[{extra}]'"
-    return Unmet("extra_missing", f"this needs outcome-gate[{extra}]. In outcome-gate's checkout, run: {how}")
-
-
 def explain(error: BaseException) -> str:
     if isinstance(error, GateError | Interrupted):
         return str(error)

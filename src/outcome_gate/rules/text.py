@@ -23,3 +23,7 @@ def clip(text: str, most: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted_command(command: str | list[str]) -> str:
+    return f"`{command.strip() if isinstance(command, str) else ' '.join(command)}`"

@@ -8,7 +8,7 @@ import time
 from outcome_gate.evidence import hangs
 from outcome_gate.receipts import compose as receipts
 from outcome_gate.receipts import log
-from outcome_gate.rules import binding, classify, feedback, policy
+from outcome_gate.rules import binding, classify, feedback, hashing, policy
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.runs import baseline, gather, pins, turns
 from outcome_gate.runs import run_store as runs
@@ -161,9 +161,9 @@ def note_progress(run: Run, findings: list[Finding]) -> bool:
     """Progress is a change in an artifact's state or digest. The first look finds none in old work."""
     marks = [(f["state"], f["record"]["sha256"] or f["record"].get("hmac_sha256")) for f in findings]
     shows_work = any(state == "verified" or (digest and state != "stale") for state, digest in marks)
-    moved = bool(marks) and store.digest(marks) != run["progress"] and bool(run["progress"] or shows_work)
+    moved = bool(marks) and hashing.digest(marks) != run["progress"] and bool(run["progress"] or shows_work)
     if marks:
-        run["progress"] = store.digest(marks)
+        run["progress"] = hashing.digest(marks)
     if moved:
         run["progressed"] = time.time()
     return moved

@@ -17,12 +17,13 @@ from outcome_gate.hosts import switches
 from outcome_gate.kinds.sql.databases import is_postgres
 from outcome_gate.receipts import log
 from outcome_gate.rules import limits
-from outcome_gate.rules.errors import BadInput, extra_missing
+from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.model import Catalog, Json, Place
 from outcome_gate.runs import turns
 from outcome_gate.setup import registration, settings
 from outcome_gate.setup.rehearsal import Rehearsal
 from outcome_gate.system import confinement, store
+from outcome_gate.system.extras import extra_missing
 
 MANAGED = ("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
 ON = ("1", "true")

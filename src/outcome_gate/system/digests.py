@@ -7,6 +7,7 @@ import stat
 import time
 
 from outcome_gate.rules import limits
+from outcome_gate.rules.times import clock_slack
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
@@ -17,11 +18,6 @@ if TYPE_CHECKING:
 def signature(status: os.stat_result) -> str:
     """A write can keep the size and the mtime, but it always moves the ctime."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-
-
-def clock_slack(time_ns: int) -> float:
-    """How far, in seconds, a file's time can lag the wall clock. Some file systems round to 2 s."""
-    return 0.02 if time_ns % 10**7 else 2.0
 
 
 def settled(status: os.stat_result) -> bool:

@@ -8,7 +8,7 @@ import os
 import time
 from contextlib import contextmanager, suppress
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import GateError, StateLost
 
 TYPE_CHECKING = False
@@ -31,14 +31,7 @@ def name_for(text: str) -> str:
     name = text.replace("/", "%")
     if 0 < len(name) < 200 and name.isascii() and name.isprintable() and "%" not in text and name[0] != ".":
         return name
-    return "." + digest(text)
-
-
-def digest(value: object) -> str:
-    import hashlib
-
-    data = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
-    return hashlib.sha256(data).hexdigest()
+    return "." + hashing.digest(text)
 
 
 def make_folder(folder: str) -> None:

@@ -10,9 +10,9 @@ import os
 import re
 from contextlib import suppress
 
-from outcome_gate.kinds.tests import names
 from outcome_gate.rules import limits
 from outcome_gate.system import digests, store
+from outcome_gate.workspace import file_roles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,17 +20,12 @@ if TYPE_CHECKING:
 
     from outcome_gate.rules.model import Contract, Snapshot
 
-_CODE = r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|c|cc|cpp|h|hpp|sh)$"
 _SECRET_CODE = r"(?i)(^|/)\.?(env|secrets?|credentials?|keys?|local_settings)(\.\w+)*\.\w+$"
 _SECRET_DATA = (
     r"(?i)(^|/)\.(?!mocharc|pytest\.|gitignore)|secret|credential|passw|token|(^|/)id_[a-z0-9]+$"
     r"|\.env\b|\.(pem|key|p12|pfx|jks|keystore|db|sqlite3?|log)$"
 )
 _ALL_HELD = ".all-held"  # Until this mark is there, the folder has copies that no holder names.
-
-
-def is_code(path: str) -> bool:
-    return bool(re.search(_CODE, path))
 
 
 def file_of(identity: str) -> str | None:
@@ -117,14 +112,14 @@ def _is_needed(path: str, private: list[str]) -> bool:
     """Code, and the tests' own data and settings. For any other file today's version serves."""
     if any(re.fullmatch(pattern, path) for pattern in private):
         return False
-    if is_code(path):
+    if file_roles.is_code(path):
         return not re.search(_SECRET_CODE, path)
-    return names.shapes_suite(path, "") and not re.search(_SECRET_DATA, path)
+    return file_roles.shapes_suite(path, "") and not re.search(_SECRET_DATA, path)
 
 
 def _copy(tree: str, wanted: dict[str, str]) -> None:
     room = limits.COPIED_BYTES
-    tests_first = sorted(wanted, key=lambda path: not names.shapes_suite(path, ""))
+    tests_first = sorted(wanted, key=lambda path: not file_roles.shapes_suite(path, ""))
     for path in tests_first:
         kept = store.path("copies", wanted[path])
         if os.path.exists(kept):

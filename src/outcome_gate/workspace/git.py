@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system import process, store
 from outcome_gate.workspace import project
@@ -85,7 +85,7 @@ def blobs(folder: str, commit: str, *paths: str) -> dict[str, str]:
 
 def remembered_blobs(folder: str, commit: str, path: str) -> dict[str, str]:
     """A commit never changes, so the answer for a declared path serves until HEAD moves."""
-    file = store.path("lists", store.digest([folder, path]))
+    file = store.path("lists", hashing.digest([folder, path]))
     if (known := store.recall(file)).get("commit") != commit:
         store.write(file, known := {"commit": commit, "blobs": blobs(folder, commit, path)})
     return dict(known["blobs"])

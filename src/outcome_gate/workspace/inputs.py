@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import hashing, limits
 from outcome_gate.system import digests, store
 from outcome_gate.workspace import git, project, tree
 
@@ -40,7 +40,7 @@ class Inputs:
                 self.ignored[file[len(self.top) + 1 :]] = digests.signature(os.stat(file))
 
     def digest(self) -> str | None:
-        return store.digest([self.top, self.head, self.files, self.ignored]) if self.is_whole else None
+        return hashing.digest([self.top, self.head, self.files, self.ignored]) if self.is_whole else None
 
     def changed_since(self, before: Inputs) -> set[str]:
         then = {**before.files, **before.ignored}

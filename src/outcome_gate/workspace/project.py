@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import os
 
+from outcome_gate.system import disk
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -61,13 +63,13 @@ def git_top(folder: str) -> str | None:
 
 
 def git_folder(top: str) -> str:
-    link = first_line(f"{top}/.git").removeprefix("gitdir: ")
+    link = disk.first_line(f"{top}/.git").removeprefix("gitdir: ")
     return os.path.realpath(os.path.join(top, link)) if link else f"{top}/.git"
 
 
 def common_folder(top: str) -> str:
     folder = git_folder(top)
-    return os.path.normpath(os.path.join(folder, first_line(f"{folder}/commondir")))
+    return os.path.normpath(os.path.join(folder, disk.first_line(f"{folder}/commondir")))
 
 
 def main_checkout(folder: str) -> str | None:
@@ -101,11 +103,3 @@ def _as_on_disk(folder: str, name: str) -> str:
         return name
     alike = (found for found in names if found.casefold() == name.casefold())
     return name if name in names else next(alike, name)
-
-
-def first_line(file: str) -> str:
-    try:
-        with open(file, "rb") as stream:
-            return os.fsdecode(stream.readline(4096)).strip()
-    except OSError:
-        return ""

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system import digests, store
 from outcome_gate.workspace import git, project
@@ -212,4 +212,4 @@ def identify(path: str, cache: digests.Cache) -> str | None:
 
 
 def _repository_identity(taken: Snapshot) -> str:
-    return f"repository {store.digest({'head': taken['head'], 'files': taken['files']})}"
+    return f"repository {hashing.digest({'head': taken['head'], 'files': taken['files']})}"

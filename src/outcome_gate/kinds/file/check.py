@@ -6,11 +6,10 @@ import os
 
 from outcome_gate.evidence import content
 from outcome_gate.kinds.file.files import LEFT_OVER, Files
-from outcome_gate.receipts.compose import timestamp
-from outcome_gate.rules import classify
+from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.states import ORDER, REPAIRABLE
-from outcome_gate.system import store
+from outcome_gate.rules.times import timestamp
 from outcome_gate.workspace import members
 
 TYPE_CHECKING = False
@@ -62,7 +61,7 @@ def of_many(files: Files, scene: Scene) -> Fact:
     scene.look.files = {file: scene.look.files[file] for file in (f"{scene.tree}/{name}" for name in counted)}
     scene.record["files"] = len(names) - len(faults)
     if counted:
-        content.record_digest(files.spec, scene, store.digest({name: s["sha256"] for name, s in counted.items()}))
+        content.record_digest(files.spec, scene, hashing.digest({name: s["sha256"] for name, s in counted.items()}))
         scene.record["modified_at"] = timestamp(max(stamp["mtime_ns"] for stamp in counted.values()) / 1e9)
     expected = f"at least {files.spec['min_files']} in {files.path}, where each {FRESH[files.spec['fresh']]}"
     return weigh(len(names), list(faults.values()), files.spec["min_files"], expected)

@@ -10,10 +10,10 @@ import time
 
 from outcome_gate.evidence import content
 from outcome_gate.formats import documents
-from outcome_gate.receipts.compose import timestamp
-from outcome_gate.rules import classify, limits
+from outcome_gate.rules import classify, hashing, limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.system import digests, store
+from outcome_gate.rules.times import clock_slack, timestamp
+from outcome_gate.system import digests
 from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
@@ -109,7 +109,7 @@ class Files:
             return False
         slack: float = _COARSEST_CLOCK_SECONDS
         if os.path.islink(f"{self.scene.tree}/{member}"):  # The baseline may not know its target.
-            slack = digests.clock_slack(status.st_ctime_ns)
+            slack = clock_slack(status.st_ctime_ns)
         if not self._changed_in_run(status, slack):
             return False
         before = self.before.get(member)
@@ -131,7 +131,7 @@ class Files:
                 most = limits.PARSED_BYTES // limits.MIB
                 raise Unmet("over_limit", f"content is read only up to {most} MiB. Use a program as validator")
             else:
-                sha256 = store.digest(data := stream.read(status.st_size + 1))
+                sha256 = hashing.digest(data := stream.read(status.st_size + 1))
         self.scene.look.files[file] = signature, sha256
         content.record_digest(self.spec, self.scene, sha256)
         return data, sha256

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 
-from outcome_gate.system import digests
+from outcome_gate.rules.times import clock_slack
 from outcome_gate.workspace import project
 
 _MOST_LINKS = 40  # As in Linux.
@@ -64,4 +64,4 @@ class _Walk:
 
     def _is_old(self, link: str) -> bool:
         status = os.lstat(link)
-        return status.st_ctime < self._started - digests.clock_slack(status.st_ctime_ns)
+        return status.st_ctime < self._started - clock_slack(status.st_ctime_ns)

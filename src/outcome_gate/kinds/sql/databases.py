@@ -14,7 +14,8 @@ from urllib.parse import unquote
 
 from outcome_gate.evidence.scene import PLACEHOLDER, Scene
 from outcome_gate.rules import limits
-from outcome_gate.rules.errors import Unmet, extra_missing
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system.extras import extra_missing
 
 # Settings of Prisma's own client, which libpq refuses.
 _PRISMA_POOL_PARAMETERS = (

@@ -11,7 +11,7 @@ from outcome_gate.kinds.tests import declared, names
 from outcome_gate.kinds.tests.history import TestList
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.workspace import copies
+from outcome_gate.workspace import file_roles
 from outcome_gate.workspace.originals import Originals
 
 
@@ -22,7 +22,7 @@ def lost(
     if not paths:
         return set()
     for path in paths:
-        if originals.is_unknown(path) and copies.is_code(path):
+        if originals.is_unknown(path) and file_roles.is_code(path):
             raise Unmet("no_test_list", f"{path} was uncommitted, and no copy of it was kept")
     comparison = _Comparison(test_files, originals, today, latest)
     return {f"{path}::{name}" for path in paths for name in comparison.lost_in(path)}
@@ -91,7 +91,7 @@ class _Comparison:
         return not beside or beside == [path] or any(other in self.active_files for other in beside)
 
     def _changed_settings(self) -> list[str]:
-        changed = (path for path in self.originals.changes if names.shapes_suite(path, ""))
+        changed = (path for path in self.originals.changes if file_roles.shapes_suite(path, ""))
         return [path for path in changed if not self.then.get(path) and not self.now[path]]
 
     def _is_narrowed(self, path: str) -> bool:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from outcome_gate.kinds.command import shown
 from outcome_gate.kinds.tests import names, runner
 from outcome_gate.kinds.tests.history import History, TestList
 from outcome_gate.rules import classify
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.workspace import tree
+from outcome_gate.rules.text import quoted_command
+from outcome_gate.workspace import file_roles, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def prepare(spec: Spec) -> Spec:
 
 def promise(spec: Spec) -> str:
     required = f", including {', '.join(spec['must_pass'])}" if spec["must_pass"] else ""
-    return f"{shown(spec['tests'])} passes{required}, and {KEPT}"
+    return f"{quoted_command(spec['tests'])} passes{required}, and {KEPT}"
 
 
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
@@ -100,7 +100,9 @@ def no_failures(spec: Spec, scene: Scene, report: Report, excused: set[str]) -> 
     lines += [f"{runnable(test, scene.tree)}: {gist(report.messages[test])}" for test in failures[:SHOWN_FAILURES]]
     if any(map(names.matcher(spec["known_failures"]), failures)):
         lines.append("A known failure that has been seen passing is no longer excused.")
-    return classify.check("failures", not failures, "tests_failed", f"{shown(spec['tests'])} passes", "\n".join(lines))
+    return classify.check(
+        "failures", not failures, "tests_failed", f"{quoted_command(spec['tests'])} passes", "\n".join(lines)
+    )
 
 
 def enough_passed(spec: Spec, finished: Finished, report: Report) -> Fact:
@@ -168,7 +170,7 @@ def may_have_lost(scene: Scene, history: History, start: Snapshot, report: Repor
     has_new_skips = bool({*report.skipped, *report.hollow} - set(latest.skipped if latest else []))
     for path, how in tree.changes(scene.tree, start).items():
         may_have_held_tests = how == "deleted" and path.endswith((".py", ".js", ".ts"))
-        if has_new_skips or may_have_held_tests or names.shapes_suite(path, history.command):
+        if has_new_skips or may_have_held_tests or file_roles.shapes_suite(path, history.command):
             return True
     return False
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections import Counter
 
-from outcome_gate.kinds.tests import names, runner
+from outcome_gate.kinds.tests import runner
+from outcome_gate.rules import hashing
 from outcome_gate.system import store
-from outcome_gate.workspace import git, tree
+from outcome_gate.workspace import file_roles, git, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,12 +33,12 @@ class TestList:
                 "tests": report.ran,
                 "skipped": [*report.skipped, *report.hollow],
                 "unloaded": report.unloaded,
-                "tree": snapshot and store.digest(snapshot),
+                "tree": snapshot and hashing.digest(snapshot),
             }
         )
 
     def is_of(self, snapshot: Snapshot) -> bool:
-        return self.tree == store.digest(snapshot)
+        return self.tree == hashing.digest(snapshot)
 
     def to_json(self) -> Json:
         return {"tests": self.ran, "skipped": self.skipped, "unloaded": self.unloaded, "tree": self.tree}
@@ -112,7 +113,7 @@ class History:
 
     def _digest_at(self, snapshot: Snapshot, paths: list[str]) -> str:
         files = {**self._committed_at(snapshot["head"]), **snapshot["files"]}
-        return store.digest([files.get(path) for path in paths])
+        return hashing.digest([files.get(path) for path in paths])
 
     def _committed_at(self, head: str | None) -> dict[str, str]:
         if head and head not in self._committed:
@@ -120,13 +121,13 @@ class History:
         return self._committed[head]
 
     def _shaping(self, files: Mapping[str, str | None]) -> dict[str, str | None]:
-        return {path: files[path] for path in files if names.shapes_suite(path, self.command)}
+        return {path: files[path] for path in files if file_roles.shapes_suite(path, self.command)}
 
     def _file_for(self, snapshot: Snapshot) -> str:
         return self._file_of(self.test_files(snapshot))
 
     def _file_of(self, key: object) -> str:
-        return store.path("lists", store.digest([self._suite, key]))
+        return store.path("lists", hashing.digest([self._suite, key]))
 
 
 def _recall_list(file: str) -> TestList | None:

@@ -20,7 +20,7 @@ from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.model import Snapshot, Spec
 from outcome_gate.system import confinement
-from outcome_gate.workspace import tree
+from outcome_gate.workspace import file_roles, tree
 from outcome_gate.workspace.originals import Originals
 
 
@@ -47,7 +47,7 @@ class _Search:
         self.start = start
         self.today = today
         self.originals = originals
-        self.changed_test_files = [path for path in originals.changes if names.shapes_suite(path, history.command)]
+        self.changed_test_files = [path for path in originals.changes if file_roles.shapes_suite(path, history.command)]
 
     def lost(self) -> set[str]:
         before = self._list_at_start()

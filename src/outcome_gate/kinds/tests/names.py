@@ -1,4 +1,4 @@
-"""Names of tests and of their files. Pure. The pytest plugin takes this into the user's Python."""
+"""Names of tests. Pure. The pytest plugin takes this into the user's Python."""
 
 from __future__ import annotations
 
@@ -7,20 +7,6 @@ import re
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-
-_TEST_FILE = (
-    r"(?i:(^|[/_.-])(tests?|specs?|testing|e2e)([/_.-]|$))"
-    r"|(Tests?|IT|Spec)\.\w+$"
-    r"|\.rs$"  # Rust keeps tests beside the code.
-    r"|(^|/)(\.gitignore|conftest\.py|noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg"
-    r"|tox\.ini|package\.json|[^/]*\.(config|workspace)\.\w+|\.mocharc[^/]*|Makefile|justfile"
-    r"|Cargo\.toml|pom\.xml|build\.gradle[^/]*)$"
-)
-
-
-def shapes_suite(path: str, command: str) -> bool:
-    """Whether a change to this file may change which tests there are."""
-    return path in command or (bool(re.search(_TEST_FILE, path)) and not path.endswith(".pyc"))
 
 
 def dotted(name: str) -> str:

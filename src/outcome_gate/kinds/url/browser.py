@@ -11,9 +11,10 @@ from itertools import product
 from outcome_gate.evidence.scene import Scene
 from outcome_gate.kinds.url.http import Response, joined_cookies, origin
 from outcome_gate.rules import classify, limits
-from outcome_gate.rules.errors import Unmet, extra_missing
+from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.model import Fact, Json, Spec
 from outcome_gate.system import process
+from outcome_gate.system.extras import extra_missing
 
 try:
     from playwright.sync_api import Error, Page, expect, sync_playwright
