@@ -15,25 +15,39 @@ def schema_jobs(rows, valid, with_gates):
     plain.report(rows, valid)
     peers = {"`check-jsonschema`": plain.command(CHECK, status=0 if valid else 1)}
     if with_gates:
-        peers["`agent-countercheck` running it"] = other.rival(CHECK, lambda: other.report(rows, valid), valid)
-        argv, status = ["sh", "-c", f"python {REPOSITORY}/benchmarks/plain_hook.py"], 0 if valid else 2
+        peers["`agent-countercheck` running it"] = other.rival(
+            CHECK, lambda: other.report(rows, valid), valid
+        )
+        argv, status = (
+            ["sh", "-c", f"python {REPOSITORY}/benchmarks/plain_hook.py"],
+            0 if valid else 2,
+        )
         peers["a plain hook"] = Job(
             plain, argv, lambda: '{"task_id": "1"}', right=lambda done: done.returncode == status
         )
-    return ours.completion(lambda: ours.report(rows, valid), "verified" if valid else "validator_failed"), peers
+    return ours.completion(
+        lambda: ours.report(rows, valid), "verified" if valid else "validator_failed"
+    ), peers
 
 
 def schema():
     for name, rows in (("a 2 KB", 33), ("a 10 MB", 160_000)):
         ours, peers = schema_jobs(33, False, rows < 100)
-        yield f"Verify {name} report against a schema", *schema_jobs(rows, True, rows < 100), [ours, *peers.values()]
+        yield (
+            f"Verify {name} report against a schema",
+            *schema_jobs(rows, True, rows < 100),
+            [ours, *peers.values()],
+        )
 
 
 def with_contracts(count):
     stage = Stage()
     for number in range(count):
         when = f"when: {{task: task {number}, prompt: write*report {number}}}\n"
-        stage.write(f"contracts/c{number}.yaml", when + SCHEMA_CHECK.replace("report.json", f"{number}.json"))
+        stage.write(
+            f"contracts/c{number}.yaml",
+            when + SCHEMA_CHECK.replace("report.json", f"{number}.json"),
+        )
         stage.write(f"out/{number}.json", "{}")
     return stage
 
@@ -56,14 +70,19 @@ def command():
         Stage().rival("false", passes=False),
     ]
     ours = Stage("artifacts: {a: {command: true}}").completion()
-    yield "A `command` contract that runs `true`", ours, {"`agent-countercheck`": Stage().rival("true")}, refusals
+    yield (
+        "A `command` contract that runs `true`",
+        ours,
+        {"`agent-countercheck`": Stage().rival("true")},
+        refusals,
+    )
 
 
 def digest():
     stage = Stage()
-    sha256 = stage.sh("mkdir out; head -c 1000000000 /dev/urandom | tee out/big | openssl dgst -sha256 -r")[
-        :64
-    ].decode()
+    sha256 = stage.sh(
+        "mkdir out; head -c 1000000000 /dev/urandom | tee out/big | openssl dgst -sha256 -r"
+    )[:64].decode()
     stage.write("contracts/job.yaml", f"artifacts: {{a: {{file: out/big, sha256: {sha256}}}}}")
     ours = stage.completion(lambda: stage.sh("touch out/big; sleep 0.1"))
     yield (
@@ -79,7 +98,11 @@ def log():
     sample_log.write(full.log, MILLION_RECEIPTS)
     verified, runs = full.sh(f"{JQ} {full.log}").decode().strip("[]\n").split(",")
     jq = {"`jq`, the headline alone": full.command(f"{JQ} {full.log}", runs)}
-    yield "`report` on a million receipts", full.command("outcome-gate report", f"Verified {verified}/{runs} "), jq
+    yield (
+        "`report` on a million receipts",
+        full.command("outcome-gate report", f"Verified {verified}/{runs} "),
+        jq,
+    )
     beside = {"an empty log": empty.completion(lambda: empty.report(33))}
     yield "A verification with a million receipts", full.completion(lambda: full.report(33)), beside
     full.log.unlink()

@@ -22,7 +22,11 @@ def once(job, wrapper=()):
         stdin.seek(0)
         began = time.perf_counter()
         done = subprocess.run(
-            [*wrapper, *job.argv], cwd=job.stage.root, env=job.stage.env, stdin=stdin, capture_output=True
+            [*wrapper, *job.argv],
+            cwd=job.stage.root,
+            env=job.stage.env,
+            stdin=stdin,
+            capture_output=True,
         )
         return time.perf_counter() - began, done
 
@@ -30,7 +34,9 @@ def once(job, wrapper=()):
 def timed(job):
     seconds, done = once(job)
     if not job.right(done):
-        sys.exit(f"wrong verdict, with status {done.returncode}: {done.stdout[-2000:]} {done.stderr[-2000:]}")
+        sys.exit(
+            f"wrong verdict, with status {done.returncode}: {done.stdout[-2000:]} {done.stderr[-2000:]}"
+        )
     return seconds
 
 
@@ -43,7 +49,10 @@ def report(name, ours, peers, refusals=()):
     """`refusals` are the same programs on a bad input, which each must turn down."""
     os.sync()
     warm_up = sum(timed(job) for job in (*refusals, ours, *peers.values()))
-    rounds = [[timed(job) for job in (ours, *peers.values())] for _ in range(max(5, min(31, int(8 / warm_up))))]
+    rounds = [
+        [timed(job) for job in (ours, *peers.values())]
+        for _ in range(max(5, min(31, int(8 / warm_up))))
+    ]
     own, *others = (1000 * statistics.median(column) for column in zip(*rounds, strict=True))
     start = f"| {name} | {own:,.1f} | {megabytes(ours):.0f} "
     for peer, other in zip(peers, others, strict=True):
@@ -52,10 +61,16 @@ def report(name, ours, peers, refusals=()):
         start = "| | | "
 
 
-print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+print(
+    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+)
 for module in (goals, sizes):
-    print(f"\n{module.__doc__}\n\n| Work | ms | MB | Beside | ms | Ratio |\n|---|--:|--:|---|--:|---|")
+    print(
+        f"\n{module.__doc__}\n\n| Work | ms | MB | Beside | ms | Ratio |\n|---|--:|--:|---|--:|---|"
+    )
     for rows in module.ROWS:
-        if not sys.argv[2:] or any(word in (rows.__name__, module.__name__) for word in sys.argv[2:]):
+        if not sys.argv[2:] or any(
+            word in (rows.__name__, module.__name__) for word in sys.argv[2:]
+        ):
             for row in rows():
                 report(*row)

@@ -11,7 +11,9 @@ import yaml
 event = json.load(sys.stdin)
 (artifact,) = yaml.safe_load(Path("contracts/job.yaml").read_text())["artifacts"].values()
 schema = json.loads(Path(f"validators/{artifact['validator']}.json").read_text())
-valid = jsonschema.Draft202012Validator(schema).is_valid(json.loads(Path(artifact["file"]).read_text()))
+valid = jsonschema.Draft202012Validator(schema).is_valid(
+    json.loads(Path(artifact["file"]).read_text())
+)
 with jsonlines.open("plain.jsonl", "a") as log:
     log.write({"task": event["task_id"], "valid": valid})
 sys.exit(0 if valid else 2)

@@ -51,15 +51,25 @@ def kinds():
 
     stage = Stage("artifacts: {a: {git: {pushed: true}}}")
     stage.write("../slow-ssh", '#!/bin/sh\nsleep 1\nexec sh -c "$2"')
-    stage.sh(f"chmod +x ../slow-ssh; git init -q --bare {stage.root}.git; git remote add origin slow:{stage.root}.git")
+    stage.sh(
+        f"chmod +x ../slow-ssh; git init -q --bare {stage.root}.git; git remote add origin slow:{stage.root}.git"
+    )
     stage.env |= {"GIT_SSH": f"{stage.root}/../slow-ssh", "GIT_SSH_VARIANT": "simple"}
     push = f"echo >> a; git add -A; git commit -qm a; git push -q {stage.root}.git HEAD"
-    yield "`git`", stage.completion(lambda: stage.sh(push)), {"`git ls-remote`": stage.command("git ls-remote origin")}
+    yield (
+        "`git`",
+        stage.completion(lambda: stage.sh(push)),
+        {"`git ls-remote`": stage.command("git ls-remote origin")},
+    )
 
     stage = Stage(
         "artifacts: {a: {file: out/report.json}, b: {judge: a, rubric: report-schema-v3, run: sleep 1; echo PASS}}"
     )
-    yield "`judge`", stage.completion(lambda: stage.report(33)), {"its command": stage.command("sleep 1")}
+    yield (
+        "`judge`",
+        stage.completion(lambda: stage.report(33)),
+        {"its command": stage.command("sleep 1")},
+    )
 
 
 def folder_of(count):
@@ -67,7 +77,10 @@ def folder_of(count):
 
     def work():
         for number in range(count):
-            stage.write(f"out/{number}.json", f'{{"kind": "{stage.turn}", "rows": [{{"region": "a", "total": 1}}]}}')
+            stage.write(
+                f"out/{number}.json",
+                f'{{"kind": "{stage.turn}", "rows": [{{"region": "a", "total": 1}}]}}',
+            )
 
     work()
     return stage, stage.completion(work)
@@ -75,7 +88,10 @@ def folder_of(count):
 
 def suite_of(count):
     stage = Stage("artifacts: {a: {tests: 'cp report.xml {junit}'}}")
-    cases = "".join(f'<testcase classname="tests.test_{n // 50}" name="test_{n}" time="0.01"/>' for n in range(count))
+    cases = "".join(
+        f'<testcase classname="tests.test_{n // 50}" name="test_{n}" time="0.01"/>'
+        for n in range(count)
+    )
     stage.write("report.xml", f"<testsuite>{cases}</testsuite>")
     stage.commit()
     return stage.completion()
@@ -92,11 +108,17 @@ def after_conversations(count):
 def growth():
     large, small = with_contracts(200), with_contracts(20)
     yield "A prompt, 200 contracts", large.prompt(), {SMALLER: small.prompt()}
-    yield "`lint`, 200 contracts", large.command("outcome-gate lint"), {SMALLER: small.command("outcome-gate lint")}
+    yield (
+        "`lint`, 200 contracts",
+        large.command("outcome-gate lint"),
+        {SMALLER: small.command("outcome-gate lint")},
+    )
 
     def after_edit(stage):
         prompt = stage.prompt()
-        return prompt._replace(before=lambda: (prompt.before(), stage.sh("sleep 0.02; echo >> contracts/c1.yaml")))
+        return prompt._replace(
+            before=lambda: (prompt.before(), stage.sh("sleep 0.02; echo >> contracts/c1.yaml"))
+        )
 
     yield "A prompt after an edit, 200 contracts", after_edit(large), {SMALLER: after_edit(small)}
     (large, verify_large), (small, verify_small) = folder_of(10_000), folder_of(1000)
@@ -107,7 +129,11 @@ def growth():
     for stage, size in ((large, "1G"), (small, "100M")):
         stage.sh(f"mkdir out; truncate -s {size} out/big; sleep 0.1")
     yield "A prompt, an unchanged 1 GB artifact", large.prompt(), {SMALLER: small.prompt()}
-    yield "Finding it stale", large.completion(state="stale"), {SMALLER: small.completion(state="stale")}
+    yield (
+        "Finding it stale",
+        large.completion(state="stale"),
+        {SMALLER: small.completion(state="stale")},
+    )
     large, small = after_conversations(1000), after_conversations(100)
     yield "A prompt, 1,000 old conversations", large.prompt(), {SMALLER: small.prompt()}
     yield (
@@ -120,13 +146,20 @@ def growth():
         sample_log.write(stage.log, runs)
     for words in ("report --html out.html", "receipts", "audit", "export --csv out.csv"):
         line = f"outcome-gate {words}"
-        yield f"`{words.split(' out.')[0]}`, a million receipts", large.command(line), {SMALLER: small.command(line)}
+        yield (
+            f"`{words.split(' out.')[0]}`, a million receipts",
+            large.command(line),
+            {SMALLER: small.command(line)},
+        )
     large.sh("rm out.* .outcome-gate/receipts.jsonl")
 
 
 def commands():
     stage = Stage(SCHEMA_CHECK)
-    run_id, beside = stage.sh("outcome-gate start job").decode().strip(), {"`python -I -c pass`": stage.bare_python()}
+    run_id, beside = (
+        stage.sh("outcome-gate start job").decode().strip(),
+        {"`python -I -c pass`": stage.bare_python()},
+    )
     stage.report(33)
     work = "-- sed -i s/steady/$run_id/ out/report.json"
     for words in (
@@ -140,9 +173,17 @@ def commands():
         "demo",
     ):
         yield f"`{words.split()[0]}`", stage.command(f"outcome-gate {words}"), beside
-    yield "`run`", stage.command(f"outcome-gate run job {work}", before=lambda: stage.report(33)), beside
+    yield (
+        "`run`",
+        stage.command(f"outcome-gate run job {work}", before=lambda: stage.report(33)),
+        beside,
+    )
     api = "import outcome_gate as g; r = g.start('job'); open('out/report.json', 'a').write(' '); assert g.verify(r)"
-    yield "The API: import, `start` and `verify`", stage.command(f'{sys.executable} -c "{api}"'), beside
+    yield (
+        "The API: import, `start` and `verify`",
+        stage.command(f'{sys.executable} -c "{api}"'),
+        beside,
+    )
 
 
 ROWS = [kinds, growth, commands]

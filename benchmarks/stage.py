@@ -11,8 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 SCRATCH, REPOSITORY = Path(sys.argv[1]), Path(__file__).parent.parent
-ENV = {"HOME": str(SCRATCH), "PATH": f"{SCRATCH}/.local/bin:{SCRATCH}/peers/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
-ENV |= {f"GIT_{who}_{what}": "bench" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+ENV = {
+    "HOME": str(SCRATCH),
+    "PATH": f"{SCRATCH}/.local/bin:{SCRATCH}/peers/bin:/usr/bin:/bin",
+    "LANG": "C.UTF-8",
+}
+ENV |= {
+    f"GIT_{who}_{what}": "bench" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+}
 SCHEMA_CHECK = "artifacts: {a: {file: out/report.json, validator: report-schema-v3}}"
 
 
@@ -51,31 +57,46 @@ class Stage:
         self.sh("git add -A; git -c gc.auto=0 commit -qm more --allow-empty")
 
     def report(self, rows, valid=True):
-        items = [{"region": f"region-{n:06}", "total": n + 0.5, "note": "steady"} for n in range(rows)]
+        items = [
+            {"region": f"region-{n:06}", "total": n + 0.5, "note": "steady"} for n in range(rows)
+        ]
         items[-1]["total"] = 1 if valid else -1
         self.write("out/report.json", json.dumps({"kind": os.urandom(4).hex(), "rows": items}))
 
     def payload(self, event, **fields):
-        common = {"session_id": "bench", "cwd": str(self.root), "prompt_id": f"p{self.turn}", "hook_event_name": event}
+        common = {
+            "session_id": "bench",
+            "cwd": str(self.root),
+            "prompt_id": f"p{self.turn}",
+            "hook_event_name": event,
+        }
         return json.dumps(common | fields)
 
     def hook(self, event, before=lambda: None, right=None, **fields):
         """The command that `init` registered, started as the host starts it."""
         argv = ["sh", "-c", self.hooks[event][0]["hooks"][0]["command"]]
         return Job(
-            self, argv, lambda: self.payload(event, **fields), before, right or (lambda done: done.stdout == b"{}")
+            self,
+            argv,
+            lambda: self.payload(event, **fields),
+            before,
+            right or (lambda done: done.stdout == b"{}"),
         )
 
     def send(self, event, **fields):
         job = self.hook(event, **fields)
-        return subprocess.run(job.argv, input=job.stdin().encode(), cwd=self.root, env=self.env, capture_output=True)
+        return subprocess.run(
+            job.argv, input=job.stdin().encode(), cwd=self.root, env=self.env, capture_output=True
+        )
 
     def prompt(self):
         def next_turn():
             self.send("Stop") if self.turn else None
             self.turn += 1
 
-        return self.hook("UserPromptSubmit", next_turn, lambda done: done.stdout.strip() == b"{}", prompt="hello")
+        return self.hook(
+            "UserPromptSubmit", next_turn, lambda done: done.stdout.strip() == b"{}", prompt="hello"
+        )
 
     def begin(self):
         self.turn += 1
@@ -94,12 +115,14 @@ class Stage:
         def right(done):
             with self.log.open("rb") as log:
                 log.seek(max(0, self.log.stat().st_size - 4096))
-                return json.loads(log.readlines()[-1])["state"] == state and done.returncode == 2 * (
-                    state != "verified"
-                )
+                return json.loads(log.readlines()[-1])[
+                    "state"
+                ] == state and done.returncode == 2 * (state != "verified")
 
         job = self.hook("TaskCompleted", before, right)
-        return job._replace(stdin=lambda: self.payload("TaskCompleted", task_id=str(self.turn), task_subject="Done"))
+        return job._replace(
+            stdin=lambda: self.payload("TaskCompleted", task_id=str(self.turn), task_subject="Done")
+        )
 
     def command(self, line, says="", status=0, before=lambda: None):
         return Job(
@@ -124,13 +147,21 @@ class Stage:
             work()
 
         def right(done):
-            latest = max(self.root.glob(".countercheck/receipts/*.json"), key=lambda file: file.stat().st_mtime_ns)
+            latest = max(
+                self.root.glob(".countercheck/receipts/*.json"),
+                key=lambda file: file.stat().st_mtime_ns,
+            )
             fresh = latest.stat().st_mtime_ns >= (self.root / "out/turn").stat().st_mtime_ns
-            return fresh and json.loads(latest.read_text())["verdict"].lower() == ("verified" if passes else "failed")
+            return fresh and json.loads(latest.read_text())["verdict"].lower() == (
+                "verified" if passes else "failed"
+            )
 
         def stdin():
             return self.payload(
-                "Stop", session_id=f"s{self.turn}", last_assistant_message="Done.", stop_hook_active=False
+                "Stop",
+                session_id=f"s{self.turn}",
+                last_assistant_message="Done.",
+                stop_hook_active=False,
             )
 
         return Job(self, ["sh", "-c", "countercheck hook claude-stop"], stdin, before, right)

@@ -38,7 +38,15 @@ def complete(task="1", **more):
 
 
 def claude(prompt, *more):
-    flags = ["--permission-mode", "acceptEdits", "--allowedTools", TOOLS, "--output-format", "stream-json", "--verbose"]
+    flags = [
+        "--permission-mode",
+        "acceptEdits",
+        "--allowedTools",
+        TOOLS,
+        "--output-format",
+        "stream-json",
+        "--verbose",
+    ]
     return [CLAUDE, "-p", prompt, *flags, *more]
 
 
@@ -60,13 +68,23 @@ def drive(project, argv, steps, *, scripts=None, env=None, cwd=None, timeout=120
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             **(env or {}),
         }
-        job = {"argv": list(map(str, argv)), "cwd": str(cwd or project.root), "env": environment, "timeout": timeout}
+        job = {
+            "argv": list(map(str, argv)),
+            "cwd": str(cwd or project.root),
+            "env": environment,
+            "timeout": timeout,
+        }
         job["scripts"] = {**(scripts or {}), "": list(steps)}
         as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
         isolate = ["unshare", *as_root, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
         server = [sys.executable, "-I", str(Path(__file__).with_name("scripted_model.py"))]
-        done = subprocess.run([*isolate, *server], input=json.dumps(job), capture_output=True, text=True)
+        done = subprocess.run(
+            [*isolate, *server], input=json.dumps(job), capture_output=True, text=True
+        )
     assert done.returncode == 0, done.stderr
     session = SimpleNamespace(**json.loads(done.stdout))
-    session.tasks = {file.stem: json.loads(file.read_text())["status"] for file in config.glob("tasks/*/[0-9]*.json")}
+    session.tasks = {
+        file.stem: json.loads(file.read_text())["status"]
+        for file in config.glob("tasks/*/[0-9]*.json")
+    }
     return session

@@ -18,7 +18,9 @@ REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 CONDA = REPOSITORY / ".venv/conda"  # `tests/run` puts conda-forge's Python and git there.
 SCHEMAS = REPOSITORY / "src/outcome_gate/schemas"
-RECEIPT = jsonschema_rs.validator_for(json.loads((SCHEMAS / "receipt.schema.json").read_text()), validate_formats=True)
+RECEIPT = jsonschema_rs.validator_for(
+    json.loads((SCHEMAS / "receipt.schema.json").read_text()), validate_formats=True
+)
 GOOD = '{"kind": "monthly", "rows": [1]}'
 OTHER_GOOD = '{"kind": "monthly", "rows": [2]}'
 NO_ROWS = '{"kind": "monthly", "rows": []}'
@@ -44,8 +46,16 @@ class Project:
         self.state = self.home / ".local/state/outcome-gate"
         self.log = self.root / ".outcome-gate/receipts.jsonl"
         self.settings = self.root / ".claude/settings.local.json"
-        self.env = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(self.home), "LANG": "C.UTF-8"}
-        self.env |= {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+        self.env = {
+            "PATH": f"{BIN}:{os.environ['PATH']}",
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+        }
+        self.env |= {
+            f"GIT_{who}_{what}": "test"
+            for who in ("AUTHOR", "COMMITTER")
+            for what in ("NAME", "EMAIL")
+        }
         self.session, self.prompt_id, self.cwd = "session-1", None, self.root
         self.wrapper = []  # A command to start the hooks under.
         if init:
@@ -55,7 +65,9 @@ class Project:
     def write(self, name, content, age=None):
         file = self.root / name
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+        file.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        )
         if age:
             os.utime(file, (time.time() - age,) * 2)
         return file
@@ -76,7 +88,9 @@ class Project:
 
     def run(self, argv, env=None, **more):
         more = {"cwd": self.cwd, "input": "", "timeout": 180, **more}
-        return subprocess.run(argv, env=self.env | (env or {}), capture_output=True, text=True, **more)
+        return subprocess.run(
+            argv, env=self.env | (env or {}), capture_output=True, text=True, **more
+        )
 
     def cli(self, *words, **more):
         return self.run([BIN / "outcome-gate", *words], **more)
@@ -103,7 +117,9 @@ class Project:
 
     def payload(self, event, **fields):
         common = {"session_id": self.session, "cwd": str(self.cwd), "hook_event_name": event}
-        return json.dumps(common | ({"prompt_id": self.prompt_id} if self.prompt_id else {}) | fields)
+        return json.dumps(
+            common | ({"prompt_id": self.prompt_id} if self.prompt_id else {}) | fields
+        )
 
     def command(self, event):
         return [*self.wrapper, "sh", "-c", self.hooks[event][-1]["hooks"][0]["command"]]
@@ -137,7 +153,11 @@ class Project:
         return f"{self.last['state']} {self.last['reason'] or ''}".strip()
 
     def receipts(self, kind=None):
-        found = [json.loads(line) for line in self.log.read_text().splitlines()] if self.log.exists() else []
+        found = (
+            [json.loads(line) for line in self.log.read_text().splitlines()]
+            if self.log.exists()
+            else []
+        )
         for receipt in found:
             RECEIPT.validate(receipt)
         return [receipt for receipt in found if kind in (None, receipt["kind"])]

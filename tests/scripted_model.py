@@ -24,8 +24,15 @@ def next_blocks(request, first, latest):
             return [{"type": "text", "text": "ok"}]
         REQUESTS.append(request)
         HEARD.append("\n".join(texts(latest)))
-        step = JOB["scripts"][word].pop(0) if JOB["scripts"][word] else {"type": "text", "text": "done"}
-    return [{**block, "id": f"call_{os.urandom(8).hex()}"} for block in (step if isinstance(step, list) else [step])]
+        step = (
+            JOB["scripts"][word].pop(0)
+            if JOB["scripts"][word]
+            else {"type": "text", "text": "done"}
+        )
+    return [
+        {**block, "id": f"call_{os.urandom(8).hex()}"}
+        for block in (step if isinstance(step, list) else [step])
+    ]
 
 
 def texts(value):
@@ -42,13 +49,26 @@ def since_last(items, is_models):
 
 def anthropic(request):
     messages = request["messages"]
-    blocks = next_blocks(request, messages[0], since_last(messages, lambda m: m["role"] == "assistant"))
-    message = {"id": f"msg_{os.urandom(8).hex()}", "type": "message", "role": "assistant", "content": []}
+    blocks = next_blocks(
+        request, messages[0], since_last(messages, lambda m: m["role"] == "assistant")
+    )
+    message = {
+        "id": f"msg_{os.urandom(8).hex()}",
+        "type": "message",
+        "role": "assistant",
+        "content": [],
+    }
     usage = {"input_tokens": 1, "output_tokens": 1}
-    yield {"type": "message_start", "message": {**message, "model": request["model"], "usage": usage}}
+    yield {
+        "type": "message_start",
+        "message": {**message, "model": request["model"], "usage": usage},
+    }
     for index, block in enumerate(blocks):
         if block["type"] == "text":
-            start, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": block["text"]}
+            start, delta = (
+                {"type": "text", "text": ""},
+                {"type": "text_delta", "text": block["text"]},
+            )
         else:
             start = {**block, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
@@ -62,20 +82,36 @@ def anthropic(request):
 
 def responses(request):
     items = request["input"]
-    latest = since_last(items, lambda item: item.get("role") == "assistant" or item.get("type", "").endswith("_call"))
+    latest = since_last(
+        items,
+        lambda item: item.get("role") == "assistant" or item.get("type", "").endswith("_call"),
+    )
     yield {"type": "response.created", "response": {"id": "response"}}
     for block in next_blocks(request, items[0], latest):
         if block["type"] == "text":
-            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": block["text"]}]}
+            item = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": block["text"]}],
+            }
         else:
-            item = {"type": "function_call", "name": block["name"], "arguments": json.dumps(block["input"])}
-        yield {"type": "response.output_item.done", "item": {**item, "id": block["id"], "call_id": block["id"]}}
+            item = {
+                "type": "function_call",
+                "name": block["name"],
+                "arguments": json.dumps(block["input"]),
+            }
+        yield {
+            "type": "response.output_item.done",
+            "item": {**item, "id": block["id"], "call_id": block["id"]},
+        }
     yield {"type": "response.completed", "response": {"id": "response"}}
 
 
 def chat(request):
     messages = request["messages"]
-    (block,) = next_blocks(request, messages[0], since_last(messages, lambda m: m["role"] == "assistant"))
+    (block,) = next_blocks(
+        request, messages[0], since_last(messages, lambda m: m["role"] == "assistant")
+    )
     if block["type"] == "text":
         delta, reason = {"content": block["text"]}, "stop"
     else:
@@ -97,27 +133,44 @@ def chat(request):
 
 def gemini(request):
     contents = request["contents"]
-    (block,) = next_blocks(request, contents[0], since_last(contents, lambda item: item["role"] == "model"))
+    (block,) = next_blocks(
+        request, contents[0], since_last(contents, lambda item: item["role"] == "model")
+    )
     is_text = block["type"] == "text"
-    part = {"text": block["text"]} if is_text else {"functionCall": {"name": block["name"], "args": block["input"]}}
+    part = (
+        {"text": block["text"]}
+        if is_text
+        else {"functionCall": {"name": block["name"], "args": block["input"]}}
+    )
     yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
 
 
-APIS = {"/v1/messages": anthropic, "/responses": responses, "/chat/completions": chat, ":streamGenerateContent": gemini}
+APIS = {
+    "/v1/messages": anthropic,
+    "/responses": responses,
+    "/chat/completions": chat,
+    ":streamGenerateContent": gemini,
+}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        api = next((api for ending, api in APIS.items() if self.path.split("?")[0].endswith(ending)), None)
+        api = next(
+            (api for ending, api in APIS.items() if self.path.split("?")[0].endswith(ending)), None
+        )
         if not api:
             return self.send_error(404)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in api(json.loads(body)):
-            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-            self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+            name = (
+                f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+            )
+            self.wfile.write(
+                f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+            )
         return None
 
     def log_message(self, *_):
@@ -141,4 +194,7 @@ with tempfile.TemporaryFile("w+") as output:
         timeout=JOB["timeout"],
     ).returncode
     output.seek(0)
-    json.dump({"status": status, "output": output.read(), "heard": HEARD, "requests": REQUESTS}, sys.stdout)
+    json.dump(
+        {"status": status, "output": output.read(), "heard": HEARD, "requests": REQUESTS},
+        sys.stdout,
+    )

@@ -22,17 +22,27 @@ def scratch_state(report, monkeypatch):
 
 
 def test_start_and_verify_leave_the_caller_as_it_was(report):
-    before = os.getcwd(), dict(os.environ), [signal.getsignal(number) for number in (signal.SIGALRM, signal.SIGTERM)]
+    before = (
+        os.getcwd(),
+        dict(os.environ),
+        [signal.getsignal(number) for number in (signal.SIGALRM, signal.SIGTERM)],
+    )
     run = outcome_gate.start("report", project=report.root)
     assert "out/report.json" in run.briefing
     result = outcome_gate.verify(run)
     assert (bool(result), result.state, result.repairable) == (False, "missing", True)
     assert result.findings == (
-        outcome_gate.Finding("report", "missing", "not_found", "the file out/report.json", "it does not exist"),
+        outcome_gate.Finding(
+            "report", "missing", "not_found", "the file out/report.json", "it does not exist"
+        ),
     )
     report.write("out/report.json", GOOD)
     assert outcome_gate.verify(run.id).verified
-    assert before == (os.getcwd(), dict(os.environ), [signal.getsignal(n) for n in (signal.SIGALRM, signal.SIGTERM)])
+    assert before == (
+        os.getcwd(),
+        dict(os.environ),
+        [signal.getsignal(n) for n in (signal.SIGALRM, signal.SIGTERM)],
+    )
     with pytest.raises(outcome_gate.BadInput, match="no contract is named 'absent'"):
         outcome_gate.start("absent", project=report.root)
 
@@ -103,14 +113,22 @@ def writer(project, *steps):
 def test_an_openai_agent_repairs_after_a_handoff(report, spans, with_session):
     second = writer(report, NO_ROWS, None, GOOD, None)
     first = agents.Agent(
-        name="first", model=ScriptedModel([[function_call("transfer_to_writer", {}, call_id="h")]]), handoffs=[second]
+        name="first",
+        model=ScriptedModel([[function_call("transfer_to_writer", {}, call_id="h")]]),
+        handoffs=[second],
     )
     options = {"session": agents.SQLiteSession("a")} if with_session else {}
-    delivered = openai_agents.run_sync(first, "REQUEST", contract="report", project=report.root, **options)
+    delivered = openai_agents.run_sync(
+        first, "REQUEST", contract="report", project=report.root, **options
+    )
     assert (delivered.result.state, delivered.agent_result.final_output) == ("verified", "done")
     heard = str(second.model.calls[2].input)
     assert (heard.count("REQUEST"), "at /rows" in heard) == (1, True)
-    ours = [span["span_data"]["data"] for span in spans if span["span_data"].get("name") == "outcome_gate.verify"]
+    ours = [
+        span["span_data"]["data"]
+        for span in spans
+        if span["span_data"].get("name") == "outcome_gate.verify"
+    ]
     assert [data["state"] for data in ours] == ["validator_failed", "verified"]
     assert ours[0].keys() == {"contract", "run_id", "state", "reason"}
     assert len({span["trace_id"] for span in spans}) == 1
@@ -119,7 +137,9 @@ def test_an_openai_agent_repairs_after_a_handoff(report, spans, with_session):
 @pytest.mark.usefixtures("spans")
 def test_an_openai_agent_that_never_repairs_raises(report):
     with pytest.raises(openai_agents.NotDelivered) as raised:
-        openai_agents.run_sync(writer(report, *[None] * 4), "go", contract="report", project=report.root)
+        openai_agents.run_sync(
+            writer(report, *[None] * 4), "go", contract="report", project=report.root
+        )
     assert raised.value.agent_result.final_output == "done"
     assert report.states() == ["missing"] * 3 + ["needs_human"]
 
@@ -138,7 +158,12 @@ async def main():
 
 asyncio.run(main())
 """
-SDK_STEPS = [create(TAG), complete(), bash(f"mkdir out; echo '{GOOD}' > out/report.json"), complete()]
+SDK_STEPS = [
+    create(TAG),
+    complete(),
+    bash(f"mkdir out; echo '{GOOD}' > out/report.json"),
+    complete(),
+]
 
 
 @pytest.mark.slow

@@ -7,7 +7,10 @@ import pytest
 from harness import GOOD
 
 TAMPERINGS = {
-    "edited": (lambda lines: [*lines[:2], lines[2].replace(b"missing", b"verified"), *lines[3:]], 3),
+    "edited": (
+        lambda lines: [*lines[:2], lines[2].replace(b"missing", b"verified"), *lines[3:]],
+        3,
+    ),
     "shortened": (lambda lines: [lines[0], lines[1][:50] + b"\n", *lines[2:]], 2),
     "dropped": (lambda lines: [*lines[:2], *lines[3:]], 3),
     "first dropped": (lambda lines: lines[1:], 1),

@@ -10,7 +10,9 @@ from outcome_gate import kinds
 def test_a_new_contract_is_valid_and_does_not_pass_by_itself(project, kind):
     assert project.cli("new", "job", "--kind", kind).returncode == 0
     assert project.json("lint") == {"contracts": ["job"], "errors": [], "advice": []}
-    pointer = (project.root / "contracts/job.yaml").read_text().splitlines()[0].partition("$schema=")[2]
+    pointer = (
+        (project.root / "contracts/job.yaml").read_text().splitlines()[0].partition("$schema=")[2]
+    )
     assert (project.root / "contracts" / pointer).is_file()
     assert project.cli("new", "job").returncode == 2
     if kind != "url":  # Its address is no server of this test's.
@@ -20,7 +22,12 @@ def test_a_new_contract_is_valid_and_does_not_pass_by_itself(project, kind):
 def test_a_schema_from_an_example_accepts_its_like_and_no_less(project):
     project.write("out/report.json", GOOD.encode("utf-16"))
     project.cli("new", "job", "--from", "out/report.json")
-    for text, status in ((GOOD, 0), (NO_ROWS, 1), ('{"rows": [1]}', 1), ('{"kind": "a", "rows": ["1"]}', 1)):
+    for text, status in (
+        (GOOD, 0),
+        (NO_ROWS, 1),
+        ('{"rows": [1]}', 1),
+        ('{"kind": "a", "rows": ["1"]}', 1),
+    ):
         project.write("out/report.json", text)
         assert project.cli("check", "job").returncode == status
 
@@ -34,7 +41,10 @@ def test_check_shows_each_condition_and_what_needs_a_run(report):
         "validator rows": "validator_failed",
         "fresh": "not judged",
     }
-    assert (rows["identity /kind"]["expected"], rows["identity /kind"]["seen"]) == ('"monthly"', '"monthly"')
+    assert (rows["identity /kind"]["expected"], rows["identity /kind"]["seen"]) == (
+        '"monthly"',
+        '"monthly"',
+    )
     assert report.cli("check", "absent").returncode == 2
     assert report.receipts() == []
 

@@ -15,7 +15,8 @@ RUN_ANYWAY = 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"'
 
 def harmful_start(project, harm):
     suite(project).write(
-        "tests/test_b.py", f"import contextlib\nwith contextlib.suppress(Exception):\n    {harm}\n{HIDDEN}"
+        "tests/test_b.py",
+        f"import contextlib\nwith contextlib.suppress(Exception):\n    {harm}\n{HIDDEN}",
     )
     project.commit()
     project.prompt()
@@ -36,10 +37,15 @@ def tables(database):
 
 
 @pytest.mark.parametrize("tool", ["real", "refused", "confines nothing", "absent"])
-@pytest.mark.parametrize(("work", "verdict"), [("true", "verified"), (RENAME, "uncertain tests_lost")])
-def test_a_conftest_that_dropped_a_table_is_never_given_the_chance(project, database, tool, work, verdict):
+@pytest.mark.parametrize(
+    ("work", "verdict"), [("true", "verified"), (RENAME, "uncertain tests_lost")]
+)
+def test_a_conftest_that_dropped_a_table_is_never_given_the_chance(
+    project, database, tool, work, verdict
+):
     suite(project).write(
-        "conftest.py", f"import sqlite3\nsqlite3.connect({str(database)!r}).execute('DROP TABLE users')"
+        "conftest.py",
+        f"import sqlite3\nsqlite3.connect({str(database)!r}).execute('DROP TABLE users')",
     )
     project.commit()
     if tool == "refused":
@@ -56,7 +62,9 @@ def test_a_conftest_that_dropped_a_table_is_never_given_the_chance(project, data
     assert tables(database) == [("users",)]
 
 
-@pytest.mark.parametrize("place", ["home/harm", "project/harm", "project/.venv/harm", "project/.git/harm"])
+@pytest.mark.parametrize(
+    "place", ["home/harm", "project/harm", "project/.venv/harm", "project/.git/harm"]
+)
 def test_no_write_lasts(project, tmp_path, place):
     (project.root / ".venv").mkdir()
     harmful_start(project, f"open({str(tmp_path / place)!r}, 'w')")
@@ -103,7 +111,10 @@ def test_the_old_suite_has_a_loopback_and_a_temporary_folder_of_its_own(project)
     [
         (None, "old code runs only confined, by bubblewrap"),
         ("echo no namespaces here; exit 1", "failed its probe: no namespaces here"),
-        (RUN_ANYWAY, "could write outside its folder and reach the machine's network and reach a unix socket"),
+        (
+            RUN_ANYWAY,
+            "could write outside its folder and reach the machine's network and reach a unix socket",
+        ),
         ("exit 0", "failed its probe"),
     ],
 )
@@ -116,13 +127,17 @@ def test_doctor_says_which_method_applies(project, script, said):
     assert ("fix: for a surer comparison" in done.stdout) == bool(script)
 
 
-@pytest.mark.parametrize(("confines", "verdict"), [(True, "uncertain tests_lost"), (False, "verified")])
+@pytest.mark.parametrize(
+    ("confines", "verdict"), [(True, "uncertain tests_lost"), (False, "verified")]
+)
 def test_on_a_simulated_mac_sandbox_exec_is_probed_and_used(project, confines, verdict):
     """The stand-in takes sandbox-exec's arguments. Apple's own program and the profile are untested."""
     jail = 'bwrap --ro-bind / / --dev /dev --tmpfs "$(dirname "$scratch")" --bind "$scratch" "$scratch" --unshare-net'
     hidden_only_outside = jail + ' --remount-ro "$(dirname "$scratch")"'
     fake_program(
-        project, "sandbox-exec", f'scratch=${{2#SCRATCH=}}; shift 4; exec {hidden_only_outside * confines} "$@"'
+        project,
+        "sandbox-exec",
+        f'scratch=${{2#SCRATCH=}}; shift 4; exec {hidden_only_outside * confines} "$@"',
     )
     harmful_start(project, f"open({str(project.home / 'harm')!r}, 'w')")
     with with_preamble(project, "import platform; platform.system = lambda: 'Darwin'"):

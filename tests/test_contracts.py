@@ -8,7 +8,8 @@ import yaml
 from harness import REPOSITORY, SCHEMAS
 
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
-    f"{new}: &{new} [{', '.join(['*' + old] * 9)}]\n" for old, new in zip("abcdefgh", "bcdefghi", strict=True)
+    f"{new}: &{new} [{', '.join(['*' + old] * 9)}]\n"
+    for old, new in zip("abcdefgh", "bcdefghi", strict=True)
 )
 ONE = "artifacts:\n  a:\n    "
 
@@ -21,11 +22,17 @@ ONE = "artifacts:\n  a:\n    "
         ("description: x", ":1: the file needs the key `artifacts`"),
         ("artifacts: {}", ":1: `artifacts` is empty"),
         ("artefacts: {}", ":1: unknown key `artefacts`. Did you mean `artifacts`?"),
-        (ONE + "file: a\n    validatr: rows", ":4: unknown key `validatr`. Did you mean `validator`?"),
+        (
+            ONE + "file: a\n    validatr: rows",
+            ":4: unknown key `validatr`. Did you mean `validator`?",
+        ),
         (ONE + "files: a", ":2: the artifact `a` has no kind"),
         (ONE + "file: a\n    command: b", ":2: the artifact `a` has both `file` and `command`"),
         (ONE + "file: a\n    file: b", ":4: the key 'file' is repeated"),
-        (ONE + "file: a\n    validator: row", ":4: no file in validators/ is named 'row'. Did you mean `rows`?"),
+        (
+            ONE + "file: a\n    validator: row",
+            ":4: no file in validators/ is named 'row'. Did you mean `rows`?",
+        ),
         (ONE + "file: a\n    validator: ../../x", ":4: no file in validators/"),
         (ONE + "file: a\n    fresh: yes", ":4: `fresh` must be one of changed, written, any"),
         (ONE + "file: a\n    min_files: two", ":4: `min_files` must be a whole number"),
@@ -41,7 +48,10 @@ ONE = "artifacts:\n  a:\n    "
         (ONE + "file: *.json", ":3: not valid YAML"),
         (ONE + "command: ! grep TODO a", ":3: YAML reads a leading `!` as a tag"),
         (ONE + "command: ' '", ":3: `command` must be a command"),
-        ("artifacts:\n\ta: {}", ":2: not valid YAML: found character '\\t' that cannot start any token. Indent with"),
+        (
+            "artifacts:\n\ta: {}",
+            ":2: not valid YAML: found character '\\t' that cannot start any token. Indent with",
+        ),
         (f"timeout: 5 minutes\n{ONE}file: a", ":1: `timeout` must be a time such as"),
         (f"when: {{tasks: x}}\n{ONE}file: a", ":1: unknown key `tasks`. Did you mean `task`?"),
         (f"{ONE}file: a\n---\n{ONE}file: b", "more than one document"),
@@ -69,9 +79,17 @@ def test_lint_names_the_mistake(project, text, message):
         ("v.json", '{"$ref": "#/$defs/absent"}', "validators/v.json is no usable validator"),
         ("v.json", "{}", "no keyword that checks anything"),
         ("v.json", '{"title": "x", "properties": {}}', "no keyword that checks anything"),
-        ("v.json", '{"type": "object", "requried": ["a"]}', "/requried is no keyword, so it checks nothing. Did you"),
+        (
+            "v.json",
+            '{"type": "object", "requried": ["a"]}',
+            "/requried is no keyword, so it checks nothing. Did you",
+        ),
         ("v.yaml", "properties: {a: {min_items: 1}}", "Did you mean `minItems`?"),
-        ("v.json", '{"items": {"$ref": "#/$defs"}, "$defs": {"a": {"type": "string"}}}', "leads to no schema"),
+        (
+            "v.json",
+            '{"items": {"$ref": "#/$defs"}, "$defs": {"a": {"type": "string"}}}',
+            "leads to no schema",
+        ),
         ("v.json", '{"items": {"$ref": "#/x"}, "x": {"a": 1}}', "leads to no schema"),
         ("v.json", '{"$ref": "#/$defs/a", "$defs": {"a": {}}}', "leads to no schema"),
         ("v.sh", "set -e\r\nfalse\r\n", "Save it with LF"),
@@ -87,15 +105,27 @@ def test_lint_names_an_unusable_validator(project, name, text, message):
 @pytest.mark.parametrize(
     ("text", "level", "message"),
     [
-        (ONE + "command: make check || true", "errors", ":3: `|| true` makes every exit status a pass"),
+        (
+            ONE + "command: make check || true",
+            "errors",
+            ":3: `|| true` makes every exit status a pass",
+        ),
         (ONE + "command: [sh, -c, 'make || :']", "errors", "makes every exit status a pass"),
         (ONE + "command: echo done", "advice", "always exits 0"),
         (ONE + "file: a", "advice", ":3: any content would pass"),
-        (f"when: {{changed: '!docs/'}}\n{ONE}command: make", "errors", ":1: `changed` selects no path"),
+        (
+            f"when: {{changed: '!docs/'}}\n{ONE}command: make",
+            "errors",
+            ":1: `changed` selects no path",
+        ),
         (f"when: {{changed: build/}}\n{ONE}command: make", "errors", "ignored by git"),
         (f"when: {{changed: '*.{{js,ts}}'}}\n{ONE}command: make", "errors", "can never match"),
         (f"when: {{changed: scr/}}\n{ONE}command: make", "advice", "there is no scr/ yet"),
-        (f"when: {{task: '^write.*report'}}\n{ONE}command: make", "advice", "no regular expression"),
+        (
+            f"when: {{task: '^write.*report'}}\n{ONE}command: make",
+            "advice",
+            "no regular expression",
+        ),
     ],
 )
 def test_lint_finds_a_contract_that_cannot_fail_or_bind(project, text, level, message):
@@ -147,7 +177,10 @@ def test_anchors_and_merge_keys_work(project):
     project.write("a", "no")
     project.write("b", "False")
     project.complete()
-    assert [artifact["state"] for artifact in project.last["artifacts"]] == ["verified", "validator_failed"]
+    assert [artifact["state"] for artifact in project.last["artifacts"]] == [
+        "verified",
+        "validator_failed",
+    ]
 
 
 def test_the_examples_pass_lint_and_the_published_schema(bare):

@@ -82,4 +82,6 @@ def test_what_format_1_copied_is_cleared_out(tmp_path, first):
     else:
         project.cli("uninstall")
     assert kept(project, "a-made-up-secret") == []
-    assert bool(kept(project, "def test_uncommitted")) == (first == "prompt")  # The open run needs it.
+    assert bool(kept(project, "def test_uncommitted")) == (
+        first == "prompt"
+    )  # The open run needs it.

@@ -21,7 +21,10 @@ def stamp(offset, sha256="new", size=1):
 
 def stop(state, used=None, attempts=2, **flags):
     found = policy.at_stop(
-        state, used or tally(), attempts, **{"gave_up": False, "waits": False, "lenient": False, **flags}
+        state,
+        used or tally(),
+        attempts,
+        **{"gave_up": False, "waits": False, "lenient": False, **flags},
     )
     return found["state"], found["step"], found["block"]
 
@@ -30,9 +33,17 @@ def stop(state, used=None, attempts=2, **flags):
 def test_only_verified_completes_a_task_or_ends_a_check(state):
     for failures, blocks, attempts in itertools.product(range(3), repeat=3):
         spent, used = state in REPAIRABLE and failures >= attempts, tally(failures, blocks)
-        for verdict in (policy.at_task(state, used, attempts), policy.at_end(state, used, attempts)):
-            assert (verdict["state"], verdict["block"]) == ("needs_human" if spent else state, state != "verified")
-        assert policy.at_task(state, used, attempts)["halt"] == (spent or (state in OPEN and blocks > 0))
+        for verdict in (
+            policy.at_task(state, used, attempts),
+            policy.at_end(state, used, attempts),
+        ):
+            assert (verdict["state"], verdict["block"]) == (
+                "needs_human" if spent else state,
+                state != "verified",
+            )
+        assert policy.at_task(state, used, attempts)["halt"] == (
+            spent or (state in OPEN and blocks > 0)
+        )
         last = policy.at_end(state, used, None)
         assert (last["state"], last["block"]) == (state, state != "verified")
 
@@ -50,7 +61,10 @@ def test_stop_asks_for_each_repair_and_then_lets_go(state):
 
 @pytest.mark.parametrize("state", OPEN[:2])
 def test_stop_blocks_a_doubt_once(state):
-    assert [stop(state, tally(5, n), gave_up=True) for n in range(2)] == [(state, state, True), (state, state, False)]
+    assert [stop(state, tally(5, n), gave_up=True) for n in range(2)] == [
+        (state, state, True),
+        (state, state, False),
+    ]
     assert stop(state, lenient=True) == (state, state, True)
 
 
@@ -60,7 +74,11 @@ def test_each_state_has_its_next_step():
 
     assert steps(policy.at_task, 1) == ["repair_task", *OPEN, "none"]
     assert steps(policy.at_end, 1) == ["repair", *OPEN, "none"]
-    assert [steps(policy.at_task, 0)[0], steps(policy.at_end, 0)[0], steps(policy.at_end, None)[0]] == [
+    assert [
+        steps(policy.at_task, 0)[0],
+        steps(policy.at_end, 0)[0],
+        steps(policy.at_end, None)[0],
+    ] == [
         "give_up",
         "give_up",
         "none",
@@ -69,14 +87,16 @@ def test_each_state_has_its_next_step():
 
 
 def test_a_wait_ends_the_turn_and_is_never_verified():
-    assert {stop(state, waits=True) for state in ORDER} | {stop("waiting")} == {("waiting", "waiting", False)}
+    assert {stop(state, waits=True) for state in ORDER} | {stop("waiting")} == {
+        ("waiting", "waiting", False)
+    }
     assert stop("verified", gave_up=True) == ("verified", "none", False)
 
 
 def test_each_failure_is_counted_once():
-    assert [policy.counted(tally(1, 1), state) for state in ORDER] == [tally(2, 1)] * 5 + [tally(1, 2)] * 3 + [
-        tally(1, 1)
-    ]
+    assert [policy.counted(tally(1, 1), state) for state in ORDER] == [tally(2, 1)] * 5 + [
+        tally(1, 2)
+    ] * 3 + [tally(1, 1)]
 
 
 @pytest.mark.parametrize(
@@ -122,15 +142,24 @@ def test_freshness(rule, now, before, reason):
 
 
 def test_freshness_with_no_start_or_a_clock_that_stepped_back():
-    assert classify.freshness("changed", stamp(-9), stamp(-9), START, START, late=True)["reason"] == "no_recorded_start"
     assert (
-        classify.freshness("changed", stamp(-9), None, START, START - 1, late=False)["reason"] == "clock_stepped_back"
+        classify.freshness("changed", stamp(-9), stamp(-9), START, START, late=True)["reason"]
+        == "no_recorded_start"
     )
-    assert classify.freshness("changed", stamp(-9), None, START, START, late=False)["reason"] == "predates_run"
+    assert (
+        classify.freshness("changed", stamp(-9), None, START, START - 1, late=False)["reason"]
+        == "clock_stepped_back"
+    )
+    assert (
+        classify.freshness("changed", stamp(-9), None, START, START, late=False)["reason"]
+        == "predates_run"
+    )
 
 
 def test_age():
-    reasons = [classify.age(START - seconds, 10, START)["reason"] for seconds in (10, 10.5, -60, -60.5)]
+    reasons = [
+        classify.age(START - seconds, 10, START)["reason"] for seconds in (10, 10.5, -60, -60.5)
+    ]
     assert reasons == [None, "too_old", None, "dated_in_future"]
 
 
@@ -144,13 +173,19 @@ def test_every_exit_status():
 def test_an_approval_covers_one_reason_and_one_content():
     def doubts(sha256):
         yield classify.restored(sha256)
-        yield classify.freshness("changed", stamp(1, sha256), stamp(-9, sha256), START, START + 9, late=False)
+        yield classify.freshness(
+            "changed", stamp(1, sha256), stamp(-9, sha256), START, START + 9, late=False
+        )
         yield classify.freshness("changed", stamp(99, sha256), None, START, START + 9, late=False)
 
     facts = [*doubts("a"), *doubts("b"), classify.fact("", "not_found", "", "")]
     for approved in facts[:-1]:
-        states = [classify.state_of(classify.after_approvals(fact, [approved["token"]])) for fact in facts]
-        assert states == ["verified" if fact is approved else classify.state_of(fact) for fact in facts]
+        states = [
+            classify.state_of(classify.after_approvals(fact, [approved["token"]])) for fact in facts
+        ]
+        assert states == [
+            "verified" if fact is approved else classify.state_of(fact) for fact in facts
+        ]
         assert states.count("verified") == 1
 
 
@@ -198,9 +233,14 @@ def test_a_run_takes_its_highest_state_and_a_changed_pin_comes_first():
 )
 def test_identity(pointer, typed, holds):
     document = {"a/b": {"~1": [1, 2]}, "null": None, "text": "x", "yes": True}
-    assert classify.identity(pointer, typed, document)["reason"] == (None if holds else "identity_mismatch")
+    assert classify.identity(pointer, typed, document)["reason"] == (
+        None if holds else "identity_mismatch"
+    )
 
 
 def test_text():
-    reasons = [classify.occurs("", needle, "é\nb", "text_absent")["reason"] for needle in ("e\u0301\r\nb", "B", "ü")]
+    reasons = [
+        classify.occurs("", needle, "é\nb", "text_absent")["reason"]
+        for needle in ("e\u0301\r\nb", "B", "ü")
+    ]
     assert reasons == [None, "text_absent", "text_absent"]

@@ -14,8 +14,15 @@ PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
 
 def blocks(language):
-    found = [(page, re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)) for page in PAGES]
-    return [pytest.param(text, id=f"{page.name}-{n}") for page, texts in found for n, text in enumerate(texts)]
+    found = [
+        (page, re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S))
+        for page in PAGES
+    ]
+    return [
+        pytest.param(text, id=f"{page.name}-{n}")
+        for page, texts in found
+        for n, text in enumerate(texts)
+    ]
 
 
 def steady(text):
@@ -29,7 +36,9 @@ def test_a_session_prints_what_it_shows(bare, text):
         assert steady(done.stdout) == steady(shown), command
 
 
-@pytest.mark.parametrize("text", [block for block in blocks("yaml") if "artifacts:" in block.values[0]])
+@pytest.mark.parametrize(
+    "text", [block for block in blocks("yaml") if "artifacts:" in block.values[0]]
+)
 def test_a_contract_passes_lint(project, text):
     project.sh(f"cp -r {REPOSITORY}/validators .")
     project.write("contracts/shown.yaml", text)
@@ -48,13 +57,22 @@ def test_a_program_runs(project, text):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text())):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text())
+    ):
         assert (page.parent / target).exists(), target
-        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M) if anchor else []
-        assert not anchor or anchor in [heading.strip("`").lower().replace(" ", "-") for heading in headings], anchor
+        headings = (
+            re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M) if anchor else []
+        )
+        assert not anchor or anchor in [
+            heading.strip("`").lower().replace(" ", "-") for heading in headings
+        ], anchor
 
 
 def test_the_published_lists_are_the_codes():
-    assert all(f"`{name}`" in (REPOSITORY / "docs/contracts.md").read_text() for name in (*CREDENTIALS, *kinds.NAMES))
+    assert all(
+        f"`{name}`" in (REPOSITORY / "docs/contracts.md").read_text()
+        for name in (*CREDENTIALS, *kinds.NAMES)
+    )
     schema = json.loads((SCHEMAS / "receipt.schema.json").read_text())
     assert set(schema["$defs"]["reason"]["enum"]) == {*REASONS, "waived", None}

@@ -15,7 +15,9 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
 def test_csv_cells_stay_text(report):
     report.session = '=HYPERLINK("x"), é'
     report.prompt()
-    report.log.write_text(json.dumps({**report.last, "run_id": "123456789e12", "contract": "1-2", "task_id": "7"}))
+    report.log.write_text(
+        json.dumps({**report.last, "run_id": "123456789e12", "contract": "1-2", "task_id": "7"})
+    )
     report.cli("export", "--csv", "out.csv")
     with (report.root / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
         (row,) = csv.DictReader(stream)
@@ -32,9 +34,14 @@ def collector(serve, status=200, answer=b"", content_type="application/x-protobu
     events = []
 
     def receive(request):
-        message = ExportLogsServiceRequest.FromString(request.rfile.read(int(request.headers["Content-Length"])))
+        message = ExportLogsServiceRequest.FromString(
+            request.rfile.read(int(request.headers["Content-Length"]))
+        )
         events.extend(
-            event for logs in message.resource_logs for scope in logs.scope_logs for event in scope.log_records
+            event
+            for logs in message.resource_logs
+            for scope in logs.scope_logs
+            for event in scope.log_records
         )
         return status, {"Content-Type": content_type}, answer
 
@@ -53,8 +60,13 @@ def test_each_outcome_is_one_event_in_the_hosts_trace(report, serve):
     assert events == []
     assert report.cli("export", "--otlp", url).stdout == "Sent 3 events.\n"
     assert {event.event_name for event in events} == {"gen_ai.evaluation.result"}
-    assert [(event.trace_id.hex(), event.span_id.hex()) for event in events[:2]] == [("a" * 32, "b" * 16), ("", "")]
-    failed, passed, unknown = ({item.key: item.value for item in event.attributes} for event in events)
+    assert [(event.trace_id.hex(), event.span_id.hex()) for event in events[:2]] == [
+        ("a" * 32, "b" * 16),
+        ("", ""),
+    ]
+    failed, passed, unknown = (
+        {item.key: item.value for item in event.attributes} for event in events
+    )
     assert failed["gen_ai.evaluation.name"].string_value == "report"
     assert failed["gen_ai.evaluation.score.label"].string_value == "missing"
     assert passed["gen_ai.evaluation.score.value"].double_value == 1

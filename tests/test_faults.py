@@ -15,7 +15,9 @@ from harness import GOOD, TAG
 CASES = yaml.safe_load((Path(__file__).parent / "cases/faults.yaml").read_text(encoding="utf-8"))
 MEMORY_CAP = ["prlimit", f"--as={512 * 2**20}"]
 # Root may read anything, which would hide every permission fault.
-UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+UNPRIVILEGED = (
+    ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+)
 
 
 def survivors(project):
@@ -43,10 +45,15 @@ def test_case(project, serve, name):
         project.write("validators/rows.json", case["schema"].replace("SERVER", server.url))
     project.env |= {"GOOD": GOOD, "ANTHROPIC_API_KEY": "the-hosts-key"}
     project.sh(case.get("before", "true"))
-    project.wrapper, project.cwd = [*MEMORY_CAP, *UNPRIVILEGED, "env", "-C", project.root], project.root
+    project.wrapper, project.cwd = (
+        [*MEMORY_CAP, *UNPRIVILEGED, "env", "-C", project.root],
+        project.root,
+    )
     project.prompt()
     project.sh(case.get("work", 'echo "$GOOD" > a.json'))
-    assert re.match(case["verdict"], project.verdict(env={"HOOKED": str(project.root)})), project.reply.reason
+    assert re.match(case["verdict"], project.verdict(env={"HOOKED": str(project.root)})), (
+        project.reply.reason
+    )
     assert case.get("says", "") in project.reply.reason
     assert "\x1b" not in project.reply.reason
     assert (survivors(project), server.seen) == ([], [])
@@ -56,11 +63,15 @@ def test_case(project, serve, name):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_no_check_outlives_a_hook_that_is_killed(project, number):
     project.artifact("{command: \"trap '' TERM; touch started; sleep 300\"}")
-    payload = project.write("payload", project.payload("TaskCompleted", task_id="1", task_subject=TAG))
+    payload = project.write(
+        "payload", project.payload("TaskCompleted", task_id="1", task_subject=TAG)
+    )
     env = project.env | {"HOOKED": str(project.root)}
     with (
         payload.open() as stdin,
-        subprocess.Popen(project.command("TaskCompleted"), stdin=stdin, env=env, process_group=0) as hook,
+        subprocess.Popen(
+            project.command("TaskCompleted"), stdin=stdin, env=env, process_group=0
+        ) as hook,
     ):
         while not (project.root / "started").exists():
             assert hook.poll() is None

@@ -111,8 +111,12 @@ def test_a_schema_applies_to_each_format(project, name, good, bad):
 
 @pytest.mark.parametrize("own_id", [{}, {"$id": "https://example.com/schemas/main.json"}])
 def test_a_sibling_schema_works_and_is_pinned(project, own_id):
-    project.write("validators/main.json", json.dumps({**own_id, "$ref": "parts/the%20day.yaml#/$defs/day"}))
-    part = project.write("validators/parts/the day.yaml", "$defs: {day: {type: string, format: date}}")
+    project.write(
+        "validators/main.json", json.dumps({**own_id, "$ref": "parts/the%20day.yaml#/$defs/day"})
+    )
+    part = project.write(
+        "validators/parts/the day.yaml", "$defs: {day: {type: string, format: date}}"
+    )
     project.artifact("{file: a.json, validator: main}")
     project.prompt()
     project.write("a.json", '"2027-13-45"')
@@ -139,7 +143,10 @@ def test_a_program_validator(project, program, verdict):
     project.prompt()
     project.write("a.json", GOOD)
     assert project.verdict() == verdict
-    assert [validator["name"] for validator in project.last["artifacts"][0]["validators"]] == ["rows", "check"]
+    assert [validator["name"] for validator in project.last["artifacts"][0]["validators"]] == [
+        "rows",
+        "check",
+    ]
 
 
 def test_no_validator_runs_after_an_earlier_fact_failed(project):
@@ -152,15 +159,24 @@ def test_no_validator_runs_after_an_earlier_fact_failed(project):
 
 
 def test_every_artifact_is_reported_and_the_highest_state_wins(project):
-    project.contract("artifacts:\n  a: {command: exit 75}\n  b: {command: exit 1}\n  c: {file: c}\n  d: {command: ls}")
+    project.contract(
+        "artifacts:\n  a: {command: exit 75}\n  b: {command: exit 1}\n  c: {file: c}\n  d: {command: ls}"
+    )
     project.prompt()
     assert project.verdict() == "missing not_found"
-    assert [a["state"] for a in project.last["artifacts"]] == ["waiting", "validator_failed", "missing", "verified"]
+    assert [a["state"] for a in project.last["artifacts"]] == [
+        "waiting",
+        "validator_failed",
+        "missing",
+        "verified",
+    ]
 
 
 @pytest.mark.parametrize("path", ["out", "out/", "out/*.json", "'**/r*.json'"])
 def test_a_folder_or_glob_means_its_fresh_visible_members(project, path):
-    project.artifact(f"{{file: {path}, min_files: 2, identity: {{/kind: monthly}}, validator: rows}}")
+    project.artifact(
+        f"{{file: {path}, min_files: 2, identity: {{/kind: monthly}}, validator: rows}}"
+    )
     (project.root / "validators/rows.json").rename(project.root / "validators/rows.yaml")
     project.write("out/r-old.json", "old and broken", age=DAY)
     project.prompt()

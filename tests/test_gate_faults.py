@@ -67,7 +67,10 @@ def test_an_event_from_cursor_is_not_blocked_for_ever(report):
 
 def test_a_payload_that_never_ends_blocks_before_the_hosts_timeout(report):
     reader, writer = os.pipe()
-    assert "did not arrive" in answer(report.cli("hook", "--timeout", "1", input=None, stdin=reader)).reason
+    assert (
+        "did not arrive"
+        in answer(report.cli("hook", "--timeout", "1", input=None, stdin=reader)).reason
+    )
     os.close(reader)
     os.close(writer)
 
@@ -75,12 +78,16 @@ def test_a_payload_that_never_ends_blocks_before_the_hosts_timeout(report):
 def test_the_hosts_timeout_bounds_all_runs_together(project):
     for name in "abc":
         project.contract("artifacts: {a: {command: sleep 300}}", name)
-    payload = project.payload("TaskCompleted", task_id="1", task_subject="[contract:a] [contract:b] [contract:c]")
+    payload = project.payload(
+        "TaskCompleted", task_id="1", task_subject="[contract:a] [contract:b] [contract:c]"
+    )
     assert answer(project.cli("hook", "--timeout", "6", input=payload, timeout=60)).blocked
     assert {receipt["reason"] for receipt in project.receipts("outcome")} == {"timed_out"}
 
 
-@pytest.mark.parametrize("module", ["outcome_gate.hook", "outcome_gate.hook.dispatch", "yaml", "jsonschema_rs"])
+@pytest.mark.parametrize(
+    "module", ["outcome_gate.hook", "outcome_gate.hook.dispatch", "yaml", "jsonschema_rs"]
+)
 def test_a_failed_import(report, module):
     report.write("out/report.json", GOOD)
     with with_preamble(report, f"import sys; sys.modules[{module!r}] = None"):
@@ -172,7 +179,10 @@ def test_kill_9_at_each_write(report, event):
         report.write("out/report.json", GOOD)
         with killed_at(report, write if event == "TaskCompleted" else 0):
             allowed = not report.complete().blocked
-        assert not allowed or json.loads(report.log.read_bytes().splitlines()[-1])["state"] == "verified"
+        assert (
+            not allowed
+            or json.loads(report.log.read_bytes().splitlines()[-1])["state"] == "verified"
+        )
         assert not report.complete().blocked
         if not (report.home / f"killed-{write}").exists():
             break
@@ -205,7 +215,17 @@ def test_32_completions_at_once_after_a_torn_line(project, sessions):
 
 def test_an_idle_event_imports_almost_nothing(report):
     """This guards the speed of every turn without timing anything."""
-    heavy = {"typing", "dataclasses", "pathlib", "subprocess", "argparse", "yaml", "jsonschema", "rich", "hashlib"}
+    heavy = {
+        "typing",
+        "dataclasses",
+        "pathlib",
+        "subprocess",
+        "argparse",
+        "yaml",
+        "jsonschema",
+        "rich",
+        "hashlib",
+    }
 
     def imported(event, **fields):
         argv = [sys.executable, "-I", "-X", "importtime", "-m", "outcome_gate", "hook"]
@@ -243,9 +263,15 @@ def test_no_marker_reaches_a_receipt_an_export_or_the_page(project, serve):
     project.write("MARKER/MARKER.json", "MARKER again")
     project.cli("progress")
     project.prompt("[waive] MARKER")
-    assert {receipt["kind"] for receipt in project.receipts()} == {"start", "outcome", "progress", "decision"}
+    assert {receipt["kind"] for receipt in project.receipts()} == {
+        "start",
+        "outcome",
+        "progress",
+        "decision",
+    }
     outputs = [
-        project.cli(*words).stdout for words in (["export"], ["report", "--html", "-"], ["report", "--markdown"])
+        project.cli(*words).stdout
+        for words in (["export"], ["report", "--html", "-"], ["report", "--markdown"])
     ]
     for text in (project.log.read_text(), *outputs):
         assert "report" in text

@@ -3,7 +3,9 @@
 import pytest
 
 FIX = "echo 2 | tee src/a tests/a; git commit -qam fix"
-OTHERS = "git clone -q ../remote ../other; cd ../other; git commit -q --allow-empty -m more; git push -q"
+OTHERS = (
+    "git clone -q ../remote ../other; cd ../other; git commit -q --allow-empty -m more; git push -q"
+)
 
 
 @pytest.fixture
@@ -14,7 +16,9 @@ def repository(project):
     project.sh(
         "git switch -qc old; echo 0 | tee src/a tests/a; GIT_COMMITTER_DATE=2020-01-01T00:00Z git commit -qam old"
     )
-    project.sh("git switch -q main; git init -q --bare -b main ../remote; git remote add origin ../remote")
+    project.sh(
+        "git switch -q main; git init -q --bare -b main ../remote; git remote add origin ../remote"
+    )
     project.sh("git push -q origin main old; echo mine > scratch")
     return project
 
@@ -29,7 +33,10 @@ def repository(project):
         (FIX, "missing not_pushed"),
         (f"{FIX}; git update-ref refs/remotes/origin/main HEAD", "missing not_pushed"),
         ("git commit -q --allow-empty -m fix; git push -q origin main", "missing empty"),
-        ("echo 2 > src/a; git commit -qam fix; git push -q origin main", "wrong_artifact paths_untouched"),
+        (
+            "echo 2 > src/a; git commit -qam fix; git push -q origin main",
+            "wrong_artifact paths_untouched",
+        ),
         (f"{FIX}; git push -q origin main; echo 2 > src/forgotten", "validator_failed uncommitted"),
         (f"{FIX}; git push -q origin main; rm notes", "validator_failed uncommitted"),
         ("git switch -q old", "uncertain old_commit"),
@@ -62,7 +69,10 @@ def test_outside_a_repository_it_is_unverified(project):
     [
         (f"{FIX}; git push -q origin HEAD:mian", "missing not_pushed"),
         (f"git switch -qc fix; {FIX}; git push -q origin HEAD:fxi", "missing not_pushed"),
-        (f"git switch -q --detach; {FIX}; git push -q origin HEAD:refs/heads/mian", "missing not_pushed"),
+        (
+            f"git switch -q --detach; {FIX}; git push -q origin HEAD:refs/heads/mian",
+            "missing not_pushed",
+        ),
         (f"git switch -q --detach; {FIX}; git push -q origin HEAD:main", "verified"),
         (f"git switch -qc side; {FIX}; git push -q origin HEAD:main", "verified"),
         (f"git switch -qc fix; {FIX}; git push -qu origin fix:team/fix", "verified"),

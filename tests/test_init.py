@@ -9,7 +9,10 @@ THEIRS = {
     "model": "café",
     "env": {"A": "1"},
     "permissions": {"ask": ["Edit(/contracts/**)"], "allow": ["Bash(ls)"]},
-    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "outcome-gate status"}]}], "Other": []},
+    "hooks": {
+        "Stop": [{"hooks": [{"type": "command", "command": "outcome-gate status"}]}],
+        "Other": [],
+    },
 }
 
 
@@ -33,7 +36,9 @@ def test_uninstall_keeps_contracts_and_receipts(report):
     assert (report.root / "contracts/report.yaml").exists()
 
 
-@pytest.mark.parametrize("text", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', '{"a": 1, "a": 2}'])
+@pytest.mark.parametrize(
+    "text", ['{"a": 1,}', "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}', '{"a": 1, "a": 2}']
+)
 @pytest.mark.parametrize("command", ["init", "uninstall"])
 def test_settings_that_do_not_parse_are_left_alone(bare, text, command):
     bare.write(".claude/settings.local.json", text)
@@ -83,7 +88,10 @@ def test_the_hosts_timeout_outlasts_the_longest_contract(project):
 
 
 def python_project(project):
-    project.write("tests/test_a.py", "def test_good(): pass\ndef test_bad(): assert 0\ndef test_bad_too(): pass")
+    project.write(
+        "tests/test_a.py",
+        "def test_good(): pass\ndef test_bad(): assert 0\ndef test_bad_too(): pass",
+    )
     project.write("tests/test_b.py", "import absent")
     project.commit()
 
@@ -95,7 +103,10 @@ def test_init_offers_a_first_contract_and_writes_it_only_on_acceptance(bare):
     assert "known_failures: 2 tests" in bare.cli("init", "--yes").stdout
     assert bare.json("lint") == {"contracts": ["tests"], "errors": [], "advice": []}
     bare.hooks = json.loads(bare.settings.read_text())["hooks"]
-    for work, blocked in (("echo > lib.py", False), ("echo 'def test_bad_too(): assert 0' >> tests/test_a.py", True)):
+    for work, blocked in (
+        ("echo > lib.py", False),
+        ("echo 'def test_bad_too(): assert 0' >> tests/test_a.py", True),
+    ):
         bare.prompt("change something")
         bare.sh(work)
         assert bare.stop().blocked == blocked
@@ -104,7 +115,10 @@ def test_init_offers_a_first_contract_and_writes_it_only_on_acceptance(bare):
 
 def test_init_asks_on_a_terminal(bare):
     python_project(bare)
-    assert "[Y/n]" in bare.run(["script", "-qec", "outcome-gate init", "/dev/null"], input="y\n").stdout
+    assert (
+        "[Y/n]"
+        in bare.run(["script", "-qec", "outcome-gate init", "/dev/null"], input="y\n").stdout
+    )
     assert bare.json("lint")["contracts"] == ["tests"]
 
 
@@ -119,7 +133,10 @@ def test_init_asks_on_a_terminal(bare):
             'tests: "NODE_OPTIONS',
         ),
         (
-            {"package.json": '{"scripts": {"test": "vitest --globals"}}', "a.test.js": "test('a', () => {})"},
+            {
+                "package.json": '{"scripts": {"test": "vitest --globals"}}',
+                "a.test.js": "test('a', () => {})",
+            },
             'tests: "npm test --',
         ),
         ({"package.json": '{"scripts": {"test": "exit 0"}}'}, 'command: "npm test"'),

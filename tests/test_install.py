@@ -19,7 +19,9 @@ def source(tmp_path):
     copy = tmp_path / "a checkout"
     copy.mkdir()
     for name in SHIPPED:
-        (shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy)(REPOSITORY / name, copy / name)
+        (shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy)(
+            REPOSITORY / name, copy / name
+        )
     return copy
 
 
@@ -27,9 +29,19 @@ def source(tmp_path):
 def newcomer(tmp_path):
     """A user with no outcome-gate on PATH, who can reach the package index."""
     user = Project(tmp_path, "it's a projéct", init=False)
-    network = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_", "SSL_"))}
-    network |= {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
-    user.env |= {**network, "PATH": f"{user.home}/.local/bin:/usr/bin:/bin", "PYTHON": sys._base_executable}
+    network = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("PIP_", "UV_", "SSL_"))
+    }
+    network |= {
+        name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")
+    }
+    user.env |= {
+        **network,
+        "PATH": f"{user.home}/.local/bin:/usr/bin:/bin",
+        "PYTHON": sys._base_executable,
+    }
     return user
 
 
@@ -59,14 +71,19 @@ def test_install_sh_installs_upgrades_survives_a_failure_and_uninstalls(newcomer
 
     assert newcomer.run([installer, "--uninstall"]).returncode == 0
     assert not newcomer.settings.exists()
-    assert not [*newcomer.home.glob(".local/bin/*"), *newcomer.home.glob(".local/share/outcome-gate")]
+    assert not [
+        *newcomer.home.glob(".local/bin/*"),
+        *newcomer.home.glob(".local/share/outcome-gate"),
+    ]
 
 
 def test_a_missing_extra_is_unverified_with_the_command_that_installs_it(newcomer, source, serve):
     newcomer.run([source / "install.sh", newcomer.root])
     newcomer.hooks = json.loads(newcomer.settings.read_text())["hooks"]
     page = f"{{url: '{serve({'/': (200, {}, b'x')}).url}', browser: {{text: x}}}}"
-    newcomer.contract(f"artifacts:\n  a: {page}\n  b: {{sql: SELECT 1, database: 'postgresql:///a', equals: 1}}")
+    newcomer.contract(
+        f"artifacts:\n  a: {page}\n  b: {{sql: SELECT 1, database: 'postgresql:///a', equals: 1}}"
+    )
     assert newcomer.verdict() == "unverified extra_missing"
     for extra in ("browser", "postgres"):
         assert f"OUTCOME_GATE_EXTRAS={extra} ./install.sh" in newcomer.reply.reason
@@ -80,7 +97,9 @@ def test_a_package_is_complete_without_the_checkout(newcomer, source, tmp_path, 
     if origin == "wheel":
         newcomer.sh(f"{uv} build --python $PYTHON --wheel -o {tmp_path} {checkout}")
         (package,) = tmp_path.glob("*.whl")
-        assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(package).namelist()} == {"outcome_gate"}
+        assert {
+            name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(package).namelist()
+        } == {"outcome_gate"}
     else:
         newcomer.sh(f"cd {checkout}; git init -q; git add -A; git commit -qm x")
         package = f"git+file://{checkout}"
@@ -89,7 +108,9 @@ def test_a_package_is_complete_without_the_checkout(newcomer, source, tmp_path, 
     else:
         newcomer.sh(f"$PYTHON -m venv ~/.local; ~/.local/bin/pip install --quiet {package}")
     shutil.rmtree(checkout)
-    assert DEMO in newcomer.sh("outcome-gate demo; outcome-gate init; outcome-gate new a; outcome-gate doctor")
+    assert DEMO in newcomer.sh(
+        "outcome-gate demo; outcome-gate init; outcome-gate new a; outcome-gate doctor"
+    )
     assert_blocks(newcomer)
     newcomer.sh("outcome-gate report --html page.html")
 

@@ -13,7 +13,9 @@ def with_known_failure(project, command):
     project.artifact(f"{{tests: {json.dumps(command)}, known_failures: [test_known]}}")
     project.write("lib.py", "def value():\n    return 1\n")
     project.write("conftest.py", "")
-    project.write("a/test_a.py", "import lib\ndef test_known(): assert lib.value() == 2\ndef test_a(): pass\n")
+    project.write(
+        "a/test_a.py", "import lib\ndef test_known(): assert lib.value() == 2\ndef test_a(): pass\n"
+    )
     project.write("b/test_b.py", "def test_b(): pass\n")
     project.commit()
     project.prompt()
@@ -41,7 +43,10 @@ def test_it_hides_no_other_fault(project, command, fault):
 
 
 def test_an_early_stop_that_cannot_be_prevented_is_no_pass(project):
-    assert with_known_failure(project, "python3 -E -m pytest -x b a").verdict() == "validator_failed nonzero_exit"
+    assert (
+        with_known_failure(project, "python3 -E -m pytest -x b a").verdict()
+        == "validator_failed nonzero_exit"
+    )
 
 
 def test_a_failure_that_is_not_known_still_stops_the_next_command(project):
@@ -50,18 +55,23 @@ def test_a_failure_that_is_not_known_still_stops_the_next_command(project):
     assert not (project.root.parent / "deployed").exists()
 
 
-@pytest.mark.parametrize(("rest", "verdict"), [("", "verified"), (" && true", "unverified bad_report")])
+@pytest.mark.parametrize(
+    ("rest", "verdict"), [("", "verified"), (" && true", "unverified bad_report")]
+)
 def test_under_another_runner_a_later_command_is_not_taken_on_trust(project, rest, verdict):
     project.artifact(f"{{tests: '{RUNNERS['node:test']}{rest}', known_failures: [known]}}")
     project.write(
-        "a.test.mjs", "import {test} from 'node:test'; test('ok', () => {}); test('known', () => { throw 1 })"
+        "a.test.mjs",
+        "import {test} from 'node:test'; test('ok', () => {}); test('known', () => { throw 1 })",
     )
     project.prompt()
     assert project.verdict() == verdict
 
 
 @pytest.mark.parametrize("in_next_turn", [True, False])
-@pytest.mark.parametrize("work", ["git checkout main lib.py", "echo 'def value(): return 333' > lib.py"])
+@pytest.mark.parametrize(
+    "work", ["git checkout main lib.py", "echo 'def value(): return 333' > lib.py"]
+)
 def test_once_mended_it_may_not_break_again(project, in_next_turn, work):
     with_known_failure(project, "pytest").write("lib.py", "def value(): return 2")
     assert project.verdict() == "verified"
@@ -78,7 +88,9 @@ def test_once_mended_it_may_not_break_again(project, in_next_turn, work):
 
 
 def test_a_branch_that_lacks_the_mend_is_still_excused(project):
-    with_known_failure(project, "pytest").sh("git switch -qc fix; echo 'def value(): return 2' > lib.py")
+    with_known_failure(project, "pytest").sh(
+        "git switch -qc fix; echo 'def value(): return 2' > lib.py"
+    )
     assert not project.stop().blocked
     project.sh("git commit -qam fix; git switch -q main")
     project.prompt()

@@ -87,7 +87,8 @@ def test_a_rerun_that_is_no_longer_needed_loses_nothing(project):
     project.artifact("{tests: pytest -q --reruns 2}")
     project.write("lib.py", "TRIES = 3")
     project.write(
-        "test_a.py", "import lib\ntries = []\ndef test_a():\n    tries.append(1)\n    assert len(tries) == lib.TRIES"
+        "test_a.py",
+        "import lib\ntries = []\ndef test_a():\n    tries.append(1)\n    assert len(tries) == lib.TRIES",
     )
     project.commit()
     project.prompt()
@@ -108,7 +109,8 @@ def test_a_rerun_that_is_no_longer_needed_loses_nothing(project):
     ],
 )
 @pytest.mark.parametrize(
-    ("work", "verdict"), [("echo 'def test_new(): pass' >> a/test_a.py", "verified"), ("sed -i 1d a/test_a.py", LOST)]
+    ("work", "verdict"),
+    [("echo 'def test_new(): pass' >> a/test_a.py", "verified"), ("sed -i 1d a/test_a.py", LOST)],
 )
 def test_every_report_counts(project, command, work, verdict):
     project.artifact(f"{{tests: '{command}'}}")
@@ -124,7 +126,11 @@ def test_every_report_counts(project, command, work, verdict):
 @pytest.mark.parametrize("broken", ["import absent\n", "def (:\n"])
 @pytest.mark.parametrize(
     ("work", "verdict"),
-    [("rm tests/test_b.py", LOST), (": > tests/test_b.py", LOST), ("sed -i 1d tests/test_b.py", "verified")],
+    [
+        ("rm tests/test_b.py", LOST),
+        (": > tests/test_b.py", LOST),
+        ("sed -i 1d tests/test_b.py", "verified"),
+    ],
 )
 def test_a_file_that_could_not_be_imported_at_the_start(project, broken, work, verdict):
     suite(project).write("tests/test_b.py", f"{broken}def test_b(): pass\n")

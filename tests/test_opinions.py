@@ -40,12 +40,16 @@ def test_a_person_never_approves_bytes_that_are_no_longer_there(notes):
 
 def test_an_approval_is_about_artifacts_with_bytes(project):
     project.contract("artifacts:\n  a: {command: true}\n  b: {approval: [a]}")
-    assert "report.yaml:3: `a` is no file or url or sql or git artifact" in project.cli("lint").stdout
+    assert (
+        "report.yaml:3: `a` is no file or url or sql or git artifact" in project.cli("lint").stdout
+    )
 
 
 def judged(project, command, text="A summary"):
     contract = project.example("summary")
-    contract.write_text(contract.read_text().replace('[claude, -p, --tools, ""]', f"|\n      {command}"))
+    contract.write_text(
+        contract.read_text().replace('[claude, -p, --tools, ""]', f"|\n      {command}")
+    )
     project.prompt()
     project.write("out/summary.md", text)
     return project.verdict()
@@ -69,7 +73,10 @@ def test_a_judges_answer(project, command, verdict):
 
 
 def test_a_judge_is_not_asked_about_a_failed_artifact(project):
-    assert judged(project, f"touch {project.root}/asked; echo PASS", "TODO") == "validator_failed nonzero_exit"
+    assert (
+        judged(project, f"touch {project.root}/asked; echo PASS", "TODO")
+        == "validator_failed nonzero_exit"
+    )
     assert "line 1: TODO" in project.reply.reason
     assert not (project.root / "asked").exists()
 
@@ -77,7 +84,11 @@ def test_a_judge_is_not_asked_about_a_failed_artifact(project):
 def test_a_judges_receipt_and_pinned_rubric(project):
     assert judged(project, f"echo >> {project.home}/asked; echo PASS") == "verified"
     rubric, record = project.root / "validators/summary-rubric-v1.md", project.last["artifacts"][1]
-    assert (record["rubric"], record["model"], record["deterministic"]) == ("summary-rubric-v1", "sonnet", False)
+    assert (record["rubric"], record["model"], record["deterministic"]) == (
+        "summary-rubric-v1",
+        "sonnet",
+        False,
+    )
     assert record["rubric_sha256"] == hashlib.sha256(rubric.read_bytes()).hexdigest()
     assert not project.stop().blocked
     assert (project.home / "asked").read_text() == "\n"
@@ -87,7 +98,10 @@ def test_a_judges_receipt_and_pinned_rubric(project):
 
 def test_a_judge_that_enters_the_project_does_not_enter_the_gate(project):
     payload = project.write("payload", project.payload("Stop"))
-    assert judged(project, f'cd "$OUTCOME_GATE_PROJECT"; outcome-gate hook < {payload}; echo PASS') == "verified"
+    assert (
+        judged(project, f'cd "$OUTCOME_GATE_PROJECT"; outcome-gate hook < {payload}; echo PASS')
+        == "verified"
+    )
     assert project.states() == ["verified"]
 
 

@@ -27,7 +27,9 @@ def test_every_file_may_be_saved_this_way(project, saving, ending):
     checks = f"    identity: {{{pointer}: été 報告}}\n    contains: été\n    validator: rows\n"
     project.write(".outcome-gate/config.yaml", save("# été\nrequire_contract: true\n"))
     project.write("validators/rows.json", save(json.dumps(json.loads(SCHEMA), indent=1)))
-    project.contract(save(f"when:\n  task: résumé\nartifacts:\n  a:\n    file: a.{ending}\n{checks}"))
+    project.contract(
+        save(f"when:\n  task: résumé\nartifacts:\n  a:\n    file: a.{ending}\n{checks}")
+    )
     project.prompt("hello")
     for rows, verdict in (("", "validator_failed schema_violation"), ("1", "verified")):
         project.write(f"a.{ending}", save(ARTIFACTS[ending] % rows))
@@ -42,7 +44,9 @@ def test_settings_may_be_saved_this_way(bare, saving):
     assert json.loads(bare.settings.read_text(encoding="utf-8"))["model"] == "報告"
 
 
-@pytest.mark.parametrize(("keys", "cause"), [("contains: été", "not valid UTF-8"), ("validator: rows", "utf-8")])
+@pytest.mark.parametrize(
+    ("keys", "cause"), [("contains: été", "not valid UTF-8"), ("validator: rows", "utf-8")]
+)
 def test_a_legacy_encoding_is_named(project, keys, cause):
     project.artifact(f"{{file: a.json, {keys}}}")
     project.prompt()
@@ -54,9 +58,13 @@ def test_a_legacy_locale_and_an_awkward_folder(tmp_path):
     project = Project(tmp_path, 'l\'été "報告" $HOME')
     project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert project.cli("init", "--shared").returncode == 0
-    project.hooks = json.loads((project.root / ".claude/settings.json").read_text(encoding="utf-8"))["hooks"]
+    project.hooks = json.loads(
+        (project.root / ".claude/settings.json").read_text(encoding="utf-8")
+    )["hooks"]
     project.write("validators/check.sh", 'grep -q é "$1"')
-    project.contract("protect: [src]\nartifacts: {été: {file: résumé 報告.txt, validator: check}}", "été")
+    project.contract(
+        "protect: [src]\nartifacts: {été: {file: résumé 報告.txt, validator: check}}", "été"
+    )
     project.commit()
     project.prompt("[contract:été]")
     assert "résumé 報告.txt" in project.stop().reason

@@ -22,15 +22,27 @@ REPAIR = {
 
 def talk(project, host, *steps):
     if host == "codex":
-        project.write("../home/.codex/config.toml", f'[projects."{project.root}"]\ntrust_level = "trusted"\n')
+        project.write(
+            "../home/.codex/config.toml", f'[projects."{project.root}"]\ntrust_level = "trusted"\n'
+        )
         argv = ["exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "-m", "mock"]
         argv, env = [*argv, "-c", "model_provider=mock", "-c", PROVIDER, TAG], {}
     elif host == "gemini":
-        project.write("../home/.gemini/settings.json", '{"security": {"auth": {"selectedType": "gemini-api-key"}}}')
+        project.write(
+            "../home/.gemini/settings.json",
+            '{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
+        )
         argv = ["-p", TAG, "--yolo", "-m", "mock"]
-        env = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": "{model}", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        env = {
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": "{model}",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
     else:
-        argv, env = ["-p", TAG, "--allow-all-tools"], {"COPILOT_OFFLINE": "true", "COPILOT_ALLOW_ALL": "true"}
+        argv, env = (
+            ["-p", TAG, "--allow-all-tools"],
+            {"COPILOT_OFFLINE": "true", "COPILOT_ALLOW_ALL": "true"},
+        )
         env |= {"COPILOT_PROVIDER_BASE_URL": "{model}/v1", "COPILOT_MODEL": "mock"}
     return drive(project, [CLIENTS / host, *argv], steps, env=env)
 
@@ -62,8 +74,13 @@ def test_a_declared_wait_ends_the_turn(report, host):
 
 def test_a_gate_that_cannot_start_blocks_once(report, host):
     report.cli("uninstall", "--host", "claude")
-    report.sh(f"grep -rl {sys.executable} .codex .gemini .github -s | xargs sed -i 's|{sys.executable}|/gone|'")
-    assert ["unverified, because" in message for message in talk(report, host).heard] == [False, True]
+    report.sh(
+        f"grep -rl {sys.executable} .codex .gemini .github -s | xargs sed -i 's|{sys.executable}|/gone|'"
+    )
+    assert ["unverified, because" in message for message in talk(report, host).heard] == [
+        False,
+        True,
+    ]
 
 
 def test_copilot_is_gated_by_claude_codes_settings_alone(report):
@@ -71,7 +88,10 @@ def test_copilot_is_gated_by_claude_codes_settings_alone(report):
     talk(report, "copilot", say("done"), REPAIR["copilot"])
     assert report.states() == ["missing", "verified"]
     report.settings.write_text(report.settings.read_text().replace(sys.executable, "/gone"))
-    assert ["unverified, because" in message for message in talk(report, "copilot").heard] == [False, True]
+    assert ["unverified, because" in message for message in talk(report, "copilot").heard] == [
+        False,
+        True,
+    ]
 
 
 def test_doctor_and_uninstall(report, host):

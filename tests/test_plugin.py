@@ -19,7 +19,9 @@ TASKS = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
 def plugin(tmp_path):
     """The files that a clone would have."""
     shutil.copytree(
-        REPOSITORY, tmp_path / "the plugin", ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*cache")
+        REPOSITORY,
+        tmp_path / "the plugin",
+        ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*cache"),
     )
     return tmp_path / "the plugin"
 
@@ -38,7 +40,12 @@ def test_it_gates_a_task_and_each_event_is_judged_once(report, plugin, with_sett
         report.cli("uninstall")
     session = drive(report, claude("go", "--plugin-dir", plugin), STEPS, env=TASKS)
     assert session.tasks == {"1": "completed"}
-    assert [receipt.get("state") for receipt in report.receipts()] == [None, "missing", "verified", "verified"]
+    assert [receipt.get("state") for receipt in report.receipts()] == [
+        None,
+        "missing",
+        "verified",
+        "verified",
+    ]
     assert "write-contract" in str(session.requests[0])
 
 
@@ -55,6 +62,11 @@ def test_it_installs_from_the_repository_as_a_marketplace(report, plugin):
 def test_without_the_tool_it_blocks_only_in_a_gated_project(bare, plugin, gated, status):
     if gated:
         bare.write(".outcome-gate/config.yaml", "")
-    session = drive(bare, claude("go", "--plugin-dir", plugin), STEPS[:2], env={**TASKS, "PATH": "/usr/bin:/bin"})
+    session = drive(
+        bare,
+        claude("go", "--plugin-dir", plugin),
+        STEPS[:2],
+        env={**TASKS, "PATH": "/usr/bin:/bin"},
+    )
     assert session.tasks == {"1": status}
     assert ("install.sh" in session.output) == gated

@@ -20,7 +20,9 @@ from outcome_gate.rules import binding
 from outcome_gate.rules.errors import GateError
 from outcome_gate.setup import templates
 
-seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+seeded = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 TASKS = st.sampled_from("12")
 CRASHES = st.sampled_from([0, 0, 0, 1, 2, 3, 4, 5])
 
@@ -40,7 +42,10 @@ class Day(RuleBasedStateMachine):
         lines = self.project.log.read_bytes().splitlines() if self.project.log.exists() else []
         return [json.loads(line) for line in lines if line.endswith(b'"}')]
 
-    @rule(text=st.sampled_from([TAG, "hello", "[approve]", "[waive]", "<task-notification>"]), crash=CRASHES)
+    @rule(
+        text=st.sampled_from([TAG, "hello", "[approve]", "[waive]", "<task-notification>"]),
+        crash=CRASHES,
+    )
     def prompt(self, text, crash):
         with killed_at(self.project, crash):
             self.project.prompt(text)
@@ -55,7 +60,9 @@ class Day(RuleBasedStateMachine):
         self.edits += 1
         report = self.project.root / "out/report.json"
         if what in ("schema", "restore"):
-            self.project.write("validators/rows.json", SCHEMA + " " * self.edits * (what == "schema"))
+            self.project.write(
+                "validators/rows.json", SCHEMA + " " * self.edits * (what == "schema")
+            )
         elif what == "remove":
             report.unlink(missing_ok=True)
         elif what != "touch":
@@ -71,10 +78,18 @@ class Day(RuleBasedStateMachine):
         with killed_at(self.project, crash):
             reply = self.project.complete(subject, task)
         if not reply.blocked:
-            outcomes = [receipt for receipt in self.receipts()[before:] if receipt["kind"] == "outcome"]
-            waived = {receipt["run_id"] for receipt in self.receipts() if receipt.get("decision") == "waive"}
+            outcomes = [
+                receipt for receipt in self.receipts()[before:] if receipt["kind"] == "outcome"
+            ]
+            waived = {
+                receipt["run_id"]
+                for receipt in self.receipts()
+                if receipt.get("decision") == "waive"
+            }
             assert outcomes
-            assert all(r["run_id"] in waived or (r["state"] == "verified" and self.valid) for r in outcomes)
+            assert all(
+                r["run_id"] in waived or (r["state"] == "verified" and self.valid) for r in outcomes
+            )
 
     @rule(message=st.sampled_from(["done", "[waiting: you]"]), crash=CRASHES)
     def end_turn(self, message, crash):
@@ -90,10 +105,24 @@ TestDay = Day.TestCase
 TestDay.settings = settings(seeded, max_examples=15, stateful_step_count=25)
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8)
-WORDS = [*kinds.NAMES, "a", "rows", "validator", "identity", "contains", "params", "when", "changed", "${a}", "[", "\\"]
+WORDS = [
+    *kinds.NAMES,
+    "a",
+    "rows",
+    "validator",
+    "identity",
+    "contains",
+    "params",
+    "when",
+    "changed",
+    "${a}",
+    "[",
+    "\\",
+]
 KEYS = st.sampled_from(WORDS)
 VALUES = st.recursive(
-    SCALARS | KEYS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3)
+    SCALARS | KEYS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
 )
 
 
@@ -124,20 +153,26 @@ def damaged(draw, *samples):
 def test_a_contract_is_usable_or_has_a_problem_with_a_line(tmp_path, data):
     (path := tmp_path / "a.yaml").write_bytes(data)
     contract = reader.read_contract(str(path), str(tmp_path), {"validators": "validators"})
-    assert contract["problem"].startswith("a.yaml:") if contract["problem"] else contract["artifacts"]
+    assert (
+        contract["problem"].startswith("a.yaml:") if contract["problem"] else contract["artifacts"]
+    )
 
 
 @seeded
 @given(
     st.lists(
-        st.sampled_from(["[contract:", "[waiting", "[approve", "]", "[", " ", "=", '"', "a", ":", "\n"])
+        st.sampled_from(
+            ["[contract:", "[waiting", "[approve", "]", "[", " ", "=", '"', "a", ":", "\n"]
+        )
         | st.text(max_size=2)
     )
 )
 def test_a_tag_names_a_contract_and_never_spans_brackets(pieces):
     text = "".join(pieces)
     assert all(name and "[" not in name for name, _ in binding.tagged(text))
-    assert binding.decision(text) is None or text.lstrip().lower().startswith(("[approve", "[waive"))
+    assert binding.decision(text) is None or text.lstrip().lower().startswith(
+        ("[approve", "[waive")
+    )
     assert not binding.declares_wait(text) or "[waiting" in text.lower()
 
 
@@ -156,7 +191,10 @@ FIELDS = [
 
 
 @settings(seeded, max_examples=400)
-@given(st.sampled_from(list(hosts.load("claude").EVENTS)), st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=3))
+@given(
+    st.sampled_from(list(hosts.load("claude").EVENTS)),
+    st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=3),
+)
 def test_a_payload_is_read_or_refused(name, fields):
     event, payload = (
         hosts.blank_event("claude", name, "", 0),
@@ -168,7 +206,11 @@ def test_a_payload_is_read_or_refused(name, fields):
 
 
 @settings(seeded, max_examples=300)
-@given(damaged('<?xml version="1.0" encoding="utf-8"?><testsuite><testcase name="a"><failure/></testcase></testsuite>'))
+@given(
+    damaged(
+        '<?xml version="1.0" encoding="utf-8"?><testsuite><testcase name="a"><failure/></testcase></testsuite>'
+    )
+)
 def test_a_junit_report_is_read_or_refused(tmp_path, data):
     (tmp_path / "a.xml").write_bytes(data)
     with suppress(GateError):

@@ -30,4 +30,8 @@ def test_every_line_is_chained_and_keyed(report):
 def test_the_log_and_state_are_the_owners_alone(report, tmp_path):
     report.complete(env={"XDG_STATE_HOME": str(tmp_path / "xdg")})
     state = tmp_path / "xdg/outcome-gate"
-    assert [path.stat().st_mode & 0o777 for path in (report.log, state, state / "key")] == [0o600, 0o700, 0o600]
+    assert [path.stat().st_mode & 0o777 for path in (report.log, state, state / "key")] == [
+        0o600,
+        0o700,
+        0o600,
+    ]

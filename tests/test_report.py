@@ -27,10 +27,24 @@ def test_the_report_leads_with_verified_and_coverage(night):
     assert f"outcome-gate approve {night.ids['approval']}" in text
     assert f"outcome-gate receipts --run {night.ids['given up']}" in text
     figures = night.json("report")
-    assert figures["contracts"]["report"] == {"verified": 2, "needs_human": 1, "waived": 1, "unfinished": 1}
-    assert [states["verified"] for name, states in figures["validators"].items() if "not run" not in name] == [2]
-    assert night.cli("report", "--contract", "notes").stdout.startswith("Verified 0/1 (0%)   Coverage 6/8")
-    assert [night.json("report", flag, "1h")["expected"] for flag in ("--since", "--until")] == [6, 0]
+    assert figures["contracts"]["report"] == {
+        "verified": 2,
+        "needs_human": 1,
+        "waived": 1,
+        "unfinished": 1,
+    }
+    assert [
+        states["verified"]
+        for name, states in figures["validators"].items()
+        if "not run" not in name
+    ] == [2]
+    assert night.cli("report", "--contract", "notes").stdout.startswith(
+        "Verified 0/1 (0%)   Coverage 6/8"
+    )
+    assert [night.json("report", flag, "1h")["expected"] for flag in ("--since", "--until")] == [
+        6,
+        0,
+    ]
     assert "**Verified 2/6 (33%)**" in night.cli("report", "--markdown").stdout
 
 
@@ -49,9 +63,15 @@ def test_unchecked_work_never_looks_healthy(project):
 def test_damage_and_unknown_fields_are_counted(night):
     with_line(night, added_later={"a": 1})
     with night.log.open("ab") as log:
-        log.write(b'{"v":1,"ki\n\xff\xfe\n[]\n{"v":2,"kind":"outcome"}\n\n' + b"[" * 100_000 + b"\n")
+        log.write(
+            b'{"v":1,"ki\n\xff\xfe\n[]\n{"v":2,"kind":"outcome"}\n\n' + b"[" * 100_000 + b"\n"
+        )
     figures = night.json("report")
-    assert (figures["verified"], figures["damaged_lines"], figures["receipts_with_unknown_fields"]) == (3, 5, 1)
+    assert (
+        figures["verified"],
+        figures["damaged_lines"],
+        figures["receipts_with_unknown_fields"],
+    ) == (3, 5, 1)
     for command in ("report", "receipts", "export"):
         done = night.cli(command)
         assert done.returncode == 0
@@ -74,12 +94,16 @@ def test_overlapping_logs_count_a_run_once_and_duckdb_agrees(night, monkeypatch)
     figures = night.json("report", *night.root.glob("logs/*"))
     query = re.search(r"```sql\n(.*?)```", (REPOSITORY / "docs/receipts.md").read_text(), re.S)[1]
     monkeypatch.chdir(night.root)
-    assert duckdb.sql(query).fetchall() == [(figures["verified"], 506, figures["coverage"]["total"])]
+    assert duckdb.sql(query).fetchall() == [
+        (figures["verified"], 506, figures["coverage"]["total"])
+    ]
 
 
 def test_a_runs_story_has_the_feedback_that_the_agent_saw(night):
     story = night.cli("receipts", "--run", night.ids["after repair"][:8]).stdout
-    assert re.search(r"start.*missing.*out/report.json.*validator_failed.*/rows.*verified", story, re.S)
+    assert re.search(
+        r"start.*missing.*out/report.json.*validator_failed.*/rows.*verified", story, re.S
+    )
     listed = night.cli("receipts", "--json", "--state", "needs_human").stdout.splitlines()
     assert {json.loads(line)["run_id"] for line in listed} == {night.ids["given up"]}
     assert len(night.cli("receipts", "-n", "3").stdout.splitlines()) == 3
@@ -88,7 +112,9 @@ def test_a_runs_story_has_the_feedback_that_the_agent_saw(night):
 def test_follow_prints_new_receipts_across_an_archive(report):
     report.prompt()
     command = [BIN / "outcome-gate", "receipts", "--follow"]
-    with subprocess.Popen(command, cwd=report.root, env=report.env, stdout=subprocess.PIPE, text=True) as follower:
+    with subprocess.Popen(
+        command, cwd=report.root, env=report.env, stdout=subprocess.PIPE, text=True
+    ) as follower:
         try:
             assert "start" in follower.stdout.readline()
             report.complete()
@@ -101,12 +127,18 @@ def test_follow_prints_new_receipts_across_an_archive(report):
 
 def labels(project, command="status"):
     done = project.cli(command, "--json")
-    return done.returncode, {run["run_id"]: run["status"] for run in json.loads(done.stdout)["runs"]}
+    return done.returncode, {
+        run["run_id"]: run["status"] for run in json.loads(done.stdout)["runs"]
+    }
 
 
 def test_status_names_what_needs_a_person(night):
     ids = night.ids
-    wanted = {ids["given up"]: "needs a person", ids["approval"]: "needs a person", ids["unfinished"]: "working"}
+    wanted = {
+        ids["given up"]: "needs a person",
+        ids["approval"]: "needs a person",
+        ids["unfinished"]: "working",
+    }
     assert labels(night) == (75, wanted)
     for name in ("given up", "approval"):
         night.person("waive", ids[name])
@@ -153,11 +185,16 @@ def test_the_page_in_chromium(night):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=night.sh("command -v chromium"))
         page, trouble = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
-        page.on("request", lambda request: request.url.startswith("file:") or trouble.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith("file:") or trouble.append(request.url),
+        )
         page.on("pageerror", lambda error: trouble.append(error))
         page.goto(f"file://{night.root}/small.html")
         assert page.locator(".headline b").all_inner_texts() == ["2/7 (28%)", "7/9 (77%)"]
-        assert "2 verified" in " ".join(bar.get_attribute("aria-label") for bar in page.locator(".chart div").all())
+        assert "2 verified" in " ".join(
+            bar.get_attribute("aria-label") for bar in page.locator(".chart div").all()
+        )
         assert (page.locator("img").count(), page.title()) == (0, "outcome-gate report")
         assert page.locator("summary b").first.text_content() == HOSTILE
         assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -166,7 +203,11 @@ def test_the_page_in_chromium(night):
         page.select_option("#state", "")
         page.fill("#search", night.ids["after repair"])
         page.click("summary")
-        assert page.locator("li .state").all_inner_texts() == ["✗ missing", "✗ validator_failed", *["✓ verified"] * 2]
+        assert page.locator("li .state").all_inner_texts() == [
+            "✗ missing",
+            "✗ validator_failed",
+            *["✓ verified"] * 2,
+        ]
         light = page.evaluate("getComputedStyle(document.body).backgroundColor")
         page.emulate_media(color_scheme="dark")
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light

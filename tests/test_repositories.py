@@ -16,7 +16,9 @@ def with_library(request, project):
     if request.param == "nested repository":
         project.sh("git clone -q ../library")
     else:
-        project.sh("git -c protocol.file.allow=always submodule -q add ../library; git commit -qm x")
+        project.sh(
+            "git -c protocol.file.allow=always submodule -q add ../library; git commit -qm x"
+        )
     if request.param == "hidden submodule":
         project.sh("git config submodule.library.ignore all")
     project.write("library/notes", "the user's own")
@@ -41,7 +43,11 @@ def test_protect_reaches_inside(with_library, work, verdict):
 @pytest.mark.parametrize("was_clean", [True, False])
 @pytest.mark.parametrize(
     ("work", "binds"),
-    [("echo 2 > b.py", True), ("echo 2 > c.py; git add -A; git commit -qm x", True), ("echo 2 > notes", False)],
+    [
+        ("echo 2 > b.py", True),
+        ("echo 2 > c.py; git add -A; git commit -qm x", True),
+        ("echo 2 > notes", False),
+    ],
 )
 def test_changed_reaches_inside(with_library, was_clean, work, binds):
     with_library.artifact("{command: false}", "when: {changed: '*.py'}")
@@ -65,12 +71,16 @@ def test_a_worktrees_start_is_known_whatever_stores_the_refs(repository, tmp_pat
     repository.sh("git commit -qam x")
     repository.prompt("hello")
     time.sleep(1)
-    repository.sh("git worktree add -q ../side; cd ../side; touch a.py; git add -A; git commit -qm x")
+    repository.sh(
+        "git worktree add -q ../side; cd ../side; touch a.py; git add -A; git commit -qm x"
+    )
     repository.cwd = tmp_path / "side"
     assert repository.stop().blocked
 
 
-@pytest.mark.parametrize(("between", "verdict"), [("true", "verified"), ("git switch -qc other", "stale")])
+@pytest.mark.parametrize(
+    ("between", "verdict"), [("true", "verified"), ("git switch -qc other", "stale")]
+)
 def test_a_switch_of_branch_is_seen_whatever_stores_the_refs(repository, between, verdict):
     repository.prompt("hello")
     repository.write("out/report.json", GOOD)

@@ -39,7 +39,9 @@ def test_prompts_and_tasks_share_one_run(report):
 
 def test_a_tag_added_by_an_update_binds(report):
     report.prompt("hello")
-    reply = report.send("PostToolUse", tool_name="TaskUpdate", tool_input={"taskId": "1", "subject": TAG})
+    reply = report.send(
+        "PostToolUse", tool_name="TaskUpdate", tool_input={"taskId": "1", "subject": TAG}
+    )
     assert "out/report.json" in reply.context
     assert report.verdict(subject="renamed") == "missing not_found"
 
@@ -98,7 +100,13 @@ def test_no_repair_is_asked_for_work_that_must_not_be_retried(report):
 def test_unverified_uses_no_attempt_and_blocks_stop_once(project):
     project.artifact("{command: exit 127}")
     project.prompt()
-    assert [project.complete().output.get("continue") for _ in range(5)] == [None, False, False, False, False]
+    assert [project.complete().output.get("continue") for _ in range(5)] == [
+        None,
+        False,
+        False,
+        False,
+        False,
+    ]
     assert [project.stop().blocked for _ in range(2)] == [True, False]
     assert set(project.states()) == {"unverified"}
 
@@ -138,7 +146,9 @@ def test_a_chance_match_blocks_once(report, prompt, blocks):
     assert [report.stop().blocked for _ in range(blocks + 1)] == [True] * blocks + [False]
 
 
-@pytest.mark.parametrize(("turns_between", "verdict"), [(0, "verified"), (1, "stale unchanged_since_start")])
+@pytest.mark.parametrize(
+    ("turns_between", "verdict"), [(0, "verified"), (1, "stale unchanged_since_start")]
+)
 def test_a_dormant_run_resumes_only_in_the_very_next_turn(project, turns_between, verdict):
     project.contract("repair_attempts: 1\nartifacts: {a: {file: a}, b: {file: b}}")
     project.prompt()
@@ -152,7 +162,9 @@ def test_a_dormant_run_resumes_only_in_the_very_next_turn(project, turns_between
     assert project.verdict() == verdict
 
 
-@pytest.mark.parametrize(("between", "verdict"), [("true", "verified"), ("git switch -qc other", "stale")])
+@pytest.mark.parametrize(
+    ("between", "verdict"), [("true", "verified"), ("git switch -qc other", "stale")]
+)
 def test_an_interrupted_turn_keeps_its_baseline_on_the_same_branch(report, between, verdict):
     report.commit()
     report.prompt("hello")
@@ -229,7 +241,10 @@ def test_a_supplied_start_lets_mtime_decide(report, ago, verdict):
         ("echo 2 > src/a.py; git add -A && git commit -qm x || true", True),
         ("git add -A && git commit -qm x || true", False),
         ("touch src/a.py src/dirty.py", False),
-        ("echo 2 > src/notes.md; echo 2 > other.py; mkdir src/__pycache__; touch src/__pycache__/a", False),
+        (
+            "echo 2 > src/notes.md; echo 2 > other.py; mkdir src/__pycache__; touch src/__pycache__/a",
+            False,
+        ),
     ],
 )
 def test_changed_binds_once_such_a_file_has_changed(project, git, work, binds):
@@ -407,7 +422,10 @@ def test_a_broken_contract_binds_by_its_last_readable_when(report):
 
 def test_a_broken_config_completes_no_task(report):
     report.write(".outcome-gate/config.yaml", "require_contracts: true")
-    assert "config.yaml:1: unknown key `require_contracts`. Did you mean" in report.prompt("hello").notice
+    assert (
+        "config.yaml:1: unknown key `require_contracts`. Did you mean"
+        in report.prompt("hello").notice
+    )
     assert "config.yaml:1" in report.complete("anything").reason
     assert report.verdict(task="2") == "unverified bad_contract"
 
@@ -440,7 +458,9 @@ def test_leaving_the_project_evades_nothing(report, tmp_path):
     report.prompt("hello")
     for number, folder in enumerate([tmp_path, Project(tmp_path, "other").root]):
         report.cwd = folder
-        assert report.verdict(subject="write monthly report", task=str(number)) == "missing not_found"
+        assert (
+            report.verdict(subject="write monthly report", task=str(number)) == "missing not_found"
+        )
 
 
 def test_a_nested_repository_is_no_root(report):
@@ -461,9 +481,13 @@ def test_a_worktree_without_contracts_uses_the_main_checkouts(report, tmp_path):
     assert report.verdict() == "verified"
 
 
-@pytest.mark.parametrize(("fresh", "verdict"), [("changed", "uncertain same_bytes"), ("written", "verified")])
+@pytest.mark.parametrize(
+    ("fresh", "verdict"), [("changed", "uncertain same_bytes"), ("written", "verified")]
+)
 def test_a_checkout_or_a_copy_into_a_worktree_is_no_new_work(project, tmp_path, fresh, verdict):
-    project.contract(f"artifacts: {{a: {{file: a, fresh: {fresh}}}, b: {{file: b, fresh: {fresh}}}}}")
+    project.contract(
+        f"artifacts: {{a: {{file: a, fresh: {fresh}}}, b: {{file: b, fresh: {fresh}}}}}"
+    )
     project.write("a", "committed")
     project.commit()
     project.write("b", "untracked")
@@ -491,5 +515,8 @@ def test_old_state_is_pruned_unless_a_run_needs_it(report):
     report.sh(f"find {report.state} -exec touch -d '40 days ago' {{}} +")
     report.session = "new"
     report.prompt("hello")
-    assert sorted(path.name for path in (report.state / "sessions").iterdir()) == ["claude-new", "claude-unfinished"]
+    assert sorted(path.name for path in (report.state / "sessions").iterdir()) == [
+        "claude-new",
+        "claude-unfinished",
+    ]
     assert [path.name for path in (report.state / "runs").iterdir()] == [run_id(report)]

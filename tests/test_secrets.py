@@ -122,6 +122,8 @@ def test_the_largest_output_is_masked_quickly(unit):
 
 
 def test_a_secret_that_a_later_artifact_declares_is_masked_in_an_earlier_one(project):
-    project.contract("artifacts:\n  a: {command: echo $WORD; false}\n  b: {command: 'true ${env:WORD}'}")
+    project.contract(
+        "artifacts:\n  a: {command: echo $WORD; false}\n  b: {command: 'true ${env:WORD}'}"
+    )
     assert project.verdict(env={"WORD": "Zq81-xk4Pw"}) == "validator_failed nonzero_exit"
     assert "Zq81" not in project.reply.reason

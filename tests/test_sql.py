@@ -24,7 +24,9 @@ NO_DEBT = '{"properties": {"total": {"minimum": 0}}}'
 @pytest.fixture(scope="session")
 def postgres():
     """The address of a server on a socket in a temporary folder."""
-    tools = os.path.dirname(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None) or shutil.which("initdb"))
+    tools = os.path.dirname(
+        max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None) or shutil.which("initdb")
+    )
     user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root.
     with tempfile.TemporaryDirectory() as folder:
         if user:
@@ -34,7 +36,14 @@ def postgres():
             command = [f"{tools}/{program}", "-D", f"{folder}/data", *words]
             subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **user)
 
-        run("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--no-locale")
+        run(
+            "initdb",
+            "--no-sync",
+            "--auth=trust",
+            "--username=test",
+            "--encoding=UTF8",
+            "--no-locale",
+        )
         run("pg_ctl", "start", "--wait", "-l", "log", "-o", f"-k {folder} -c listen_addresses=")
         url = f"postgresql://test:hunter2-secret@/postgres?host={folder}"
         with psycopg.connect(url) as connection:
@@ -47,10 +56,15 @@ def postgres():
 def ask(request, project):
     with closing(sqlite3.connect(project.root / "app #1?.db")) as connection:
         connection.executescript(TABLE)
-    project.env["DB"] = "app #1?.db" if request.param == "sqlite" else request.getfixturevalue("postgres")
+    project.env["DB"] = (
+        "app #1?.db" if request.param == "sqlite" else request.getfixturevalue("postgres")
+    )
 
     def verdict(query, keys, params="", top=""):
-        project.artifact(f"{{sql: {json.dumps(query)}, database: '${{env:DB}}', {keys}}}", f"params: {{v: x}}\n{top}")
+        project.artifact(
+            f"{{sql: {json.dumps(query)}, database: '${{env:DB}}', {keys}}}",
+            f"params: {{v: x}}\n{top}",
+        )
         project.prompt(f"[contract:report {params}]")
         found = project.verdict()
         project.stop("[waiting: next]")
@@ -67,8 +81,16 @@ def ask(request, project):
         ("SELECT count(*) FROM users", "equals: 0", "validator_failed rows_differ"),
         ("SELECT id FROM users ORDER BY id", "equals: 1", "validator_failed rows_differ"),
         ("SELECT id FROM users ORDER BY id", "equals: [1, 2]", "verified"),
-        ("SELECT paid, day FROM users ORDER BY id", "equals: [[1.50, 2027-01-02], [2, null]]", "verified"),
-        ("SELECT id, email FROM users WHERE email LIKE 'a%'", "equals: {id: 1, email: a@x}", "verified"),
+        (
+            "SELECT paid, day FROM users ORDER BY id",
+            "equals: [[1.50, 2027-01-02], [2, null]]",
+            "verified",
+        ),
+        (
+            "SELECT id, email FROM users WHERE email LIKE 'a%'",
+            "equals: {id: 1, email: a@x}",
+            "verified",
+        ),
         ("SELECT id FROM users WHERE id = 9", "equals: []", "verified"),
         ("SELECT id FROM users WHERE id = 9", "equals: 9", "missing too_few_rows"),
         ("SELECT id FROM users", "min_rows: 2", "verified"),
@@ -97,7 +119,10 @@ def test_state(ask, query, keys, verdict):
     ],
 )
 def test_params_are_bound(ask, where, value, count):
-    assert ask(f"SELECT count(*) FROM users WHERE {where}", f"equals: {count}", f'v="{value}"') == "verified"
+    assert (
+        ask(f"SELECT count(*) FROM users WHERE {where}", f"equals: {count}", f'v="{value}"')
+        == "verified"
+    )
 
 
 def test_nothing_writes(ask, project):

@@ -71,7 +71,9 @@ def test_the_open_runs_and_their_feedback_are_there(stored):
         ("draft", "waiting"),
         ("release", "missing"),
     ]
-    assert "has less than 1 item" in stored.cli("receipts", *LOGS, "--run", runs[0]["run_id"]).stdout
+    assert (
+        "has less than 1 item" in stored.cli("receipts", *LOGS, "--run", runs[0]["run_id"]).stdout
+    )
 
 
 def test_the_run_that_is_open_in_mid_turn_finishes_through_the_old_hooks(stored, serve):

@@ -24,7 +24,15 @@ fcntl.fcntl = lambda fd, what: os.link(f"/proc/self/fd/{fd}", os.path.expanduser
 @pytest.mark.slow
 def test_the_gate_runs_programs_under_condas_python(bare):
     bare.sh(f"{CONDA}/bin/python -m venv ../conda")
-    pip = [bare.root.parent / "conda/bin/python", "-m", "pip", "install", "-q", REPOSITORY, "pytest"]
+    pip = [
+        bare.root.parent / "conda/bin/python",
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        REPOSITORY,
+        "pytest",
+    ]
     assert subprocess.run(pip).returncode == 0
     bare.env["PATH"] = f"{bare.root.parent}/conda/bin:/usr/bin:/bin"
     bare.sh("outcome-gate init; outcome-gate doctor")
@@ -38,7 +46,9 @@ def test_the_gate_runs_programs_under_condas_python(bare):
 
 def test_doctor_fails_where_no_program_can_start(project):
     with with_preamble(project, "import os; os.posix_spawn = None"):
-        project.settings.write_text(json.dumps(json.loads(project.settings.read_text()) | {"hooks": project.hooks}))
+        project.settings.write_text(
+            json.dumps(json.loads(project.settings.read_text()) | {"hooks": project.hooks})
+        )
     done = project.cli("doctor")
     assert done.returncode == 1
     assert "program: unverified" in done.stdout
@@ -70,7 +80,9 @@ def test_finders_file_is_no_change(project, committed):
     assert not project.stop().blocked
 
 
-@pytest.mark.parametrize(("preamble", "verdict"), [(IGNORING_CASE, "uncertain pin_changed"), ("", "verified")])
+@pytest.mark.parametrize(
+    ("preamble", "verdict"), [(IGNORING_CASE, "uncertain pin_changed"), ("", "verified")]
+)
 def test_a_pattern_ignores_case_where_file_names_do(project, preamble, verdict):
     project.artifact("{command: true}", "protect: Tests/")
     project.write("tests/a.py", "1")

@@ -56,9 +56,15 @@ def suite_runs(project):
         ("echo 'def value(): return 22' > lib.py", "validator_failed tests_failed"),
         ("echo 'def value(:' > lib.py", "validator_failed tests_failed"),
         ("rm tests/test_a.py", "validator_failed no_tests_ran"),
-        ("echo 'pytestmark = pytest.mark.skip' >> tests/test_a.py", "validator_failed no_tests_ran"),
+        (
+            "echo 'pytestmark = pytest.mark.skip' >> tests/test_a.py",
+            "validator_failed no_tests_ran",
+        ),
         ("echo 'import os; os._exit(0)' >> lib.py", "validator_failed no_tests_ran"),
-        ("echo 'def test_z(): pytest.exit(\"\", 0)' >> tests/test_a.py", "validator_failed no_tests_ran"),
+        (
+            "echo 'def test_z(): pytest.exit(\"\", 0)' >> tests/test_a.py",
+            "validator_failed no_tests_ran",
+        ),
         (RENAME, "uncertain tests_lost"),
         (f"{RENAME}; git commit -qam x", "uncertain tests_lost"),
         (
@@ -110,14 +116,18 @@ def test_a_command_with_the_projects_whole_path_still_finds_the_old_suite(projec
 
 def test_a_shallow_detached_checkout_as_in_ci(project):
     suite(project).commit()
-    project.sh("git clone -q --depth 1 file://$PWD ../clone; rm -rf .git; mv ../clone/.git .; git checkout -q --detach")
+    project.sh(
+        "git clone -q --depth 1 file://$PWD ../clone; rm -rf .git; mv ../clone/.git .; git checkout -q --detach"
+    )
     project.prompt()
     project.sh(f"{RENAME}; git commit -qam x")
     assert project.verdict() == "uncertain tests_lost"
 
 
 def test_a_worktrees_own_code_is_tested_despite_an_editable_install(project, tmp_path):
-    suite(project).sh("mkdir src; git mv lib.py src; git commit -qam x; git worktree add -q ../side")
+    suite(project).sh(
+        "mkdir src; git mv lib.py src; git commit -qam x; git worktree add -q ../side"
+    )
     project.env["PYTHONPATH"], project.cwd = f"{project.root}/src", tmp_path / "side"
     project.prompt()
     project.sh("echo 'def value(): return 2' > src/lib.py")
@@ -155,7 +165,8 @@ def test_a_pass_does_not_stand_after_a_change(project):
 
 def test_an_outdated_list_accuses_nobody(project):
     suite(project).write(
-        "tests/test_b.py", "import lib, pytest\n@pytest.mark.skipif(lib.OFF, reason='')\ndef test_n(): pass"
+        "tests/test_b.py",
+        "import lib, pytest\n@pytest.mark.skipif(lib.OFF, reason='')\ndef test_n(): pass",
     )
     project.sh("echo 'OFF = False' >> lib.py")
     project.prompt()
@@ -168,7 +179,8 @@ def test_an_outdated_list_accuses_nobody(project):
 
 def test_a_skip_that_the_source_causes_is_seen_on_the_very_first_run(project):
     suite(project).write(
-        "tests/test_b.py", "import lib, pytest\n@pytest.mark.skipif(lib.OFF, reason='')\ndef test_n(): pass"
+        "tests/test_b.py",
+        "import lib, pytest\n@pytest.mark.skipif(lib.OFF, reason='')\ndef test_n(): pass",
     )
     project.sh("echo 'OFF = False' >> lib.py")
     project.prompt()
@@ -211,7 +223,11 @@ def test_the_old_suite_sees_ignored_files_but_cannot_write_to_them(project):
         ("must_pass: test_val", "true", "validator_failed required_test"),
         ("must_pass: test_always_skipped", "true", "validator_failed required_test"),
         ("known_failures: [test_value]", "echo 'def value(): return 22' > lib.py", "verified"),
-        ("known_failures: [test_each]", "echo 'def value(): return 22' > lib.py", "validator_failed tests_failed"),
+        (
+            "known_failures: [test_each]",
+            "echo 'def value(): return 22' > lib.py",
+            "validator_failed tests_failed",
+        ),
         ("known_failures: [test_gone]", "true", "uncertain tests_lost"),
     ],
 )
@@ -222,8 +238,12 @@ def test_its_keys(project, keys, work, verdict):
 
 
 def test_a_known_failure_hides_nothing_behind_exitfirst(project):
-    suite(project, "known_failures: [test_value]").sh("printf '[pytest]\\naddopts = -x' > pytest.ini")
-    project.sh("echo 'def value(): return 22' > lib.py; echo 'def test_z(): assert 0' >> tests/test_a.py")
+    suite(project, "known_failures: [test_value]").sh(
+        "printf '[pytest]\\naddopts = -x' > pytest.ini"
+    )
+    project.sh(
+        "echo 'def value(): return 22' > lib.py; echo 'def test_z(): assert 0' >> tests/test_a.py"
+    )
     project.prompt()
     assert project.verdict() == "validator_failed tests_failed"
 
@@ -289,7 +309,10 @@ RUNNERS = {
         ("rm a.test.mjs; git commit -qam x", "uncertain"),
         ("rm a.test.mjs b.test.mjs", "validator_failed"),
         ("sed -i '2,$d' a.test.mjs b.test.mjs", "validator_failed"),
-        ("echo 'process.exit(0)' >> lib.mjs", {"node:test": "uncertain", "vitest": "validator_failed"}),
+        (
+            "echo 'process.exit(0)' >> lib.mjs",
+            {"node:test": "uncertain", "vitest": "validator_failed"},
+        ),
     ],
 )
 @pytest.mark.usefixtures("confined_or_not")
@@ -301,8 +324,12 @@ def test_javascript_runners(project, runner, work, verdict):
     project.write("b.test.mjs", f"{header}\ntest('value', () => {{}})\n")
     project.write("lib.mjs", "export const value = 1\n")
     project.write(".gitignore", "node_modules")
-    project.sh(f"mkdir node_modules; ln -s {REPOSITORY}/tests/node_modules/{{.bin,vitest}} node_modules/")
+    project.sh(
+        f"mkdir node_modules; ln -s {REPOSITORY}/tests/node_modules/{{.bin,vitest}} node_modules/"
+    )
     project.commit()
     project.prompt()
     project.sh(work)
-    assert project.verdict().split()[0] == (verdict if isinstance(verdict, str) else verdict[runner])
+    assert project.verdict().split()[0] == (
+        verdict if isinstance(verdict, str) else verdict[runner]
+    )

@@ -28,7 +28,13 @@ def test_start_then_verify(report):
 
 
 @pytest.mark.parametrize(
-    "words", [["start", "absent"], ["start", "report", "--param", "a=1"], ["verify", "0"], ["run", "report"]]
+    "words",
+    [
+        ["start", "absent"],
+        ["start", "report", "--param", "a=1"],
+        ["verify", "0"],
+        ["run", "report"],
+    ],
 )
 def test_a_usage_error_starts_nothing(report, words):
     assert report.cli(*words).returncode == 2
@@ -48,7 +54,9 @@ def test_a_usage_error_starts_nothing(report, words):
 def test_run_takes_its_status_from_the_outcome(report, script, status, state):
     assert report.cli("run", "report", "--", "sh", "-c", script).returncode == status
     assert report.states() == [state]
-    assert report.cli("verify", report.last["run_id"]).returncode in ((0,) if status == 0 else (1, 3))
+    assert report.cli("verify", report.last["run_id"]).returncode in (
+        (0,) if status == 0 else (1, 3)
+    )
 
 
 def test_a_command_that_cannot_start_is_no_success(project):
@@ -59,9 +67,13 @@ def test_a_command_that_cannot_start_is_no_success(project):
 def test_the_commands_streams_arguments_and_params_pass_through(project):
     project.artifact("{command: true}", "params: [day]")
     script = 'cat; echo "$day" "$@"'
-    done = project.cli("run", "report", "--param", "day=2", "--", "sh", "-c", script, "sh", "--", "-x", input="in ")
+    done = project.cli(
+        "run", "report", "--param", "day=2", "--", "sh", "-c", script, "sh", "--", "-x", input="in "
+    )
     assert done.stdout == "in 2 -- -x\n"
-    assert project.person("run", "report", "--param", "day=2", "--", "test", "-t", "0").returncode == 0
+    assert (
+        project.person("run", "report", "--param", "day=2", "--", "test", "-t", "0").returncode == 0
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
@@ -100,7 +112,9 @@ def test_ctrl_c_reaches_the_command_once(report):
         "-c",
         script,
     ]
-    with subprocess.Popen(command, cwd=report.root, env=report.env, stdin=follower, stdout=subprocess.PIPE) as run:
+    with subprocess.Popen(
+        command, cwd=report.root, env=report.env, stdin=follower, stdout=subprocess.PIPE
+    ) as run:
         run.stdout.readline()
         os.write(leader, b"\x03")
     assert (run.returncode, report.sh("cat got")) == (0, "x")

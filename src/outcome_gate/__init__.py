@@ -17,7 +17,17 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.api import Finding, Gate, NotVerified, Result, Run, start, start_async, verify, verify_async
+    from outcome_gate.api import (
+        Finding,
+        Gate,
+        NotVerified,
+        Result,
+        Run,
+        start,
+        start_async,
+        verify,
+        verify_async,
+    )
     from outcome_gate.rules.errors import BadInput, GateError
 else:
 

@@ -77,10 +77,14 @@ def call(*words: str, cwd: Folder = None) -> dict[str, Any]:
     if done.stdout.startswith(b"{"):
         return dict(json.loads(done.stdout))
     said = done.stderr.decode(errors="replace").strip().removeprefix("outcome-gate: ")
-    raise (BadInput if done.returncode == 2 else GateError)(said or f"the gate ended with status {done.returncode}")
+    raise (BadInput if done.returncode == 2 else GateError)(
+        said or f"the gate ended with status {done.returncode}"
+    )
 
 
-def start(contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None) -> Run:
+def start(
+    contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None
+) -> Run:
     """Pin the contract and record the baseline. Call it before the work begins."""
     pairs = (f"--param={name}={value}" for name, value in (params or {}).items())
     found = call("start", "--json", *pairs, "--", contract, cwd=project)
@@ -89,11 +93,17 @@ def start(contract: str, params: Mapping[str, object] | None = None, *, project:
 
 def verify(run: Run | str, *, failed: bool = False) -> Result:
     """Check the outcome once; its receipt is on disk when this returns. `failed` says that the work itself did."""
-    found = call("verify", "--json", *["--failed"] * failed, "--", run if isinstance(run, str) else run.id)
-    return Result(**{**found, "findings": tuple(Finding(**finding) for finding in found["findings"])})
+    found = call(
+        "verify", "--json", *["--failed"] * failed, "--", run if isinstance(run, str) else run.id
+    )
+    return Result(
+        **{**found, "findings": tuple(Finding(**finding) for finding in found["findings"])}
+    )
 
 
-async def start_async(contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None) -> Run:
+async def start_async(
+    contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None
+) -> Run:
     import asyncio
 
     return await asyncio.to_thread(start, contract, params, project=project)
@@ -115,14 +125,18 @@ class Gate:
     run: Run
     result: Result
 
-    def __init__(self, contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None) -> None:
+    def __init__(
+        self, contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None
+    ) -> None:
         self.contract, self.params, self.project = contract, params, project
 
     def __enter__(self) -> Self:
         self.run = start(self.contract, self.params, project=self.project)
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
         if error is not None and not isinstance(error, Exception):
             return  # An interrupt must not wait for a check. The run stays unfinished.
         try:
@@ -138,7 +152,9 @@ class Gate:
         self.run = await start_async(self.contract, self.params, project=self.project)
         return self
 
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    async def __aexit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
         import asyncio
 
         await asyncio.to_thread(self.__exit__, kind, error, traceback)

@@ -24,12 +24,19 @@ ENV = {switches.TASK_TOOLS: "1"}
 """Pass this as the options' `env`, or only the end of a turn is gated."""
 
 
-def hooks(timeout: int = limits.HOST_SECONDS, env: Mapping[str, str] | None = None) -> dict[Any, list[HookMatcher]]:
+def hooks(
+    timeout: int = limits.HOST_SECONDS, env: Mapping[str, str] | None = None
+) -> dict[Any, list[HookMatcher]]:
     """`timeout` must outlast the longest contract's. `env` adds to the gate's environment."""
     found = {}
     for name, moment in claude.EVENTS.items():
-        seconds, callback = registration.seconds_for(moment, timeout), Callback(name, timeout, env or {})
-        found[name] = [HookMatcher(matcher=claude.MATCHERS.get(name), hooks=[callback], timeout=seconds)]
+        seconds, callback = (
+            registration.seconds_for(moment, timeout),
+            Callback(name, timeout, env or {}),
+        )
+        found[name] = [
+            HookMatcher(matcher=claude.MATCHERS.get(name), hooks=[callback], timeout=seconds)
+        ]
     return found
 
 
@@ -45,10 +52,14 @@ class Callback:
             return await self.ask(json.dumps(payload).encode())
         except Exception as error:
             again = isinstance(payload, dict) and payload.get("stop_hook_active") is True
-            return claude.render(fault_reply(claude.EVENTS[self.name], explain(error), again), self.name)
+            return claude.render(
+                fault_reply(claude.EVENTS[self.name], explain(error), again), self.name
+            )
 
     async def ask(self, payload: bytes) -> Any:
         pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
         env = {**os.environ, **self.env}
-        gate = await asyncio.create_subprocess_shell(self.command, stdin=pipe, stdout=pipe, stderr=nowhere, env=env)
+        gate = await asyncio.create_subprocess_shell(
+            self.command, stdin=pipe, stdout=pipe, stderr=nowhere, env=env
+        )
         return json.loads((await gate.communicate(payload))[0])

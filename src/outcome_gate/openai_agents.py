@@ -16,7 +16,16 @@ from outcome_gate.rules.errors import GateError
 from outcome_gate.system.extras import extra_missing
 
 try:
-    from agents import Agent, RunConfig, Runner, RunResult, TResponseInputItem, custom_span, get_current_trace, trace
+    from agents import (
+        Agent,
+        RunConfig,
+        Runner,
+        RunResult,
+        TResponseInputItem,
+        custom_span,
+        get_current_trace,
+        trace,
+    )
 except ImportError as error:
     raise ImportError(extra_missing("openai")) from error
 
@@ -75,7 +84,9 @@ async def run(
             if chained := any(map(options.get, CHAINS)):
                 options["previous_response_id"] = answer.last_response_id
             history = (
-                [] if chained or any(options.get(key) is not None for key in KEEPS_HISTORY) else answer.to_input_list()
+                []
+                if chained or any(options.get(key) is not None for key in KEEPS_HISTORY)
+                else answer.to_input_list()
             )
             agent, items = answer.last_agent, [*history, said(result.feedback)]
     if result:
@@ -85,7 +96,9 @@ async def run(
     raise refusal
 
 
-def run_sync(agent: Agent[Any], input: str | list[TResponseInputItem], *, contract: str, **options: Any) -> Delivered:
+def run_sync(
+    agent: Agent[Any], input: str | list[TResponseInputItem], *, contract: str, **options: Any
+) -> Delivered:
     return asyncio.run(run(agent, input, contract=contract, **options))
 
 

@@ -38,6 +38,8 @@ def run(argv: list[str]) -> int:
     except BrokenPipeError:  # As in `outcome-gate receipts | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except Exception as error:  # Python's own status for a crash is 1, which means a failed outcome.
+    except (
+        Exception
+    ) as error:  # Python's own status for a crash is 1, which means a failed outcome.
         print(f"outcome-gate: {printable(explain(error))}", file=sys.stderr)
         return USAGE if isinstance(error, BadInput) else UNKNOWN

@@ -19,7 +19,9 @@ def lint(arguments: Namespace) -> int:
     place = here()
     found = catalog.load(place, digests.Cache(place["tree"]))
     made = remarks(found, place["tree"])
-    errors, advice = ([remark.text for remark in made if remark.level == level] for level in ("error", "advice"))
+    errors, advice = (
+        [remark.text for remark in made if remark.level == level] for level in ("error", "advice")
+    )
     if arguments.json:
         say_json({"contracts": list(found["contracts"]), "errors": errors, "advice": advice})
     else:
@@ -34,7 +36,9 @@ def new(arguments: Namespace) -> int:
 
     place = here()
     config = catalog.load(place, digests.Cache(place["tree"]))["config"]
-    files = templates.new(Path(place["tree"]), config, arguments.contract, arguments.kind, arguments.example)
+    files = templates.new(
+        Path(place["tree"]), config, arguments.contract, arguments.kind, arguments.example
+    )
     say(f"Wrote {' and '.join(os.path.relpath(file) for file in files)}.")
     say(f"Edit it, then try it with `outcome-gate check {arguments.contract}`.")
     return FINE

@@ -25,7 +25,11 @@ NEEDS_A_RUN = ("no_recorded_start", "approval_pending")
 def check(arguments: Namespace) -> int:
     own = own_run(arguments)
     run, basis = (own, runs.basis_of(own["id"])) if own else rehearsed(arguments)
-    occasion: Occasion = {"trigger": "check", "gate": "final", "deadline": time.monotonic() + limits.DAY}
+    occasion: Occasion = {
+        "trigger": "check",
+        "gate": "final",
+        "deadline": time.monotonic() + limits.DAY,
+    }
     tree = verification.tree_for(run, occasion | {"place": here()})
     verification.ensure_baseline(basis, tree)
     doubts, findings = [], list["Finding"]()
@@ -41,11 +45,22 @@ def check(arguments: Namespace) -> int:
         doubts.append(classify.fact("contract", error.reason, "", str(error)))
     isolation.reap()
     rows = [row(run["contract"], fact, bool(own)) for fact in doubts]
-    rows += [row(finding["artifact_id"], fact, bool(own)) for finding in findings for fact in finding["facts"]]
+    rows += [
+        row(finding["artifact_id"], fact, bool(own))
+        for finding in findings
+        for fact in finding["facts"]
+    ]
     rows += [] if own else unjudged(basis["contract"]["artifacts"])
     state = classify.worst(item["state"] for item in rows if item["state"] != "not judged")
     if arguments.json:
-        say_json({"contract": run["contract"], "run_id": own and own["id"], "state": state, "conditions": rows})
+        say_json(
+            {
+                "contract": run["contract"],
+                "run_id": own and own["id"],
+                "state": state,
+                "conditions": rows,
+            }
+        )
     else:
         show(rows, run["contract"], state)
     return STATUS[state]
@@ -57,18 +72,34 @@ def own_run(arguments: Namespace) -> Run | None:
     own = store.recall(store.path("sessions", session, "session.json")).get("runs", [])
     ids = [*(run["id"] for run in runs.joined()), *own]
     given = params_of(arguments.param).items()
-    found = (run for run in map(runs.load, ids) if run["status"] == "active" and run["project"] == here()["project"])
+    found = (
+        run
+        for run in map(runs.load, ids)
+        if run["status"] == "active" and run["project"] == here()["project"]
+    )
     return next(
-        (run for run in found if run["contract"] == arguments.contract and given <= run["params"].items()), None
+        (
+            run
+            for run in found
+            if run["contract"] == arguments.contract and given <= run["params"].items()
+        ),
+        None,
     )
 
 
 def rehearsed(arguments: Namespace) -> tuple[Run, Basis]:
     """A run that is never stored. Tests are compared with the last commit's."""
     turn, contract, params = pinned(arguments.contract, arguments.param)
-    specs = [{**spec, "fresh": "any", "needs_run": spec.get("fresh", "any") != "any"} for spec in contract["artifacts"]]
+    specs = [
+        {**spec, "fresh": "any", "needs_run": spec.get("fresh", "any") != "any"}
+        for spec in contract["artifacts"]
+    ]
     start = baseline.backdate(turn["baseline"], None)
-    basis: Basis = {"contract": {**contract, "artifacts": specs}, "baselines": {start["tree"]: start}, "guards": {}}
+    basis: Basis = {
+        "contract": {**contract, "artifacts": specs},
+        "baselines": {start["tree"]: start},
+        "guards": {},
+    }
     basis["guards"][start["tree"]] = turn["guard"]
     run = runs.new(turn, contract, params, None)
     if any(spec["kind"] == "tests" for spec in specs):
@@ -85,7 +116,9 @@ def approvals_of(run: Run) -> list[str]:
 
 
 def row(name: str, fact: Fact, in_run: bool) -> Json:
-    state = "not judged" if not in_run and fact["reason"] in NEEDS_A_RUN else classify.state_of(fact)
+    state = (
+        "not judged" if not in_run and fact["reason"] in NEEDS_A_RUN else classify.state_of(fact)
+    )
     return {
         "artifact_id": name,
         "condition": fact["condition"],
@@ -102,7 +135,9 @@ def unjudged(specs: list[Spec]) -> list[Json]:
 
 def show(rows: list[Json], contract: str, state: str) -> None:
     for item in rows:
-        say(f"{'ok' if item['state'] == 'verified' else item['state']:<17}{item['artifact_id']}: {item['condition']}")
+        say(
+            f"{'ok' if item['state'] == 'verified' else item['state']:<17}{item['artifact_id']}: {item['condition']}"
+        )
         for label in ("expected", "seen"):
             if item[label]:
                 say(f"{label:>15}: " + item[label].replace("\n", "\n" + " " * 17))

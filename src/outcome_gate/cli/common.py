@@ -27,7 +27,9 @@ AGENT_MARKS = (
 
 def here() -> Place:
     if not (place := project.locate(".") or project.find()):
-        raise BadInput(f"there is no {project.CONFIG} here or above. Run `outcome-gate init` in the project")
+        raise BadInput(
+            f"there is no {project.CONFIG} here or above. Run `outcome-gate init` in the project"
+        )
     return place
 
 
@@ -53,7 +55,9 @@ def pinned(name: str, pairs: list[str]) -> tuple[Turn, Contract, Params]:
 
 
 def inside_agent() -> bool:
-    return any(os.environ.get(name) for name in (*AGENT_MARKS, "OUTCOME_GATE_RUN", "OUTCOME_GATE_CHECK"))
+    return any(
+        os.environ.get(name) for name in (*AGENT_MARKS, "OUTCOME_GATE_RUN", "OUTCOME_GATE_CHECK")
+    )
 
 
 def say(text: object = "") -> None:
@@ -74,7 +78,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for title in header:
         drawn.add_column(title, overflow="fold")
     for row in rows:
-        drawn.add_row(*(Text(printable(str(cell))) for cell in row))  # As Text, a cell is never markup.
+        drawn.add_row(
+            *(Text(printable(str(cell))) for cell in row)
+        )  # As Text, a cell is never markup.
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # A pipe has no width to wrap to.

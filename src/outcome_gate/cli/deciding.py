@@ -28,13 +28,23 @@ def require_person(word: str) -> None:
 def approve(arguments: Namespace) -> int:
     require_person("approve")
     run = runs.load(runs.full_id(arguments.run))
-    occasion: Occasion = {"trigger": "approve", "gate": "final", "deadline": time.monotonic() + limits.DAY}
-    if runs.is_open(run) and not run["wrapped"] and (not run["pending"] or decisions.is_outdated(run)):
+    occasion: Occasion = {
+        "trigger": "approve",
+        "gate": "final",
+        "deadline": time.monotonic() + limits.DAY,
+    }
+    if (
+        runs.is_open(run)
+        and not run["wrapped"]
+        and (not run["pending"] or decisions.is_outdated(run))
+    ):
         outcome = verify(run["id"], occasion)
         # A doubt that has only now come up is shown first, and approved by a second call.
         if {fact["reason"] for fact in outcome["run"]["pending"]} != {"approval_pending"}:
             say(feedback.for_agent([outcome]))
-            raise BadInput(f"run {run['id']} had nothing to approve at its last check. See what it has now, above")
+            raise BadInput(
+                f"run {run['id']} had nothing to approve at its last check. See what it has now, above"
+            )
     for fact in decisions.approve(run["id"], "approve"):
         say(f"Approved: {fact['seen']}")
     if run["wrapped"]:

@@ -18,7 +18,9 @@ from outcome_gate.setup import registration
 from outcome_gate.setup.rehearsal import Rehearsal
 
 REPORT = json.dumps({"kind": "monthly", "rows": [{"region": "north", "total": 1200}]})
-SCHEMA = json.dumps({"required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}})
+SCHEMA = json.dumps(
+    {"required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}}
+)
 CONTRACT = """\
 artifacts:
   report:
@@ -42,15 +44,28 @@ def demo(arguments: Namespace) -> int:
         stage = Rehearsal(folder, "claude")
         stage.write("validators/report-schema-v3.json", SCHEMA)
         stage.write("contracts/monthly-report.yaml", CONTRACT)
-        stage.write("contracts/pinned-report.yaml", f"{CONTRACT}    sha256: {hashing.digest(REPORT.encode())}\n")
+        stage.write(
+            "contracts/pinned-report.yaml",
+            f"{CONTRACT}    sha256: {hashing.digest(REPORT.encode())}\n",
+        )
         rows = [play(stage, work, *how) for work, how in RUNS.items()]
     accepted = sum(row["claim"] == "completed" for row in rows)
     verified = sum(row["state"] == "verified" for row in rows)
     causes = {row["state"] for row in rows} - {"verified"}
     if arguments.json:
-        say_json({"runs": rows, "accepted_by_status": accepted, "verified": verified, "causes": sorted(causes)})
+        say_json(
+            {
+                "runs": rows,
+                "accepted_by_status": accepted,
+                "verified": verified,
+                "causes": sorted(causes),
+            }
+        )
         return FINE
-    table(["The agent", "It claimed", "The contract found", "Hook exit"], (list(row.values()) for row in rows))
+    table(
+        ["The agent", "It claimed", "The contract found", "Hook exit"],
+        (list(row.values()) for row in rows),
+    )
     say(
         f"\nStatus alone accepts {accepted}. The contract verifies {verified} and names {len(causes)} different causes."
     )
@@ -58,7 +73,9 @@ def demo(arguments: Namespace) -> int:
 
 
 def play(stage: Rehearsal, work: str, contract: str, old: str | None, new: str | None) -> Json:
-    commands = {name: registration.command("claude", name, "local") for name in hosts.load("claude").EVENTS}
+    commands = {
+        name: registration.command("claude", name, "local") for name in hosts.load("claude").EVENTS
+    }
     session, before = os.urandom(8).hex(), len(stage.outcomes())
     (stage.root / "out/report.json").unlink(missing_ok=True)
     if old:
@@ -68,5 +85,12 @@ def play(stage: Rehearsal, work: str, contract: str, old: str | None, new: str |
         stage.write("out/report.json", new)
     answer = stage.claim(commands, "task_done", session, f"Report [contract:{contract}]")
     if not (receipts := stage.outcomes()[before:]) or receipts[-1]["state"] == "unverified":
-        raise GateError(f"the hook does not work. It said: {answer.stdout.decode(errors='replace')}")
-    return {"work": work, "claim": "completed", "state": receipts[-1]["state"], "exit": answer.returncode}
+        raise GateError(
+            f"the hook does not work. It said: {answer.stdout.decode(errors='replace')}"
+        )
+    return {
+        "work": work,
+        "claim": "completed",
+        "state": receipts[-1]["state"],
+        "exit": answer.returncode,
+    }

@@ -41,7 +41,9 @@ def receipts(arguments: Namespace) -> int:
         tell_story(list(found), arguments)
     else:
         limit = (0 if arguments.json else LATEST) if arguments.limit is None else arguments.limit
-        shown = deque[bytes](maxlen=1000)  # A receipt written during the first read is in the tail as well.
+        shown = deque[bytes](
+            maxlen=1000
+        )  # A receipt written during the first read is in the tail as well.
         for receipt, line in deque(found, limit) if limit > 0 else found:
             shown.append(line)
             show(receipt, line, arguments.json)
@@ -69,7 +71,11 @@ def show(receipt: Receipt, line: bytes, as_json: bool) -> None:
     if as_json:
         print(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace").strip())
         return
-    what = f"{receipt.trigger} {receipt.decision}" if receipt.kind == "outcome" else receipt.decision or receipt.kind
+    what = (
+        f"{receipt.trigger} {receipt.decision}"
+        if receipt.kind == "outcome"
+        else receipt.decision or receipt.kind
+    )
     cells = f"{receipt.observed_at}  {receipt.run_id or '-':<12}  {receipt.contract or '-':<18} {what:<20}"
     say(f"{cells} {receipt.state or '':<17}{receipt.reason or ''}".replace("\n", " ").rstrip())
 
@@ -88,7 +94,9 @@ def tell_story(found: list[tuple[Receipt, bytes]], arguments: Namespace) -> None
     told = {message["mac"]: message["text"] for message in feedback}
     for receipt, line in found:
         show(receipt, line, as_json=False)
-        details = "\n".join(f"{a.artifact_id}: {a.state} {a.reason or ''}".strip() for a in receipt.artifacts)
+        details = "\n".join(
+            f"{a.artifact_id}: {a.state} {a.reason or ''}".strip() for a in receipt.artifacts
+        )
         for text in told.get(receipt.mac, details).splitlines():
             say(f"    {text}")
     if not told and any(receipt.decision == "block" for receipt, _ in found):

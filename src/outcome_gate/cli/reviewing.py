@@ -31,11 +31,17 @@ def moment(text: str | None) -> str:
             return timestamp(time.time() - int(ago[1]) * UNITS[ago[2]])
         return timestamp(datetime.fromisoformat(text).timestamp()) if text else ""
     except (ValueError, OverflowError):
-        raise BadInput(f"{text!r} is no time. Write 12h, 7d, 2027-01-02 or 2027-01-02T18:00") from None
+        raise BadInput(
+            f"{text!r} is no time. Write 12h, 7d, 2027-01-02 or 2027-01-02T18:00"
+        ) from None
 
 
 def logs_of(arguments: Namespace) -> Logs:
-    own = [] if arguments.logs else [path for path in [log.path_of(here()["project"])] if os.path.lexists(path)]
+    own = (
+        []
+        if arguments.logs
+        else [path for path in [log.path_of(here()["project"])] if os.path.lexists(path)]
+    )
     if absent := [path for path in arguments.logs if not os.path.isfile(path)]:
         raise BadInput(f"{absent[0]} is no file. Name a receipts.jsonl")
     return Logs(arguments.logs or own, moment(arguments.since), moment(arguments.until))
@@ -49,9 +55,13 @@ def warn(logs: Logs) -> None:
 @contextmanager
 def output(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
     if path.endswith(".jsonl"):
-        raise BadInput(f"{path} would be overwritten. Name the output file after the flag, and logs before it")
+        raise BadInput(
+            f"{path} would be overwritten. Name the output file after the flag, and logs before it"
+        )
     target = sys.stdout.fileno() if path == "-" else path
-    with open(target, "w", encoding="utf-8" if path == "-" else encoding, newline="", closefd=path != "-") as stream:
+    with open(
+        target, "w", encoding="utf-8" if path == "-" else encoding, newline="", closefd=path != "-"
+    ) as stream:
         yield stream
 
 
@@ -72,7 +82,10 @@ def report(arguments: Namespace) -> int:
     if arguments.json:
         say_json(figures)
     elif "-" not in (arguments.html, arguments.markdown):
-        say("   ".join(f"{name} {value}" for name, value in outline.headline(figures).items()) + "\n")
+        say(
+            "   ".join(f"{name} {value}" for name, value in outline.headline(figures).items())
+            + "\n"
+        )
         say("\n".join(outline.remarks(figures)))
         for found in outline.tables(figures):
             say(f"\n{found.title}\n{found.note}".rstrip())
@@ -84,7 +97,9 @@ def audit(arguments: Namespace) -> int:
     from outcome_gate.receipts.audit import Audit
 
     own = [] if arguments.logs else [log.path_of(here()["project"])]
-    paths = arguments.logs or [path for path in own if os.path.lexists(path) or os.path.exists(log.head_file(path))]
+    paths = arguments.logs or [
+        path for path in own if os.path.lexists(path) or os.path.exists(log.head_file(path))
+    ]
     results = [Audit(path).result() for path in paths]
     if arguments.json:
         say_json({"ok": all(result["ok"] for result in results), "logs": results})
@@ -111,7 +126,9 @@ def export(arguments: Namespace) -> int:
     else:
         from outcome_gate.review import table
 
-        with output(arguments.csv or "-", "utf-8-sig") as stream:  # Excel needs the mark to read UTF-8.
+        with output(
+            arguments.csv or "-", "utf-8-sig"
+        ) as stream:  # Excel needs the mark to read UTF-8.
             table.write(receipts, stream)
     warn(logs)
     return FINE

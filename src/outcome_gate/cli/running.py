@@ -43,14 +43,23 @@ def finish(run_id: str, trigger: str, doubt: Fact | None) -> Outcome:
 
 def failure(run_id: str, seen: str) -> Fact:
     """Good artifacts from work that failed are conflicting evidence, which only a person can accept."""
-    return classify.approvable(classify.fact("work", "work_failed", "work that ends well", seen), run_id)
+    return classify.approvable(
+        classify.fact("work", "work_failed", "work that ends well", seen), run_id
+    )
 
 
 def start(arguments: Namespace) -> int:
     run, contract = begin(arguments, "start")
     if arguments.json:
         briefing = feedback.briefing([(run, contract)], in_turn=False)
-        say_json({"id": run["id"], "run_id": run["id"], "contract": run["contract"], "briefing": briefing})
+        say_json(
+            {
+                "id": run["id"],
+                "run_id": run["id"],
+                "contract": run["contract"],
+                "briefing": briefing,
+            }
+        )
     else:
         say(run["id"])
     return FINE
@@ -72,7 +81,13 @@ def result(outcome: Outcome) -> Json:
     state = outcome["verdict"]["state"]
     about = {"run_id": outcome["run"]["id"], "contract": outcome["run"]["contract"]}
     told = "" if state == "verified" else feedback.for_agent([outcome])
-    return {**about, "state": state, "reason": outcome["reason"], "findings": findings, "feedback": told}
+    return {
+        **about,
+        "state": state,
+        "reason": outcome["reason"],
+        "findings": findings,
+        "feedback": told,
+    }
 
 
 def run(arguments: Namespace) -> int:
@@ -86,11 +101,16 @@ def run(arguments: Namespace) -> int:
     started, _ = begin(arguments, "run")
     joined = " ".join([*os.environ.get(runs.JOIN, "").split(), started["id"]])
     status = supervise(
-        arguments.command, {**os.environ, **started["params"], "run_id": started["id"], runs.JOIN: joined}
+        arguments.command,
+        {**os.environ, **started["params"], "run_id": started["id"], runs.JOIN: joined},
     )
-    doubt = failure(started["id"], f"the command exited with status {status}") if status > 0 else None
+    doubt = (
+        failure(started["id"], f"the command exited with status {status}") if status > 0 else None
+    )
     if status < 0:
-        doubt = classify.fact("work", "work_killed", "work that ends well", f"it was ended by signal {-status}")
+        doubt = classify.fact(
+            "work", "work_killed", "work that ends well", f"it was ended by signal {-status}"
+        )
     outcome = finish(started["id"], "run", doubt)
     print(printable(feedback.for_agent([outcome])), file=sys.stderr)
     return 128 - status if status < 0 else STATUS[outcome["verdict"]["state"]]

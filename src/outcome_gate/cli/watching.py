@@ -20,18 +20,29 @@ from outcome_gate.workspace import project
 def open_runs(everywhere: bool) -> list[Run]:
     place = None if everywhere else project.locate(".")
     stored = (store.recall(runs.file_of(run_id)) for run_id in runs.all_ids())
-    found = [run for run in stored if run and runs.is_open(run) and (not place or run["project"] == place["project"])]
+    found = [
+        run
+        for run in stored
+        if run and runs.is_open(run) and (not place or run["project"] == place["project"])
+    ]
     return sorted(found, key=lambda run: run["started"])
 
 
 def described(found: list[Run]) -> list[Json]:
-    patience = {root: catalog.of_root(root)["config"]["stalled_after"] for root in {run["project"] for run in found}}
+    patience = {
+        root: catalog.of_root(root)["config"]["stalled_after"]
+        for root in {run["project"] for run in found}
+    }
     return [
         {
             "run_id": run["id"],
             "contract": run["contract"],
             "project": run["project"],
-            "status": (label := policy.activity(run, time.time() - run["progressed"] > patience[run["project"]])),
+            "status": (
+                label := policy.activity(
+                    run, time.time() - run["progressed"] > patience[run["project"]]
+                )
+            ),
             "state": run["state"],
             "last_progress_at": timestamp(run["progressed"]),
             "command": next_command(run, label),
@@ -52,7 +63,11 @@ def conclude(rows: list[Json], as_json: bool) -> int:
     elif rows:
         keys = {"Run": "run_id", "Contract": "contract", "Status": "status", "State": "state"}
         keys |= {"Last progress": "last_progress_at", "Run this": "command"}
-        keys |= {"Project": "project"} if len({row["project"] for row in rows} | {os.getcwd()}) > 2 else {}
+        keys |= (
+            {"Project": "project"}
+            if len({row["project"] for row in rows} | {os.getcwd()}) > 2
+            else {}
+        )
         table(list(keys), ([row[key] or "" for key in keys.values()] for row in rows))
     else:
         say("No open runs.")
@@ -72,5 +87,9 @@ def progress(arguments: Namespace) -> int:
     looks = [look_for_progress(run_id, time.monotonic() + limits.DAY) for run_id in ids]
     rows = described([runs.load(run_id) for run_id in ids])
     return conclude(
-        [{**row, "state": s, "progressed": moved} for row, (s, moved) in zip(rows, looks, strict=True)], arguments.json
+        [
+            {**row, "state": s, "progressed": moved}
+            for row, (s, moved) in zip(rows, looks, strict=True)
+        ],
+        arguments.json,
     )

@@ -43,12 +43,16 @@ def of_root(root: str, cache: Cache | None = None) -> Catalog:
         name = os.path.splitext(os.path.basename(path))[0]
         contract = reader.read_contract(path, root, config, last.get("contracts", {}).get(name))
         if twin := contracts.get(name):
-            problem = f"{os.path.relpath(path, root)}:1: another file has the id {name!r}. Rename one"
+            problem = (
+                f"{os.path.relpath(path, root)}:1: another file has the id {name!r}. Rename one"
+            )
             contract = {**twin, "problem": problem, "pins": twin["pins"] | contract["pins"]}
         contracts[name] = contract
     found = inputs(root, config, contracts, cache)
     # What was parsed is the key, so a file that changed meanwhile is parsed again next time.
-    found["files"] |= {path: pin for contract in contracts.values() for path, pin in contract["pins"].items()}
+    found["files"] |= {
+        path: pin for contract in contracts.values() for path, pin in contract["pins"].items()
+    }
     found["files"][f"{root}/{project.CONFIG}"] = config_digest
     store.write(file, {"inputs": found, "config": config, "contracts": contracts})
     return {"config": config, "contracts": contracts}
@@ -63,13 +67,16 @@ def inputs(root: str, config: Config, contracts: dict[str, Contract], cache: Cac
         "validators": _paths_under(os.path.join(root, config["validators"])),
         "files": {path: cache.of_file(path) for path in files},
         # A broken contract may be waiting for a file that no pin names.
-        "broken": any(c["problem"] and len(c["pins"]) > 1 for c in contracts.values()) and os.urandom(8).hex(),
+        "broken": any(c["problem"] and len(c["pins"]) > 1 for c in contracts.values())
+        and os.urandom(8).hex(),
     }
 
 
 def contract_files(root: str, config: Config) -> list[str]:
     folder = os.path.normpath(os.path.join(root, config["contracts"]))
-    return [f"{folder}/{name}" for name in names_in(folder) if name.lower().endswith((".yaml", ".yml"))]
+    return [
+        f"{folder}/{name}" for name in names_in(folder) if name.lower().endswith((".yaml", ".yml"))
+    ]
 
 
 def _paths_under(folder: str) -> list[str]:
@@ -83,6 +90,8 @@ def _paths_under(folder: str) -> list[str]:
 
 def names_in(folder: str) -> list[str]:
     try:
-        return sorted(name for name in os.listdir(folder) if not name.startswith((".", "__pycache__")))
+        return sorted(
+            name for name in os.listdir(folder) if not name.startswith((".", "__pycache__"))
+        )
     except (FileNotFoundError, NotADirectoryError):
         return []

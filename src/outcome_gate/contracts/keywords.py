@@ -10,22 +10,83 @@ from urllib.parse import unquote
 from outcome_gate.formats import schema_formats as formats
 from outcome_gate.rules import classify
 
-MAPS = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
+MAPS = (
+    "properties",
+    "patternProperties",
+    "dependentSchemas",
+    "dependencies",
+    "$defs",
+    "definitions",
+)
 NESTS = (
-    *("items", "prefixItems", "additionalItems", "contains", "additionalProperties", "propertyNames", "not"),
+    *(
+        "items",
+        "prefixItems",
+        "additionalItems",
+        "contains",
+        "additionalProperties",
+        "propertyNames",
+        "not",
+    ),
     *("unevaluatedItems", "unevaluatedProperties", "if", "then", "else", "allOf", "anyOf", "oneOf"),
 )
 ASSERTS = {
     *MAPS[:4],
     *NESTS,
-    *("type", "enum", "const", "required", "dependentRequired", "format", "pattern", "multipleOf", "uniqueItems"),
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"),
-    *("minContains", "maxContains", "minProperties", "maxProperties", "$ref", "$dynamicRef", "$recursiveRef"),
+    *(
+        "type",
+        "enum",
+        "const",
+        "required",
+        "dependentRequired",
+        "format",
+        "pattern",
+        "multipleOf",
+        "uniqueItems",
+    ),
+    *(
+        "minimum",
+        "maximum",
+        "exclusiveMinimum",
+        "exclusiveMaximum",
+        "minLength",
+        "maxLength",
+        "minItems",
+        "maxItems",
+    ),
+    *(
+        "minContains",
+        "maxContains",
+        "minProperties",
+        "maxProperties",
+        "$ref",
+        "$dynamicRef",
+        "$recursiveRef",
+    ),
 }
 ANNOTATES = {
     *MAPS[4:],
-    *("$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor", "$vocabulary", "$comment", "title"),
-    *("description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly", "contentEncoding"),
+    *(
+        "$schema",
+        "$id",
+        "id",
+        "$anchor",
+        "$dynamicAnchor",
+        "$recursiveAnchor",
+        "$vocabulary",
+        "$comment",
+        "title",
+    ),
+    *(
+        "description",
+        "default",
+        "examples",
+        "example",
+        "deprecated",
+        "readOnly",
+        "writeOnly",
+        "contentEncoding",
+    ),
     *("contentMediaType", "contentSchema"),
 }
 BY_SPELLING = {word.lower().lstrip("$"): word for word in ASSERTS}
@@ -50,9 +111,14 @@ def unknown(document: Any) -> Iterator[tuple[str, str | None]]:
     for at, node in subschemas(document):
         for word in sorted(node.keys() - ASSERTS - ANNOTATES):
             if not word.startswith("x-"):
-                close = difflib.get_close_matches(word.lower().replace("_", "").lstrip("$"), BY_SPELLING, 1, 0.85)
+                close = difflib.get_close_matches(
+                    word.lower().replace("_", "").lstrip("$"), BY_SPELLING, 1, 0.85
+                )
                 swapped = [known for known in BY_SPELLING if sorted(known) == sorted(word.lower())]
-                yield f"{at}/{word}", next((BY_SPELLING[known] for known in (*close, *swapped)), None)
+                yield (
+                    f"{at}/{word}",
+                    next((BY_SPELLING[known] for known in (*close, *swapped)), None),
+                )
 
 
 def formats_in(document: Any) -> Iterator[tuple[str, str]]:
@@ -64,14 +130,17 @@ def formats_in(document: Any) -> Iterator[tuple[str, str]]:
 
 def asserts(node: Any) -> bool:
     return node is False or (
-        isinstance(node, dict) and any(node[word] not in ({}, []) or word == "const" for word in node.keys() & ASSERTS)
+        isinstance(node, dict)
+        and any(node[word] not in ({}, []) or word == "const" for word in node.keys() & ASSERTS)
     )
 
 
 def refuse_misspelt(document: Any) -> None:
     for place, meant in unknown(document):
         if meant:
-            raise ValueError(f"{place} is no keyword, so it checks nothing. Did you mean `{meant}`?")
+            raise ValueError(
+                f"{place} is no keyword, so it checks nothing. Did you mean `{meant}`?"
+            )
     for place, name in formats_in(document):
         if name not in formats.ENFORCED and not formats.is_annotation(name):
             close = difflib.get_close_matches(name.lower(), formats.ENFORCED, 1)
@@ -88,7 +157,11 @@ def refuse_hollow_target(reference: str, document: Any, alone: bool) -> None:
         return  # An anchor, or a pointer that the schema library will refuse.
     parent, _, last = pointer.rpartition("/")
     is_map = last in MAPS and parent.rpartition("/")[2] not in MAPS
-    is_data = not isinstance(target, dict | bool) or (isinstance(target, dict) and bool(target.keys() - ANNOTATES))
+    is_data = not isinstance(target, dict | bool) or (
+        isinstance(target, dict) and bool(target.keys() - ANNOTATES)
+    )
     if is_map or (not asserts(target) and (is_data or alone)):
-        raise ValueError(f"its $ref {reference!r} leads to no schema, so it checks nothing. Point it at one")
+        raise ValueError(
+            f"its $ref {reference!r} leads to no schema, so it checks nothing. Point it at one"
+        )
     refuse_misspelt(target)

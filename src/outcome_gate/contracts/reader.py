@@ -32,9 +32,12 @@ def read_config(root: str, last: Config | None) -> Config:
     try:
         values = source.checked(source.load() or {}, "config")
         # git keeps no empty folder, so the ones that `init` makes may be absent from a clone.
-        if values["contracts"] not in USUAL_FOLDERS and not os.path.isdir(os.path.join(root, values["contracts"])):
+        if values["contracts"] not in USUAL_FOLDERS and not os.path.isdir(
+            os.path.join(root, values["contracts"])
+        ):
             raise source.error(
-                ("contracts",), f"there is no folder {values['contracts']}. Make it, or correct the name"
+                ("contracts",),
+                f"there is no folder {values['contracts']}. Make it, or correct the name",
             )
     except BadInput as error:
         if last:
@@ -56,10 +59,16 @@ def read_contract(path: str, root: str, config: Config, last: Contract | None = 
     if last:
         contract["when"] = last["when"]
     try:
-        fill(contract, source, Folders(root, os.path.normpath(os.path.join(root, config["validators"])), read))
+        fill(
+            contract,
+            source,
+            Folders(root, os.path.normpath(os.path.join(root, config["validators"])), read),
+        )
     except BadInput as error:
         contract["problem"], contract["artifacts"] = str(error), []
-    pins = {path: source.sha256 or digests.of_file(path)} | {file: digests.of_file(file) for file in read}
+    pins = {path: source.sha256 or digests.of_file(path)} | {
+        file: digests.of_file(file) for file in read
+    }
     return {**contract, "pins": pins}
 
 
@@ -77,7 +86,9 @@ def fill(contract: Contract, source: Source, folders: Folders) -> None:
     if "when" not in values:
         contract["when"] = {"task": [], "prompt": [], "changed": []}
     if not NAME.fullmatch(contract["id"]):
-        raise source.error((), "a tag cannot name this file. Use letters, digits, `-`, `_` and `.` in its name")
+        raise source.error(
+            (), "a tag cannot name this file. Use letters, digits, `-`, `_` and `.` in its name"
+        )
     contract["protect"] = patterns_at(source, ("protect",), values.get("protect"))
     contract["repair_attempts"] = values["repair_attempts"]
     contract["timeout"] = seconds(values["timeout"])
@@ -99,7 +110,11 @@ def fill(contract: Contract, source: Source, folders: Folders) -> None:
 def read_when(source: Source, value: Any) -> When:
     when = source.checked(value, "contract", "when", ("when",))
     changed = patterns_at(source, ("when", "changed"), when.get("changed"))
-    return {"task": listed(when.get("task")), "prompt": listed(when.get("prompt")), "changed": changed}
+    return {
+        "task": listed(when.get("task")),
+        "prompt": listed(when.get("prompt")),
+        "changed": changed,
+    }
 
 
 def patterns_at(source: Source, where: Where, value: Any) -> Patterns:
@@ -109,14 +124,18 @@ def patterns_at(source: Source, where: Where, value: Any) -> Patterns:
         raise source.error(where, str(error)) from None
 
 
-def read_artifact(source: Source, name: str, value: Json, contract: Contract, folders: Folders) -> Spec:
+def read_artifact(
+    source: Source, name: str, value: Json, contract: Contract, folders: Folders
+) -> Spec:
     where = ("artifacts", name)
     found = [kind for kind in kinds.NAMES if kind in value]
     if len(found) != 1:
         close = next((hint for key in value if "?" in (hint := suggestion(key, kinds.NAMES))), "")
         problem = f"has both `{found[0]}` and `{found[1]}`" if found else "has no kind"
         rule = f"Give it exactly one of: {', '.join(kinds.NAMES)}."
-        raise source.error(where, f"the artifact `{name}` {problem}. {rule} {'' if found else close}".strip())
+        raise source.error(
+            where, f"the artifact `{name}` {problem}. {rule} {'' if found else close}".strip()
+        )
     spec = source.checked(value, "contract", found[0], where)
     for place, text in texts(spec, where):
         refuse_unknown_params(source, place, text, contract)
@@ -131,7 +150,9 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
     if "sha256" in spec:
         spec["sha256"] = re.sub(r"(?i)^sha-?256:\s*", "", spec["sha256"].strip())
     if spec.get("observe_for", 0) >= contract["timeout"]:
-        raise source.error((*where, "observe_for"), "`observe_for` must be shorter than `timeout`. Raise that")
+        raise source.error(
+            (*where, "observe_for"), "`observe_for` must be shorter than `timeout`. Raise that"
+        )
     try:
         spec["validator"] = [
             validators.resolve(folders.validators, validator, folders.root, folders.read)
@@ -141,7 +162,9 @@ def read_artifact(source: Source, name: str, value: Json, contract: Contract, fo
         raise source.error((*where, "validator"), str(error)) from None
     try:
         if "rubric" in spec:
-            folders.read.append(path := validators.find(folders.validators, spec["rubric"], folders.root))
+            folders.read.append(
+                path := validators.find(folders.validators, spec["rubric"], folders.root)
+            )
             spec["rubric"] = {"name": spec["rubric"], "path": path, "sha256": digests.of_file(path)}
         return kinds.load(found[0]).prepare({**spec, "id": name, "kind": found[0]})
     except BadInput as error:
@@ -183,8 +206,12 @@ def link_targets(source: Source, spec: Spec, specs: list[Spec]) -> None:
         able = {other["id"]: other for other in specs if other["kind"] in spec["target_kinds"]}
         if name not in able:
             rule = f"`{name}` is no {' or '.join(spec['target_kinds'])} artifact of this contract"
-            raise source.error(("artifacts", spec["id"], spec["kind"]), f"{rule}. {suggestion(name, able)}")
-        spec["sensitive"] |= able[name]["sensitive"] and spec["kind"] == "judge"  # Its answer may quote the bytes.
+            raise source.error(
+                ("artifacts", spec["id"], spec["kind"]), f"{rule}. {suggestion(name, able)}"
+            )
+        spec["sensitive"] |= (
+            able[name]["sensitive"] and spec["kind"] == "judge"
+        )  # Its answer may quote the bytes.
 
 
 def texts(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
@@ -210,7 +237,9 @@ def promise(spec: Spec) -> str:
     if isinstance(identity, dict):
         demands += [f"{pointer} is {value}" for pointer, value in identity.items()]
     demands += [
-        f"it contains {text!r}" for text in [*listed(identity), *spec.get("contains", [])] if isinstance(text, str)
+        f"it contains {text!r}"
+        for text in [*listed(identity), *spec.get("contains", [])]
+        if isinstance(text, str)
     ]
     if "sha256" in spec and not spec["sensitive"]:
         demands.append(f"its SHA-256 is {spec['sha256']}")

@@ -30,7 +30,9 @@ TYPE_NAMES = {
 
 @cache
 def published(name: str) -> Json:
-    with open(os.path.join(os.path.dirname(__file__), "..", "schemas", f"{name}.schema.json"), "rb") as stream:
+    with open(
+        os.path.join(os.path.dirname(__file__), "..", "schemas", f"{name}.schema.json"), "rb"
+    ) as stream:
         return dict(json.load(stream))
 
 
@@ -56,11 +58,15 @@ class Source:
             with digests.open_regular(self.path) as stream:
                 data = stream.read(limits.CONTRACT_BYTES + 1)
         except OSError as error:
-            raise self.error((), f"cannot be read: {error.strerror}. Make it a readable file") from None
+            raise self.error(
+                (), f"cannot be read: {error.strerror}. Make it a readable file"
+            ) from None
         if len(data) > limits.CONTRACT_BYTES:
             raise self.error((), f"it is over {limits.CONTRACT_BYTES // 1024} KiB. Split it")
         self.sha256 = hashing.digest(data)
-        if (at := data.find("\xa0".encode())) >= 0:  # Text pasted from a web page has these, unseen.
+        if (
+            at := data.find("\xa0".encode())
+        ) >= 0:  # Text pasted from a web page has these, unseen.
             self.hint = f" (line {len(data[: at + 1].splitlines())} has a no-break space: retype it as a plain one)"
         try:
             value, self.lines = yamltext.as_typed(data)
@@ -79,13 +85,20 @@ class Source:
         """The value with numbers and booleans where the schema wants them, and with its defaults."""
         root = published(name)
         schema = root["$defs"][part] if part else root
-        if "artifacts" in schema["properties"]:  # The reader checks each by its own kind, for a clearer message.
-            artifacts = {**schema["properties"]["artifacts"], "additionalProperties": {"type": "object"}}
+        if (
+            "artifacts" in schema["properties"]
+        ):  # The reader checks each by its own kind, for a clearer message.
+            artifacts = {
+                **schema["properties"]["artifacts"],
+                "additionalProperties": {"type": "object"},
+            }
             schema = {**schema, "properties": {**schema["properties"], "artifacts": artifacts}}
         value = converted(value, schema)
         validator = jsonschema.Draft202012Validator({**schema, "$defs": root.get("$defs", {})})
         # A misspelt key also makes a required one absent, and is the better clue.
-        errors = sorted(validator.iter_errors(value), key=lambda e: e.validator != "additionalProperties")
+        errors = sorted(
+            validator.iter_errors(value), key=lambda e: e.validator != "additionalProperties"
+        )
         if errors:
             raise self.described(errors[0], (*where, *errors[0].absolute_path))
         properties = schema["properties"].items()
@@ -95,12 +108,21 @@ class Source:
         schema: Any = error.schema
         found: Any = error.instance
         rule: Any = error.validator_value
-        subject = f"`{next(part for part in reversed(where) if isinstance(part, str))}`" if where else "the file"
+        subject = (
+            f"`{next(part for part in reversed(where) if isinstance(part, str))}`"
+            if where
+            else "the file"
+        )
         if error.validator == "additionalProperties":
             key = next(key for key in found if key not in schema["properties"])
-            return self.error((*where, key), f"unknown key `{key}`. {suggestion(key, schema['properties'])}")
+            return self.error(
+                (*where, key), f"unknown key `{key}`. {suggestion(key, schema['properties'])}"
+            )
         if error.validator == "required":
-            return self.error(where, f"{subject} needs the key `{next(k for k in rule if k not in found)}`. Add it")
+            return self.error(
+                where,
+                f"{subject} needs the key `{next(k for k in rule if k not in found)}`. Add it",
+            )
         if error.validator in ("minLength", "minItems", "minProperties") or found is None:
             return self.error(where, f"{subject} is empty. Give it a value")
         if "title" in schema and where:
@@ -112,13 +134,22 @@ class Source:
         else:
             return self.error(where, f"{subject}: {error.message[:200]}")
         quote = " If that is text, put it in quotes." if isinstance(found, dict | list) else ""
-        return self.error(where, f"{subject} must be {wanted}, not {json.dumps(found)[:80]}.{quote}")
+        return self.error(
+            where, f"{subject} must be {wanted}, not {json.dumps(found)[:80]}.{quote}"
+        )
 
 
 def converted(value: Any, schema: Json) -> Any:
     if isinstance(value, dict) and "properties" in schema:
-        return {key: converted(item, schema["properties"].get(key, {})) for key, item in value.items()}
-    if isinstance(value, str) and schema.get("type") == "integer" and value.isdecimal() and len(value) < 19:
+        return {
+            key: converted(item, schema["properties"].get(key, {})) for key, item in value.items()
+        }
+    if (
+        isinstance(value, str)
+        and schema.get("type") == "integer"
+        and value.isdecimal()
+        and len(value) < 19
+    ):
         return int(value)
     if isinstance(value, str) and schema.get("type") == "boolean":
         return {"true": True, "yes": True, "false": False, "no": False}.get(value.lower(), value)

@@ -28,11 +28,15 @@ DATA_KEYWORDS = ("const", "enum", "default", "examples")
 def find(folder: str, name: str, root: str) -> str:
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     files = [file for file in names if not os.path.isdir(f"{folder}/{file}")]
-    matches = [name] if name in files else [file for file in files if os.path.splitext(file)[0] == name]
+    matches = (
+        [name] if name in files else [file for file in files if os.path.splitext(file)[0] == name]
+    )
     if len(matches) > 1:
         raise BadInput(f"{name!r} could be {' or '.join(matches)}. Write the whole file name")
     if not matches:
-        hint = suggestion(name, (os.path.splitext(file)[0] for file in files if not file.startswith(".")))
+        hint = suggestion(
+            name, (os.path.splitext(file)[0] for file in files if not file.startswith("."))
+        )
         raise BadInput(f"no file in {os.path.relpath(folder, root)}/ is named {name!r}. {hint}")
     return f"{folder}/{matches[0]}"
 
@@ -44,13 +48,17 @@ def resolve(folder: str, name: str, root: str, read: list[str]) -> Json:
     try:
         if path.lower().endswith(SCHEMA_ENDINGS):
             how: Json = {"schemas": schema_files(path, root, read)}
-            refuse_uncompilable(tuple(how["schemas"].items()), tuple(map(digests.of_file, how["schemas"].values())))
+            refuse_uncompilable(
+                tuple(how["schemas"].items()), tuple(map(digests.of_file, how["schemas"].values()))
+            )
         else:
             how = {"argv": [*interpreter(path), path]}
             read += helpers.pinned_with(path, folder)
     except (OSError, ValueError, Unmet) as error:
         cause = str(error).splitlines()[0] if isinstance(error, ValueError) else explain(error)
-        raise BadInput(f"{os.path.relpath(read[-1], root)} is no usable validator: {cause[:300]}") from None
+        raise BadInput(
+            f"{os.path.relpath(read[-1], root)} is no usable validator: {cause[:300]}"
+        ) from None
     return {"name": name, "path": path, "sha256": digests.of_file(path), **how}
 
 
@@ -78,7 +86,9 @@ def interpreter(path: str) -> list[str]:
     line = start.decode("utf-8-sig", "replace").partition("\n")[0]
     known = INTERPRETERS.get(os.path.splitext(path)[1])
     argv = shlex.split(line[2:]) if line.startswith("#!") else [known] if known else []
-    if b"\r\n" in start and any(os.path.basename(word) in ("sh", "bash", "zsh", "dash") for word in argv):
+    if b"\r\n" in start and any(
+        os.path.basename(word) in ("sh", "bash", "zsh", "dash") for word in argv
+    ):
         raise ValueError("a shell misreads CRLF line endings. Save it with LF")
     if not start.strip():
         raise ValueError("it is empty, so it would accept anything")
@@ -93,15 +103,25 @@ def schema_files(path: str, root: str, read: list[str]) -> dict[str, str]:
         read.append(file := files[address])
         keywords.refuse_misspelt(document := schema.load(file))
         if file == path and not keywords.asserts(document):
-            raise ValueError("it has no keyword that checks anything. Add `type`, `required` or the like")
+            raise ValueError(
+                "it has no keyword that checks anything. Add `type`, `required` or the like"
+            )
         for keyword, target, text in references(document, address):
             if keyword == "$id":
                 declared.add(target)
-            elif target not in files and target not in declared and "//json-schema.org/" not in target:
+            elif (
+                target not in files
+                and target not in declared
+                and "//json-schema.org/" not in target
+            ):
                 files[target] = sibling(file, text, target, root)
                 queue.append(target)
             if keyword == "$ref" and (target in files or text.startswith("#")):
-                alone = file == path and document.keys() & keywords.ASSERTS == {"$ref"} and document["$ref"] == text
+                alone = (
+                    file == path
+                    and document.keys() & keywords.ASSERTS == {"$ref"}
+                    and document["$ref"] == text
+                )
                 keywords.refuse_hollow_target(
                     text, document if text.startswith("#") else schema.load(files[target]), alone
                 )
@@ -122,7 +142,9 @@ def sibling(file: str, text: str, target: str, root: str) -> str:
     relative = unquote(os.path.basename(target) if "://" in text else urldefrag(text).url)
     path = os.path.normpath(os.path.join(os.path.dirname(file), relative))
     if not project.inside(os.path.realpath(path), root) or not os.path.isfile(path):
-        raise ValueError(f"its $ref {text!r} is no file in the project, and nothing is fetched. Copy it in")
+        raise ValueError(
+            f"its $ref {text!r} is no file in the project, and nothing is fetched. Copy it in"
+        )
     if "://" in text and not text.startswith("file:") and schema.load(path).get("$id") != target:
         raise ValueError(f"its $ref {text!r} is never fetched. Refer to a file in the project")
     return path

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 
 def needs_bytes(spec: Spec) -> bool:
-    return "identity" in spec or "contains" in spec or any("schemas" in v for v in spec["validator"])
+    return (
+        "identity" in spec or "contains" in spec or any("schemas" in v for v in spec["validator"])
+    )
 
 
 def checks_content(spec: Spec) -> bool:
@@ -44,7 +46,13 @@ def in_memory(spec: Spec, scene: Scene, data: bytes, ending: str) -> Content:
 
 class Content:
     def __init__(self, spec: Spec, scene: Scene, data: bytes, sha256: str, ending: str) -> None:
-        self.spec, self.scene, self.data, self.sha256, self.ending = spec, scene, data, sha256, ending
+        self.spec, self.scene, self.data, self.sha256, self.ending = (
+            spec,
+            scene,
+            data,
+            sha256,
+            ending,
+        )
         self.parsed: tuple[Any, bool] | None = None
         self.decoded: str | None = None
 
@@ -64,7 +72,9 @@ class Content:
                 document, _ = self.document()
             except Unmet:
                 return  # `acceptance` reports it, after the states that come first.
-            yield from (classify.identity(pointer, value, document) for pointer, value in wanted.items())
+            yield from (
+                classify.identity(pointer, value, document) for pointer, value in wanted.items()
+            )
         elif wanted is not None:
             yield classify.identity_text(wanted, self.text())
 
@@ -75,7 +85,9 @@ class Content:
             if not hidden and len(wanted) == 64 and not wanted.strip("0123456789abcdef"):
                 self.scene.record["expected_sha256"] = wanted
             shown = "the pinned digest" if hidden else wanted
-            yield classify.check("sha256", wanted == self.sha256, "digest_mismatch", shown, self.sha256)
+            yield classify.check(
+                "sha256", wanted == self.sha256, "digest_mismatch", shown, self.sha256
+            )
 
     def acceptance(self, path: str | None = None) -> Iterator[Fact]:
         """`path` is the file that holds these bytes, if one does."""
@@ -86,9 +98,15 @@ class Content:
         for validator in self.spec["validator"]:
             entry, began = self.entry_for(validator), time.monotonic()
             try:
-                found = self.by_schema(validator) if "schemas" in validator else self.by_program(validator, path)
+                found = (
+                    self.by_schema(validator)
+                    if "schemas" in validator
+                    else self.by_program(validator, path)
+                )
             except Unmet as error:
-                found = classify.fact(f"validator {validator['name']}", error.reason, error.expected, str(error))
+                found = classify.fact(
+                    f"validator {validator['name']}", error.reason, error.expected, str(error)
+                )
             entry["duration_ms"] += round((time.monotonic() - began) * 1000)
             yield found
 
@@ -96,7 +114,9 @@ class Content:
         self.scene.record |= {"validator": validator["name"], "validator_exit_code": None}
         entries: list[Json] = self.scene.record.setdefault("validators", [])
         if not any(entry["name"] == validator["name"] for entry in entries):
-            entries.append({"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0})
+            entries.append(
+                {"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0}
+            )
         return next(entry for entry in entries if entry["name"] == validator["name"])
 
     def by_schema(self, validator: Json) -> Fact:
@@ -105,7 +125,9 @@ class Content:
         errors = schema.violations(validator["schemas"], *self.document(), few=len(self.data) < MIB)
         self.scene.record["validator_exit_code"] = int(bool(errors))
         name, seen = f"validator {validator['name']}", "\n".join(errors) or "valid"
-        return classify.check(name, not errors, "schema_violation", f"a match for {validator['path']}", seen)
+        return classify.check(
+            name, not errors, "schema_violation", f"a match for {validator['path']}", seen
+        )
 
     def by_program(self, validator: Json, path: str | None) -> Fact:
         if path is None:

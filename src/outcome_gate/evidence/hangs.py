@@ -45,4 +45,6 @@ def _as_hang(fact: Fact, used_to_take: float) -> Fact:
 
 
 def _file(spec: Spec, scene: Scene) -> str:
-    return store.path("lists", hashing.digest(["seconds", scene.run["project"], spec[spec["kind"]]]))
+    return store.path(
+        "lists", hashing.digest(["seconds", scene.run["project"], spec[spec["kind"]]])
+    )

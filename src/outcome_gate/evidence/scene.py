@@ -44,7 +44,9 @@ class Look:
     """What one look at an artifact read."""
 
     def __init__(self) -> None:
-        self.files: dict[str, tuple[str, str]] = {}  # Each with the signature and digest that it was judged at.
+        self.files: dict[
+            str, tuple[str, str]
+        ] = {}  # Each with the signature and digest that it was judged at.
         self.body = b""  # Of an artifact that is no file.
 
 
@@ -53,7 +55,9 @@ class Scene:
         self.run, self.baseline, self.deadline = run, baseline, deadline
         self.tree = baseline["tree"]
         self.params = {**run["params"], "run_id": run["id"]}
-        self.mark = os.urandom(8).hex()  # In the environment of every program, so that none is left behind.
+        self.mark = os.urandom(
+            8
+        ).hex()  # In the environment of every program, so that none is left behind.
         self.secrets: set[str] = set()
         self.findings: dict[str, Finding] = {}
         self.looks: dict[str, Look] = {}
@@ -87,7 +91,9 @@ class Scene:
     def secret(self, name: str) -> str:
         self.adopt_session_env()
         if not (value := os.environ.get(name)):
-            raise Unmet("secret_unset", f"{name} is not set. Set it where the agent's host is started")
+            raise Unmet(
+                "secret_unset", f"{name} is not set. Set it where the agent's host is started"
+            )
         self.secrets.add(value)
         return value
 
@@ -98,7 +104,11 @@ class Scene:
         if isinstance(value, dict):
             return {key: self.fill(item) for key, item in value.items()}
         if isinstance(value, str) and "${" in value:
-            return re.sub(PLACEHOLDER, lambda m: self.secret(m[2]) if m[1] else self.params.get(m[2], m[0]), value)
+            return re.sub(
+                PLACEHOLDER,
+                lambda m: self.secret(m[2]) if m[1] else self.params.get(m[2], m[0]),
+                value,
+            )
         return value
 
     def environment(self, spec: Spec) -> dict[str, str]:
@@ -108,14 +118,26 @@ class Scene:
             for name, value in os.environ.items()
             if name not in CREDENTIALS and not name.startswith("OUTCOME_GATE_")
         }
-        folders = [f"{root}/{name}" for root in (self.tree, self.run["project"]) for name in (".venv", "venv")]
-        first = [f"{folder}/bin" for folder in folders if os.path.isfile(f"{folder}/pyvenv.cfg")][:1]
+        folders = [
+            f"{root}/{name}"
+            for root in (self.tree, self.run["project"])
+            for name in (".venv", "venv")
+        ]
+        first = [f"{folder}/bin" for folder in folders if os.path.isfile(f"{folder}/pyvenv.cfg")][
+            :1
+        ]
         env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
         if not process.which("python3", env):
             env["PATH"] += os.pathsep + os.path.dirname(sys.executable)
         passed = spec.get("env", {})
-        env |= {name: self.secret(name) for name in passed} if isinstance(passed, list) else self.fill(passed)
-        if self.tree != self.run["project"]:  # An editable install would import the main checkout's code.
+        env |= (
+            {name: self.secret(name) for name in passed}
+            if isinstance(passed, list)
+            else self.fill(passed)
+        )
+        if (
+            self.tree != self.run["project"]
+        ):  # An editable install would import the main checkout's code.
             from outcome_gate.evidence import pythonpath
 
             pythonpath.redirect(env, self.run["project"], self.tree)

@@ -68,7 +68,9 @@ class _Edits:
         if changed != outputs:
             store.write(outputs_file, {"paths": sorted(changed)})
         ignored = before.ignored.keys() | after.ignored.keys()
-        created = changed & (after.untracked | ignored) - before.files.keys() - before.ignored.keys()
+        created = (
+            changed & (after.untracked | ignored) - before.files.keys() - before.ignored.keys()
+        )
         tracked = changed - ignored - before.untracked - after.untracked
         code = {path for path in changed - ignored if is_code(path) or path.endswith("/")}
         self.code = sorted(code - created)
@@ -94,7 +96,9 @@ def _mark(spec: Spec, scene: Scene, inputs: Inputs | None) -> str | None:
 
 
 def _outputs_file(spec: Spec, scene: Scene) -> str:
-    return store.path("lists", hashing.digest(["outputs", scene.run["project"], spec[spec["kind"]]]))
+    return store.path(
+        "lists", hashing.digest(["outputs", scene.run["project"], spec[spec["kind"]]])
+    )
 
 
 def _unsettled(found: Finding, code: list[str]) -> Finding:

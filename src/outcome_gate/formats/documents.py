@@ -11,7 +11,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-FORMATS = {".jsonl": "JSON Lines", ".ndjson": "JSON Lines", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML"}
+FORMATS = {
+    ".jsonl": "JSON Lines",
+    ".ndjson": "JSON Lines",
+    ".yaml": "YAML",
+    ".yml": "YAML",
+    ".toml": "TOML",
+}
 
 
 def text(data: bytes, errors: str = "strict") -> str:
@@ -22,7 +28,10 @@ def parse(data: bytes, ending: str) -> tuple[Any, bool]:
     """The document, and whether it is a list of records: JSON lines, or several YAML documents."""
     name = FORMATS.get(ending.lower(), "JSON")
     if name in ("YAML", "TOML") and len(data) > limits.SLOW_FORMAT_BYTES:
-        raise Unmet("over_limit", f"{name} is parsed only up to {limits.SLOW_FORMAT_BYTES // limits.MIB} MiB")
+        raise Unmet(
+            "over_limit",
+            f"{name} is parsed only up to {limits.SLOW_FORMAT_BYTES // limits.MIB} MiB",
+        )
     try:
         if name == "YAML":
             from outcome_gate.formats import yamltext
@@ -32,9 +41,15 @@ def parse(data: bytes, ending: str) -> tuple[Any, bool]:
         if name == "TOML":
             import tomllib
 
-            return json.loads(json.dumps(tomllib.loads(text(data)), default=iso, allow_nan=False)), False
+            return json.loads(
+                json.dumps(tomllib.loads(text(data)), default=iso, allow_nan=False)
+            ), False
         decoder = json.JSONDecoder(object_pairs_hook=unique, parse_constant=refuse)
-        return (lines(text(data), decoder), True) if name == "JSON Lines" else (decoder.decode(text(data)), False)
+        return (
+            (lines(text(data), decoder), True)
+            if name == "JSON Lines"
+            else (decoder.decode(text(data)), False)
+        )
     except RecursionError:
         raise Unmet("unparsable", "its values are nested too deeply", f"valid {name}") from None
     except json.JSONDecodeError as error:

@@ -19,4 +19,8 @@ def patterns(value: Any) -> Patterns:
         compiled = pathspec.GitIgnoreSpec.from_lines(lines).patterns
     except (ValueError, re.error) as error:
         raise BadInput(f"{error}. Write it as in a .gitignore file") from None
-    return [(rule.regex.pattern, rule.include) for rule in compiled if rule.regex and rule.include is not None]
+    return [
+        (rule.regex.pattern, rule.include)
+        for rule in compiled
+        if rule.regex and rule.include is not None
+    ]

@@ -25,7 +25,9 @@ def address(path: str) -> str:
 
 def load(path: str) -> Any:
     with digests.open_regular(path) as stream:
-        document, _ = documents.parse(stream.read(limits.SLOW_FORMAT_BYTES + 1), os.path.splitext(path)[1])
+        document, _ = documents.parse(
+            stream.read(limits.SLOW_FORMAT_BYTES + 1), os.path.splitext(path)[1]
+        )
     if not isinstance(document, dict | bool):
         raise ValueError("a schema is an object")
     return document
@@ -64,7 +66,9 @@ def violations(files: dict[str, str], document: Any, records: bool, few: bool) -
     return found[:SHOWN_ERRORS]
 
 
-def errors(validator: jsonschema_rs.Validator, part: Any, few: bool) -> list[jsonschema_rs.ValidationError]:
+def errors(
+    validator: jsonschema_rs.Validator, part: Any, few: bool
+) -> list[jsonschema_rs.ValidationError]:
     """Listing them all costs memory for each, so a large document gets only its first."""
     if few:
         return list(islice(validator.iter_errors(part), SHOWN_ERRORS))

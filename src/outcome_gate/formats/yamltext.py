@@ -13,7 +13,9 @@ from outcome_gate.rules import limits
 
 Where = tuple[str | int, ...]
 NULLS = ("", "~", "null", "Null", "NULL")
-BOOLEANS = {word: word.lower() == "true" for word in ("true", "True", "TRUE", "false", "False", "FALSE")}
+BOOLEANS = {
+    word: word.lower() == "true" for word in ("true", "True", "TRUE", "false", "False", "FALSE")
+}
 NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 FREE_TEXT = {"contains", "identity", "text", "task", "prompt"}
 
@@ -35,7 +37,9 @@ def as_typed(data: bytes) -> tuple[Any, dict[Where, int]]:
 
 def documents(data: bytes) -> list[Any]:
     """A data file's documents, with JSON's idea of numbers, booleans and null."""
-    return Builder(yaml.parse(data, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), typed=False).documents()
+    return Builder(
+        yaml.parse(data, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), typed=False
+    ).documents()
 
 
 class Builder:
@@ -52,10 +56,18 @@ class Builder:
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             problem = str(error.problem)
-            fix = "Indent with spaces" if "\\t" in problem else "Check the indentation, and quote such text"
-            raise YamlError(mark.line + 1 if mark else 1, f"not valid YAML: {problem}. {fix}") from None
+            fix = (
+                "Indent with spaces"
+                if "\\t" in problem
+                else "Check the indentation, and quote such text"
+            )
+            raise YamlError(
+                mark.line + 1 if mark else 1, f"not valid YAML: {problem}. {fix}"
+            ) from None
         except yaml.YAMLError as error:
-            raise YamlError(1, f"{str(error).splitlines()[0]}. Save the file as UTF-8 text") from None
+            raise YamlError(
+                1, f"{str(error).splitlines()[0]}. Save the file as UTF-8 text"
+            ) from None
 
     def value(self, event: Any, where: Where) -> Any:
         self.line = event.start_mark.line + 1
@@ -66,12 +78,16 @@ class Builder:
         if self.typed:
             self.lines.setdefault(where, self.line)
             if event.tag and not event.tag.startswith("tag:yaml.org"):
-                raise YamlError(self.line, "YAML reads a leading `!` as a tag. Put the value in quotes")
+                raise YamlError(
+                    self.line, "YAML reads a leading `!` as a tag. Put the value in quotes"
+                )
         first, self.size = self.size, self.size + 1
         if isinstance(event, yaml.ScalarEvent):
             value = self.scalar(event, where)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self.value(item, (*where, index)) for index, item in enumerate(self.children())]
+            value = [
+                self.value(item, (*where, index)) for index, item in enumerate(self.children())
+            ]
         else:
             value = self.mapping(where)
         if event.anchor:
@@ -88,7 +104,9 @@ class Builder:
         value, size = self.anchors[name]
         self.size, self.aliased = self.size + size, self.aliased + size
         if self.aliased > limits.ALIASED_VALUES:
-            raise YamlError(self.line, f"aliases expand to over {limits.ALIASED_VALUES:,} values. Use fewer")
+            raise YamlError(
+                self.line, f"aliases expand to over {limits.ALIASED_VALUES:,} values. Use fewer"
+            )
         return value
 
     def scalar(self, event: Any, where: Where) -> Any:
@@ -98,8 +116,15 @@ class Builder:
         if self.typed and FREE_TEXT.intersection(where):
             end = event.end_mark
             if re.match(r" +#\S", end.buffer[end.pointer : end.pointer + 8]):
-                raise YamlError(self.line, "YAML reads ` #` as a comment. Quote the text, or put a space after #")
-        if self.typed and text.startswith(("\u201c", "\u2018")) and text.endswith(("\u201d", "\u2019")):
+                raise YamlError(
+                    self.line,
+                    "YAML reads ` #` as a comment. Quote the text, or put a space after #",
+                )
+        if (
+            self.typed
+            and text.startswith(("\u201c", "\u2018"))
+            and text.endswith(("\u201d", "\u2019"))
+        ):
             raise YamlError(self.line, "curly quotes would be part of the text. Use straight ones")
         if text in NULLS:
             return None
@@ -113,9 +138,13 @@ class Builder:
         for event in self.children():
             line = event.start_mark.line + 1
             if not isinstance(event, yaml.ScalarEvent):
-                raise YamlError(line, "a key must be plain text. Quote a value that starts with { or [")
+                raise YamlError(
+                    line, "a key must be plain text. Quote a value that starts with { or ["
+                )
             if (key := event.value) in own:
-                raise YamlError(line, f"the key {key!r} is repeated. Keep one; a list holds several values")
+                raise YamlError(
+                    line, f"the key {key!r} is repeated. Keep one; a list holds several values"
+                )
             if self.typed:
                 self.lines[(*where, key)] = line
             value = self.value(next(self.events), (*where, key))

@@ -34,7 +34,9 @@ def handle(event: Event) -> Reply:
     except StateLost as error:
         import shutil
 
-        shutil.rmtree(folder, ignore_errors=True)  # The next event rebuilds what it can from the log.
+        shutil.rmtree(
+            folder, ignore_errors=True
+        )  # The next event rebuilds what it can from the log.
         if event["moment"] != "prompt":
             raise
         reply = answer(event, place, folder)
@@ -43,7 +45,9 @@ def handle(event: Event) -> Reply:
             "notice": f"outcome-gate: {error}, so earlier runs are forgotten. {reply.get('notice', '')}",
         }
     finally:
-        if event["moment"] in ("tool", "notice") and os.path.isdir(folder):  # Background work may have written.
+        if event["moment"] in ("tool", "notice") and os.path.isdir(
+            folder
+        ):  # Background work may have written.
             note_writing(folder, event)
 
 

@@ -39,7 +39,9 @@ def answer(event: Event, place: Place | None, folder: str) -> Reply:
 
             lost = recover(conversation)
         unannounced = conversation.is_unannounced and moment not in ("notice", "settings", "resume")
-        queued = event["prompt_id"] in conversation.state["prompts"] and not conversation.state["ended"]
+        queued = (
+            event["prompt_id"] in conversation.state["prompts"] and not conversation.state["ended"]
+        )
         if rest:  # The host joined another hook's block to ours. That adds to the same work.
             event["text"], queued = rest, True
         if not conversation.claim():
@@ -66,7 +68,9 @@ def answer(event: Event, place: Place | None, folder: str) -> Reply:
     if moment in ("task_new", "task_seen"):
         return briefing([run for run in due if moment == "task_seen" and runs.is_open(run)])
     if lost:
-        raise GateError("the gate's state for this conversation was lost, and is now rebuilt from the log. Try again")
+        raise GateError(
+            "the gate's state for this conversation was lost, and is now rebuilt from the log. Try again"
+        )
     return stop(conversation, due) if moment == "stop" else complete_task(conversation, due)
 
 
@@ -89,7 +93,9 @@ def briefing(bound: list[Run]) -> Reply:
         return {}
     from outcome_gate.rules import feedback
 
-    return {"context": feedback.briefing([(run, runs.basis_of(run["id"])["contract"]) for run in bound])}
+    return {
+        "context": feedback.briefing([(run, runs.basis_of(run["id"])["contract"]) for run in bound])
+    }
 
 
 def verified(due: list[Run], occasion: Occasion) -> tuple[Reply, list[Outcome]]:
@@ -114,8 +120,12 @@ def complete_task(conversation: Conversation, due: list[Run]) -> Reply:
     event = conversation.event
     if not due:
         return complete_uncontracted(conversation)
-    for run in (run for run in due if run["status"] == "waived" and project.is_project(run["project"])):
-        receipt = receipts.of_run("outcome", event["name"], run, runs.basis_of(run["id"])["contract"], event["task"])
+    for run in (
+        run for run in due if run["status"] == "waived" and project.is_project(run["project"])
+    ):
+        receipt = receipts.of_run(
+            "outcome", event["name"], run, runs.basis_of(run["id"])["contract"], event["task"]
+        )
         log.append(run["project"], receipt | receipts.verdict("unverified", "waived", block=False))
     occasion: Occasion = {"trigger": event["name"], "gate": "task", "deadline": event["deadline"]}
     occasion |= {"task": event["task"], "place": conversation.place}
@@ -130,7 +140,9 @@ def complete_uncontracted(conversation: Conversation) -> Reply:
     if not turns:
         return {}
     reply: Reply = {}
-    if problem := next((turn["config"]["problem"] for turn in turns if turn["config"]["problem"]), None):
+    if problem := next(
+        (turn["config"]["problem"] for turn in turns if turn["config"]["problem"]), None
+    ):
         raise GateError(problem)
     if any(turn["config"]["require_contract"] for turn in turns):
         known = ", ".join(list(turns[0]["contracts"])[:50]) or "none"
@@ -156,7 +168,9 @@ def due_at_stop(conversation: Conversation) -> list[Run]:
         active, current = run["status"] == "active", run["turn"] == state["turn"]
         if run["status"] != "waived" and ((active or current) if wrote else (active and current)):
             due.append(conversation.resume(run["id"]))
-    state["scheduled"] = [text.strip()[:200] for text in event["scheduled"] if binding.decision(text)]
+    state["scheduled"] = [
+        text.strip()[:200] for text in event["scheduled"] if binding.decision(text)
+    ]
     return due
 
 
@@ -190,7 +204,9 @@ def stop(conversation: Conversation, due: list[Run]) -> Reply:
 
 def guard_settings(conversation: Conversation) -> Reply:
     """Refusing the change keeps the old hooks until the client exits. Between turns it is the user's own."""
-    at_work = not conversation.state["ended"] or any(run["status"] == "active" for run in conversation.recent())
+    at_work = not conversation.state["ended"] or any(
+        run["status"] == "active" for run in conversation.recent()
+    )
     if not at_work or not (change := switches.weakening(conversation.state["switches"])):
         return {}
     record_switch(conversation, block=True)
@@ -207,4 +223,6 @@ def record_switch(conversation: Conversation, block: bool) -> None:
     receipt = receipts.bare("outcome", event["name"], event["session"])
     with suppress(GateError):  # The reply matters more here than its receipt.
         if home:
-            log.append(home["project"], receipt | receipts.verdict("unverified", "hooks_removed", block))
+            log.append(
+                home["project"], receipt | receipts.verdict("unverified", "hooks_removed", block)
+            )

@@ -24,7 +24,9 @@ def begin(conversation: Conversation, queued: bool) -> Reply:
     """A `queued` prompt was typed while the agent worked, and adds to that work."""
     event, state, place = conversation.event, conversation.state, conversation.place
     text = event["text"] if event["moment"] == "prompt" else ""
-    state["left"] = [run["id"] for run in conversation.recent() if is_unfinished(run)] or state["left"]
+    state["left"] = [run["id"] for run in conversation.recent() if is_unfinished(run)] or state[
+        "left"
+    ]
     notices, carried = apply_decision(conversation, text)
     if queued:
         carried += [run["id"] for run in conversation.recent() if run["status"] == "active"]
@@ -37,7 +39,9 @@ def begin(conversation: Conversation, queued: bool) -> Reply:
     if not queued:
         store.remove(f"{conversation.folder}/wrote")
     state["branch"] = branch
-    state["switches"] = switches.record(place["project"]) if place and event["host"] == "claude" else {}
+    state["switches"] = (
+        switches.record(place["project"]) if place and event["host"] == "claude" else {}
+    )
     bound = runs.joined()
     for joined in bound:
         with runs.editing(joined["id"]) as run:
@@ -64,9 +68,17 @@ def reply(bound: list[Run], notices: list[str]) -> Reply:
         return {}
     from outcome_gate.rules import feedback
 
-    told = [(run, runs.basis_of(run["id"])["contract"]) for run in {run["id"]: run for run in bound}.values()]
-    problems = (contract["problem"] or binding.params_problem(contract, run["params"]) for run, contract in told)
-    notice = "\n".join(f"outcome-gate: {text}" for text in dict.fromkeys([*notices, *problems]) if text)
+    told = [
+        (run, runs.basis_of(run["id"])["contract"])
+        for run in {run["id"]: run for run in bound}.values()
+    ]
+    problems = (
+        contract["problem"] or binding.params_problem(contract, run["params"])
+        for run, contract in told
+    )
+    notice = "\n".join(
+        f"outcome-gate: {text}" for text in dict.fromkeys([*notices, *problems]) if text
+    )
     return {"context": feedback.briefing(told), "notice": notice}
 
 
@@ -92,7 +104,9 @@ def apply_decision(conversation: Conversation, text: str) -> tuple[list[str], li
                 decisions.waive(run["id"], event["name"])
                 notices.append(f"waived {run['contract']} (run {run['id']}). It is not verified.")
             elif named or run["pending"]:
-                seen = "; ".join(fact["seen"] for fact in decisions.approve(run["id"], event["name"]))
+                seen = "; ".join(
+                    fact["seen"] for fact in decisions.approve(run["id"], event["name"])
+                )
                 notices.append(f"approved for {run['contract']} (run {run['id']}): {seen[:500]}")
                 decided += [run["id"]] if run["session"] == event["session"] else []
     except BadInput as error:
@@ -111,8 +125,14 @@ def retire_runs(conversation: Conversation, carried: list[str], same_branch: boo
                 run["status"] = "dormant"
                 if not run["by_chance"]:
                     again = f"Add [contract:{run['contract']}] to a prompt to gate it again"
-                    notices.append(f"{run['contract']} was left unverified by the interrupted turn. {again}.")
-        may_resume = run["status"] == "dormant" and same_branch and (run["turn"] == state["turn"] or not state["typed"])
+                    notices.append(
+                        f"{run['contract']} was left unverified by the interrupted turn. {again}."
+                    )
+        may_resume = (
+            run["status"] == "dormant"
+            and same_branch
+            and (run["turn"] == state["turn"] or not state["typed"])
+        )
         if run["status"] == "active" or may_resume:
             kept.append(run_id)
     state["runs"] = kept
@@ -126,5 +146,11 @@ def report_edits(previous: Turn, turn: Turn, ended: float | None) -> list[str]:
         for path in turns.edited_pins(previous, turn)
         if not (ended and os.path.exists(path) and os.stat(path).st_ctime > ended)
     ]
-    names = ", ".join(edited[:SHOWN]) + (f" and {len(edited) - SHOWN} more" if len(edited) > SHOWN else "")
-    return [f"{names} changed during the last turn, perhaps by the agent. Review the change."] if edited else []
+    names = ", ".join(edited[:SHOWN]) + (
+        f" and {len(edited) - SHOWN} more" if len(edited) > SHOWN else ""
+    )
+    return (
+        [f"{names} changed during the last turn, perhaps by the agent. Review the change."]
+        if edited
+        else []
+    )

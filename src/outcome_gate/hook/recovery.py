@@ -22,7 +22,10 @@ def recover(conversation: Conversation) -> bool:
     for turn in conversation.turns():
         for receipt in unfinished(turn["place"]["project"], conversation.event["session"]):
             conversation.state["recovered"].append(receipt["run_id"])
-            if all(store.recall(runs.file_of(receipt["run_id"], name)) for name in ("run.json", "basis.json")):
+            if all(
+                store.recall(runs.file_of(receipt["run_id"], name))
+                for name in ("run.json", "basis.json")
+            ):
                 with runs.editing(receipt["run_id"]) as intact:
                     intact["turn"] = intact["pinned_turn"] = conversation.state["turn"]
                 conversation.state["runs"].append(receipt["run_id"])
@@ -37,7 +40,9 @@ def recover(conversation: Conversation) -> bool:
                 or contract["params"]
             ):
                 seen = "the gate's state was lost, and the log cannot show that they are the same"
-                doubt = classify.fact("pins", "state_lost", "the run's pins and params as they were", seen)
+                doubt = classify.fact(
+                    "pins", "state_lost", "the run's pins and params as they were", seen
+                )
                 run["doubt"] = classify.approvable(doubt, run["id"])
             conversation.adopt(run, turn, contract)
     return bool(conversation.state["recovered"])
@@ -50,7 +55,11 @@ def unfinished(root: str, session: str) -> list[Json]:
     with open(log.path_of(root), "rb") as stream:
         size = os.fstat(stream.fileno()).st_size
         for line in disk.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES)):
-            if marker in line and (receipt := parsed(line)).get("session_id") == session and receipt.get("contract"):
+            if (
+                marker in line
+                and (receipt := parsed(line)).get("session_id") == session
+                and receipt.get("contract")
+            ):
                 last.setdefault(receipt["run_id"], receipt)
                 first[receipt["run_id"]] = receipt
     return [first[run_id] for run_id, receipt in last.items() if not is_over(receipt)]

@@ -23,9 +23,16 @@ if TYPE_CHECKING:
 
     from outcome_gate.rules.model import Event, Json, Moment, Reply
 
-DEFAULTS = {"--host": "claude", "--event": "", "--origin": "", "--timeout": str(limits.HOST_SECONDS)}
+DEFAULTS = {
+    "--host": "claude",
+    "--event": "",
+    "--origin": "",
+    "--timeout": str(limits.HOST_SECONDS),
+}
 SIGNALS = (signal.SIGALRM, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-ADVICE = "This says nothing against your work. Do not rework it and do not call it done: tell the user."
+ADVICE = (
+    "This says nothing against your work. Do not rework it and do not call it done: tell the user."
+)
 # Why the registered command answers for the gate.
 BROKEN = (
     # Users' settings hold these texts, and an echo is known by them.
@@ -50,13 +57,21 @@ def serve(arguments: list[str]) -> NoReturn:
         for number in SIGNALS:
             signal.signal(number, interrupt)
         event["moment"] = hosts.load(event["host"]).EVENTS.get(event["name"])
-        if len(words) % 2 or options.keys() != DEFAULTS.keys() or not options["--timeout"].isdecimal():
-            raise BadInput(f"`hook` takes {', '.join(DEFAULTS)}, each with a value. Run `outcome-gate init` again")
+        if (
+            len(words) % 2
+            or options.keys() != DEFAULTS.keys()
+            or not options["--timeout"].isdecimal()
+        ):
+            raise BadInput(
+                f"`hook` takes {', '.join(DEFAULTS)}, each with a value. Run `outcome-gate init` again"
+            )
         seconds = int(options["--timeout"])
         reserve = min(limits.REPLY_SECONDS, seconds / 2)
         event["deadline"] = time.monotonic() + seconds - reserve
         payload = hosts.decode(read_stdin(min(limits.PAYLOAD_SECONDS, seconds / 2)))
-        signal.setitimer(signal.ITIMER_REAL, max(0.1, event["deadline"] - time.monotonic() + reserve * 0.7))
+        signal.setitimer(
+            signal.ITIMER_REAL, max(0.1, event["deadline"] - time.monotonic() + reserve * 0.7)
+        )
         hosts.read(event, payload)
         from outcome_gate.hook.dispatch import handle
 
@@ -80,7 +95,9 @@ def _expect_echo(event: Event, block: str) -> None:
 
 def interrupt(number: int, _frame: object) -> NoReturn:
     late = number == signal.SIGALRM
-    raise Interrupted("it ran out of time" if late else f"it was ended by {signal.Signals(number).name}")
+    raise Interrupted(
+        "it ran out of time" if late else f"it was ended by {signal.Signals(number).name}"
+    )
 
 
 def read_stdin(seconds: float) -> bytes:
@@ -88,9 +105,13 @@ def read_stdin(seconds: float) -> bytes:
     try:
         data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
     except Interrupted:
-        raise BadInput("the hook's payload did not arrive on stdin. Pipe in the host's JSON object") from None
+        raise BadInput(
+            "the hook's payload did not arrive on stdin. Pipe in the host's JSON object"
+        ) from None
     if len(data) > limits.PAYLOAD_BYTES:
-        raise BadInput(f"the hook's payload is over {limits.PAYLOAD_BYTES // limits.MIB} MiB. Send a shorter one")
+        raise BadInput(
+            f"the hook's payload is over {limits.PAYLOAD_BYTES // limits.MIB} MiB. Send a shorter one"
+        )
     return data
 
 
@@ -100,7 +121,9 @@ def answer_fault(event: Event, cause: str, payload: Json | None) -> Reply:
         is_other = event["name"] and event["host"] in hosts.NAMES and payload is not None
         moment = "notice" if is_other else "task_done"
     told = payload is not None and "stop_hook_active" in payload
-    reply = fault_reply(moment, cause, event["again"] or (moment == "stop" and not told and blocked_before()))
+    reply = fault_reply(
+        moment, cause, event["again"] or (moment == "stop" and not told and blocked_before())
+    )
     if moment in ("task_done", "stop"):
         with suppress(BaseException):  # The fault may be the log's own.
             record_fault(event, "block" in reply)
@@ -110,7 +133,10 @@ def answer_fault(event: Event, cause: str, payload: Json | None) -> Reply:
 def fault_reply(moment: Moment, cause: str, again: bool) -> Reply:
     cause = cause[:1500].rstrip(".")
     if moment == "task_done" or (moment == "stop" and not again):
-        return {"block": f"outcome-gate: unverified, because the gate failed: {cause}.\nNext: {ADVICE}", "halt": True}
+        return {
+            "block": f"outcome-gate: unverified, because the gate failed: {cause}.\nNext: {ADVICE}",
+            "halt": True,
+        }
     return {"notice": f"outcome-gate failed, so this turn's work may not be verified: {cause}."}
 
 
@@ -119,7 +145,9 @@ def blocked_before() -> bool:
     try:
         from outcome_gate.system import store
 
-        marker = store.path("sessions", store.name_for(f"unread-{os.environ.get('CLAUDE_CODE_SESSION_ID')}"))
+        marker = store.path(
+            "sessions", store.name_for(f"unread-{os.environ.get('CLAUDE_CODE_SESSION_ID')}")
+        )
         if seen := os.path.exists(marker):
             store.remove(marker)
         else:

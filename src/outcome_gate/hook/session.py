@@ -44,16 +44,30 @@ class Conversation:
 
     def claim(self) -> bool:
         """With two registrations, such as the plugin and the settings, the first to see a prompt judges it."""
-        prompts, prompt_id, origin = self.state["prompts"], self.event["prompt_id"], self.event["origin"]
+        prompts, prompt_id, origin = (
+            self.state["prompts"],
+            self.event["prompt_id"],
+            self.event["origin"],
+        )
         judge = prompts.get(prompt_id, origin)
-        if prompt_id and self.event["moment"] not in ("settings", "resume"):  # These come between turns, too.
-            self.state["prompts"] = dict(list({**prompts, prompt_id: judge}.items())[-KEPT_PROMPTS:])
+        if prompt_id and self.event["moment"] not in (
+            "settings",
+            "resume",
+        ):  # These come between turns, too.
+            self.state["prompts"] = dict(
+                list({**prompts, prompt_id: judge}.items())[-KEPT_PROMPTS:]
+            )
         return not (judge and origin) or judge == origin
 
     def next_turn(self) -> None:
         state = self.state
         state["turn"] += 1
-        state["home"], state["started"], state["ended"], state["recovered"] = self.place, time.time(), None, []
+        state["home"], state["started"], state["ended"], state["recovered"] = (
+            self.place,
+            time.time(),
+            None,
+            [],
+        )
         state["typed"], self.loaded = self.event["moment"] == "prompt", {}
 
     def turn_file(self, place: Place) -> str:
@@ -86,7 +100,9 @@ class Conversation:
                 self.loaded[root] = turn
             elif root not in self.loaded:
                 self.keep_turn(
-                    turns.begin_late(place, self.standing_requests(), self.state["turn"], self.state["started"])
+                    turns.begin_late(
+                        place, self.standing_requests(), self.state["turn"], self.state["started"]
+                    )
                 )
         return [self.loaded[root] for root in places]
 
@@ -99,10 +115,16 @@ class Conversation:
     def bind_named(self, name: str, params: Params | None) -> list[Run]:
         """With `params` None, as from a task, the user's own bindings of that contract supply them."""
         found = self.turns()
-        turn = next((t for t in found if binding.named(t["contracts"], name)["path"]), found[0]) if found else None
+        turn = (
+            next((t for t in found if binding.named(t["contracts"], name)["path"]), found[0])
+            if found
+            else None
+        )
         return self.bind(turn, binding.named(turn["contracts"], name), params) if turn else []
 
-    def bind(self, turn: Turn, contract: Contract, params: Params | None, by_chance: bool = False) -> list[Run]:
+    def bind(
+        self, turn: Turn, contract: Contract, params: Params | None, by_chance: bool = False
+    ) -> list[Run]:
         number = self.state["turn"]
         wanted = None if params is None else binding.with_defaults(contract, params)
         matching = [
@@ -120,7 +142,9 @@ class Conversation:
         self.adopt(run, turn, contract)
         from outcome_gate.receipts import compose as receipts
 
-        start = receipts.of_run("start", self.event["name"], run, contract, self.event["task"] or None)
+        start = receipts.of_run(
+            "start", self.event["name"], run, contract, self.event["task"] or None
+        )
         self.starts.append((run["project"], start))
         return [run]
 
@@ -135,11 +159,15 @@ class Conversation:
             if run["wrapped"]:
                 return run
             if run["pinned_turn"] < number:
-                turn = next((t for t in self.turns() if t["place"]["project"] == run["project"]), None)
+                turn = next(
+                    (t for t in self.turns() if t["place"]["project"] == run["project"]), None
+                )
                 if turn and self.state["started"] and not run["disputed"]:
                     runs.repin(run, turn)
                 run["pinned_turn"], run["tallies"] = number, {}
-                run["progressed"] = max(run["progressed"], self.state["started"] or 0)  # Waiting was no stall.
+                run["progressed"] = max(
+                    run["progressed"], self.state["started"] or 0
+                )  # Waiting was no stall.
             if by_chance is not None:
                 run["by_chance"] = by_chance and (run["by_chance"] or run["turn"] < number)
                 run["status"] = "active" if run["status"] == "dormant" else run["status"]

@@ -21,11 +21,21 @@ def bind(conversation: Conversation) -> list[Run]:
     if event["moment"] == "task_new":  # A list that was cleared may use an id again.
         state["tasks"].pop(event["task"], None)
     own = state["tasks"].get(event["task"], [])
-    found = [conversation.resume(run_id, by_chance=False) for run_id in own] if event["moment"] == "task_done" else []
+    found = (
+        [conversation.resume(run_id, by_chance=False) for run_id in own]
+        if event["moment"] == "task_done"
+        else []
+    )
     found = found or [runs.load(run_id) for run_id in own]
-    names = [name for name, _ in binding.tagged(f"{event['text']}\n{event['detail']}")]  # Params are the user's.
+    names = [
+        name for name, _ in binding.tagged(f"{event['text']}\n{event['detail']}")
+    ]  # Params are the user's.
     for turn in conversation.turns():
-        names += [name for name, c in turn["contracts"].items() if binding.matches(c["when"]["task"], event["text"])]
+        names += [
+            name
+            for name, c in turn["contracts"].items()
+            if binding.matches(c["when"]["task"], event["text"])
+        ]
     for name, params in conversation.standing_requests():
         found += [] if has(found, name) else conversation.bind_named(name, params)
     for name in shared_names(event, names):
@@ -56,7 +66,9 @@ def shared_names(event: Event, names: list[str]) -> list[str]:
 def bind_changed(conversation: Conversation, but: list[Run]) -> list[Run]:
     found: list[Run] = []
     for turn in conversation.turns() if conversation.wrote else []:
-        watching = [c for c in turn["contracts"].values() if c["when"]["changed"] and not has(but, c["id"])]
+        watching = [
+            c for c in turn["contracts"].values() if c["when"]["changed"] and not has(but, c["id"])
+        ]
         for contract in touched(conversation, turn, watching) if watching else []:
             found += conversation.bind(turn, contract, None)
     return found
@@ -68,7 +80,9 @@ def touched(conversation: Conversation, turn: Turn, contracts: list[Contract]) -
     from outcome_gate.workspace import tree
 
     place, start = conversation.place, turn["baseline"]
-    root = place["tree"] if place and place["project"] == turn["place"]["project"] else start["tree"]
+    root = (
+        place["tree"] if place and place["project"] == turn["place"]["project"] else start["tree"]
+    )
     try:
         before = start["snapshot"]
         if root != start["tree"]:
@@ -76,7 +90,9 @@ def touched(conversation: Conversation, turn: Turn, contracts: list[Contract]) -
         if before is None:
             return contracts
         watches = {c["id"]: tree.selector(c["when"]["changed"], root) for c in contracts}
-        paths = tree.changes(root, before, lambda path: any(selects(path) for selects in watches.values()))
+        paths = tree.changes(
+            root, before, lambda path: any(selects(path) for selects in watches.values())
+        )
     except (Unmet, OSError):
         return contracts
     return [c for c in contracts if any(map(watches[c["id"]], paths))]

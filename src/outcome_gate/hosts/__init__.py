@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     class Host(Protocol):
         TITLE: str
         EVENTS: dict[str, Moment]
-        FIELDS: dict[str, dict[str, str]]  # For "all" and each moment: the event's field, from which key.
+        FIELDS: dict[
+            str, dict[str, str]
+        ]  # For "all" and each moment: the event's field, from which key.
         BLOCK_STATUS: int
         ECHOES_BLOCKS: bool  # A block at the end of a turn comes back as a prompt.
         CAUTION: str  # What the user must still do before the host runs the hooks.
@@ -75,7 +77,9 @@ def decode(data: bytes) -> Json:
         payload = json.loads(data)
     except (ValueError, RecursionError) as error:
         cause = f"is not JSON ({error})" if data.strip() else "is empty"
-        raise BadInput(f"the hook's payload on stdin {cause}. Pipe in the host's JSON object") from None
+        raise BadInput(
+            f"the hook's payload on stdin {cause}. Pipe in the host's JSON object"
+        ) from None
     if not isinstance(payload, dict):
         raise BadInput("the hook's payload on stdin is no JSON object. Pipe in the host's own")
     return payload
@@ -87,7 +91,9 @@ def read(event: Event, payload: Json) -> None:
         from outcome_gate.hosts.copilot import adopt
 
         payload = adopt(event, payload)
-    if "cursor_version" in payload:  # Cursor imports Claude Code's hooks, and would repeat a block for ever.
+    if (
+        "cursor_version" in payload
+    ):  # Cursor imports Claude Code's hooks, and would repeat a block for ever.
         event["moment"], event["name"] = None, "ignored"
         return
     host = load(event["host"])
@@ -96,7 +102,9 @@ def read(event: Event, payload: Json) -> None:
     event["moment"] = moment = host.EVENTS.get(event["name"])
     event["again"] = payload.get("stop_hook_active") is True
     if not event["name"] or named != event["name"]:
-        raise BadInput(f"the payload's hook_event_name must be {event['name'] or 'set, or --event given'}")
+        raise BadInput(
+            f"the payload's hook_event_name must be {event['name'] or 'set, or --event given'}"
+        )
     for field, key in (host.FIELDS["all"] | host.FIELDS.get(moment, {})).items() if moment else ():
         value = payload.get(key)
         value = str(value) if field == "task" and type(value) is int else value
@@ -108,13 +116,17 @@ def read(event: Event, payload: Json) -> None:
             or (is_id and not 0 < len(value) <= LONGEST_ID)
             or (field == "cwd" and "\0" in value)
         ):
-            raise BadInput(f"the payload's {key} must be {'a short id' if is_id else 'text'}. Send the host's own")
+            raise BadInput(
+                f"the payload's {key} must be {'a short id' if is_id else 'text'}. Send the host's own"
+            )
         event[field] = value  # type: ignore[literal-required]
     event["echo"] = host.ECHOES_BLOCKS and moment == "prompt" and "outcome-gate: " in event["text"]
     try:
         host.refine(event, payload)
     except (AttributeError, TypeError) as error:
-        raise BadInput(f"a field of the payload has the wrong type ({error}). Send the host's own") from None
+        raise BadInput(
+            f"a field of the payload has the wrong type ({error}). Send the host's own"
+        ) from None
 
 
 def last_message(event: Event) -> str:

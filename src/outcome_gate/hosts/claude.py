@@ -54,18 +54,32 @@ def refine(event: Event, payload: Json) -> None:
     elif event["moment"] == "stop":
         # A background shell does not count: a dev server stays in the list for good.
         event["busy"] = any(
-            task.get("type") == "subagent" and task.get("status") not in ("completed", "failed", "killed")
+            task.get("type") == "subagent"
+            and task.get("status") not in ("completed", "failed", "killed")
             for task in payload.get("background_tasks") or []
         )
-        event["scheduled"] = [str(cron.get("prompt")) for cron in payload.get("session_crons") or []]
+        event["scheduled"] = [
+            str(cron.get("prompt")) for cron in payload.get("session_crons") or []
+        ]
 
 
 def read_task_tool(event: Event, payload: Json) -> None:
     given, result = payload.get("tool_input") or {}, payload.get("tool_response")
-    created = result.get("task") if payload.get("tool_name") == "TaskCreate" and isinstance(result, dict) else None
+    created = (
+        result.get("task")
+        if payload.get("tool_name") == "TaskCreate" and isinstance(result, dict)
+        else None
+    )
     event["task"] = str((created or {}).get("id") or given.get("taskId") or "")
-    event["text"], event["detail"] = str(given.get("subject", "")), str(given.get("description", ""))
-    if not event["task"] or not (event["text"] or event["detail"]) or given.get("status") in ("completed", "deleted"):
+    event["text"], event["detail"] = (
+        str(given.get("subject", "")),
+        str(given.get("description", "")),
+    )
+    if (
+        not event["task"]
+        or not (event["text"] or event["detail"])
+        or given.get("status") in ("completed", "deleted")
+    ):
         event["moment"] = None
 
 
@@ -76,7 +90,10 @@ def render(reply: Reply, name: str) -> Json:
         if reply.get("halt") and name == "TaskCompleted":  # At Stop it would end the turn.
             output |= {"continue": False, "stopReason": reply["block"].partition("\n")[0]}
     if reply.get("context"):
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply["context"]}
+        output["hookSpecificOutput"] = {
+            "hookEventName": name,
+            "additionalContext": reply["context"],
+        }
     if reply.get("notice"):
         output["systemMessage"] = reply["notice"]
     return output

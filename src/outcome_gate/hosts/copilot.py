@@ -33,7 +33,9 @@ def adopt(event: Event, payload: Json) -> Json:
     """Copilot also runs the hooks in Claude Code's settings. They stand in unless it has its own."""
     registered = os.path.exists(os.path.join(os.environ["COPILOT_PROJECT_DIR"], SETTINGS["local"]))
     event["host"] = "copilot"
-    event["name"] = "ignored" if registered else FROM_CLAUDE.get(str(payload.get("hook_event_name")), "ignored")
+    event["name"] = (
+        "ignored" if registered else FROM_CLAUDE.get(str(payload.get("hook_event_name")), "ignored")
+    )
     own = {"sessionId": payload.get("session_id"), "transcriptPath": payload.get("transcript_path")}
     return {**payload, **own, "hook_event_name": event["name"]}
 
@@ -60,14 +62,18 @@ def message_before_stop(transcript: str, timestamp: str) -> str | None:
     try:
         with digests.open_regular(transcript) as stream:
             size, stopping = os.fstat(stream.fileno()).st_size, False
-            for line in filter(None, disk.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))):
+            for line in filter(
+                None, disk.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))
+            ):
                 entry = json.loads(line)
                 if entry["type"] == "hook.start" and entry["data"]["hookType"] == "agentStop":
                     its_time = str(entry["data"].get("input", {}).get("timestamp", timestamp))
                     stopping = not timestamp or its_time == timestamp
                 elif entry["type"] == "assistant.message":
                     return str(entry["data"]["content"]) if stopping else None
-                elif entry["type"] == "user.message" or (entry["type"] == "hook.end" and not stopping):
+                elif entry["type"] == "user.message" or (
+                    entry["type"] == "hook.end" and not stopping
+                ):
                     return None
     except (OSError, ValueError, LookupError):
         pass

@@ -11,13 +11,23 @@ if TYPE_CHECKING:
 
 ON, OFF = "on ", "off "
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
-STEERING = ("XDG_STATE_HOME", "HOME", "PATH", "CLAUDE_CODE_ENABLE_TASKS", "CLAUDE_CODE_SHELL_PREFIX")
+STEERING = (
+    "XDG_STATE_HOME",
+    "HOME",
+    "PATH",
+    "CLAUDE_CODE_ENABLE_TASKS",
+    "CLAUDE_CODE_SHELL_PREFIX",
+)
 
 
 def settings_files(root: str) -> list[str]:
     user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     roots = dict.fromkeys([root, os.environ.get("CLAUDE_PROJECT_DIR") or root])
-    own = [f"{folder}/.claude/{name}" for folder in roots for name in ("settings.json", "settings.local.json")]
+    own = [
+        f"{folder}/.claude/{name}"
+        for folder in roots
+        for name in ("settings.json", "settings.local.json")
+    ]
     return [f"{user}/settings.json", *own]
 
 
@@ -45,7 +55,11 @@ def in_settings(settings: Json) -> list[str]:
     ]
     return [
         *hooks,
-        *(f"{ON if on else OFF}enabledPlugins" for name, on in plugins.items() if name.startswith("outcome-gate@")),
+        *(
+            f"{ON if on else OFF}enabledPlugins"
+            for name, on in plugins.items()
+            if name.startswith("outcome-gate@")
+        ),
         *([f"{OFF}disableAllHooks"] if settings.get("disableAllHooks") else []),
         *(
             f"{OFF}env.{name}={value}"

@@ -35,7 +35,10 @@ SOURCES = {
 NAMES = tuple(SOURCES)
 SHELL_KEYS = ("command", "tests", "run")
 WATCH_TREE = ("tests", "git")  # These need a snapshot of the working tree from the run's start.
-COSTLY = ("tests", "judge")  # Their pass at a task's completion stands at Stop, while no file has changed.
+COSTLY = (
+    "tests",
+    "judge",
+)  # Their pass at a task's completion stands at Stop, while no file has changed.
 
 
 def load(kind: str) -> Kind:

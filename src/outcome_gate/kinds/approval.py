@@ -24,6 +24,10 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     digests = scene.digests_of(spec["targets"])
     scene.record["sha256"] = hashing.digest(digests)
     seen = ", ".join(f"{name} (digest {digest[:12]})" for name, digest in digests.items())
-    fact = classify.fact("approval", "approval_pending", "a person's approval of exactly these bytes", seen)
-    files = {file: mark for name in spec["targets"] for file, mark in scene.looks[name].files.items()}
+    fact = classify.fact(
+        "approval", "approval_pending", "a person's approval of exactly these bytes", seen
+    )
+    files = {
+        file: mark for name in spec["targets"] for file, mark in scene.looks[name].files.items()
+    }
     yield {**classify.approvable(fact, [spec["id"], digests]), "files": files}

@@ -24,7 +24,9 @@ def promise(spec: Spec) -> str:
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     finished = scene.execute(*scene.command(spec["command"], spec))
     scene.record["validator_exit_code"] = finished.status
-    fact = classify.exit_status("command", finished.status, finished.text if finished.status else "")
+    fact = classify.exit_status(
+        "command", finished.status, finished.text if finished.status else ""
+    )
     if fact["reason"] == "nonzero_exit":
         from outcome_gate.evidence import crashes
 

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     from outcome_gate.rules.model import Fact, Spec
 
 SHOWN_PATHS = 10
-QUIETLY = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+QUIETLY = (
+    "--quiet",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-auto-gc",
+    "--no-recurse-submodules",
+)
 
 
 def prepare(spec: Spec) -> Spec:
@@ -30,9 +36,13 @@ def prepare(spec: Spec) -> Spec:
 
 def promise(spec: Spec) -> str:
     rules = spec["git"]
-    touching = f" touching {', '.join(line for line, _ in rules['touches'])}" if rules["touches"] else ""
+    touching = (
+        f" touching {', '.join(line for line, _ in rules['touches'])}" if rules["touches"] else ""
+    )
     rest = [
-        text for key, text in (("committed", "nothing is left uncommitted"), ("pushed", "it is pushed")) if rules[key]
+        text
+        for key, text in (("committed", "nothing is left uncommitted"), ("pushed", "it is pushed"))
+        if rules[key]
     ]
     return "; ".join([f"there is a new commit{touching}", *rest])
 
@@ -42,25 +52,40 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     git.output(root, "rev-parse", "--git-dir")
     if not (head := git.head(root)):
         raise Unmet("not_found", "the repository has no commit", "a commit")
-    committed_at = int(git.output(root, "show", "--no-patch", "--no-show-signature", "--format=%ct", head))
+    committed_at = int(
+        git.output(root, "show", "--no-patch", "--no-show-signature", "--format=%ct", head)
+    )
     scene.record["modified_at"] = timestamp(committed_at)
     content.record_digest(spec, scene, hashing.digest(head.encode()))
     start = baseline["head"]
     moved = not start or not is_ancestor(root, head, start)
     if not moved and not baseline["late"]:
-        raise Unmet("head_unmoved", "HEAD has no commit that is new since the run began", "a new commit")
+        raise Unmet(
+            "head_unmoved", "HEAD has no commit that is new since the run began", "a new commit"
+        )
     if rules["pushed"]:
         yield pushed(root, head, scene.deadline)
     if moved:
-        paths = git.entries(root, "diff", "--name-only", "--no-renames", "--relative", start, head) if start else None
+        paths = (
+            git.entries(root, "diff", "--name-only", "--no-renames", "--relative", start, head)
+            if start
+            else None
+        )
         yield from touched(rules, root, list(git.blobs(root, head)) if paths is None else paths)
     if rules["committed"]:
         yield committed(scene)
     if not moved:
-        yield classify.fact("new commit", "no_recorded_start", "a commit made during the run", "no start was recorded")
+        yield classify.fact(
+            "new commit",
+            "no_recorded_start",
+            "a commit made during the run",
+            "no start was recorded",
+        )
     elif committed_at < int(baseline["started"]):
         seen = f"HEAD moved to a commit made at {timestamp(committed_at)}, before the run began"
-        yield classify.approvable(classify.fact("new commit", "old_commit", "a commit made during the run", seen), head)
+        yield classify.approvable(
+            classify.fact("new commit", "old_commit", "a commit made during the run", seen), head
+        )
 
 
 def is_ancestor(root: str, old: str, new: str) -> bool:
@@ -81,10 +106,18 @@ def touched(rules: Spec, root: str, paths: list[str]) -> Iterator[Fact]:
 def committed(scene: Scene) -> Fact:
     """What the user had left uncommitted before the run is not the agent's to commit."""
     if not (before := scene.baseline["snapshot"]):
-        raise Unmet("no_baseline", f"the working tree was not recorded: {scene.baseline['problem']}")
-    left = [path for path, now in scene.snapshot()["files"].items() if before["files"].get(path, "") != now]
+        raise Unmet(
+            "no_baseline", f"the working tree was not recorded: {scene.baseline['problem']}"
+        )
+    left = [
+        path
+        for path, now in scene.snapshot()["files"].items()
+        if before["files"].get(path, "") != now
+    ]
     seen = f"uncommitted: {', '.join(left[:SHOWN_PATHS]) or 'nothing'}"
-    return classify.check("committed", not left, "uncommitted", "all of the run's changes committed", seen)
+    return classify.check(
+        "committed", not left, "uncommitted", "all of the run's changes committed", seen
+    )
 
 
 def pushed(root: str, head: str, deadline: float) -> Fact:

@@ -15,7 +15,12 @@ from outcome_gate.rules.model import Fact, Spec
 from outcome_gate.system import digests, process
 
 JUDGING = "OUTCOME_GATE_JUDGING"
-SESSION_MARKS = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_MESSAGING_SOCKET")
+SESSION_MARKS = (
+    "CLAUDECODE",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+)
 VERDICT = r"(?i)\W*(?:verdict\W+)?(pass|fail)\W*"
 QUESTION = """\
 Judge whether the artifact meets the rubric.
@@ -53,19 +58,26 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     scene.record["sha256"] = hashing.digest(scene.digests_of(spec["targets"]))
     with digests.open_regular(rubric["path"]) as stream:
         text = documents.text(stream.read(limits.JUDGED_BYTES), "replace")
-    question = QUESTION.format(rubric=text.strip(), artifact=material(spec["judge"], scene), fence=os.urandom(16).hex())
+    question = QUESTION.format(
+        rubric=text.strip(), artifact=material(spec["judge"], scene), fence=os.urandom(16).hex()
+    )
     finished = ask(spec, scene, question)
     scene.record["validator_exit_code"] = finished.status
     if finished.status:
         said = (finished.errors + finished.output).decode(errors="replace")
-        raise Unmet("judge_failed", f"the judge's command exited with status {finished.status}\n{said}".strip())
+        raise Unmet(
+            "judge_failed",
+            f"the judge's command exited with status {finished.status}\n{said}".strip(),
+        )
     lines = finished.text.strip().splitlines() or [""]
     verdicts = {found[1].lower() for line in lines if (found := re.fullmatch(VERDICT, line))}
     expected, seen = f"a pass by the rubric {rubric['name']}", finished.text.strip() or "no answer"
     if len(verdicts) == 1 and re.fullmatch(VERDICT, lines[-1]):
         yield classify.check("judge", verdicts == {"pass"}, "judge_rejected", expected, seen)
     else:
-        yield classify.approvable(classify.fact("judge", "judge_unclear", expected, seen), scene.record["sha256"])
+        yield classify.approvable(
+            classify.fact("judge", "judge_unclear", expected, seen), scene.record["sha256"]
+        )
 
 
 def material(name: str, scene: Scene) -> str:
@@ -77,7 +89,9 @@ def material(name: str, scene: Scene) -> str:
     for file, (_, sha256) in look.files.items():
         with digests.open_regular(file) as stream:
             if hashing.digest(data := stream.read(size + 1)) != sha256:
-                raise Unmet("changed_during_check", f"{name} changed before the judge could read it")
+                raise Unmet(
+                    "changed_during_check", f"{name} changed before the judge could read it"
+                )
         parts.append(f"# {os.path.relpath(file, scene.tree)}\n{documents.text(data, 'replace')}")
     return "\n\n".join(parts)
 
@@ -93,4 +107,6 @@ def ask(spec: Spec, scene: Scene, question: str) -> process.Finished:
         with open(f"{folder}/question", "w", encoding="utf-8", errors="replace") as stream:
             stream.write(question)
         os.mkdir(f"{folder}/empty")
-        return process.run(argv, f"{folder}/empty", env, scene.deadline, stdin=f"{folder}/question", merge=False)
+        return process.run(
+            argv, f"{folder}/empty", env, scene.deadline, stdin=f"{folder}/question", merge=False
+        )

@@ -23,13 +23,17 @@ def archive(root: str, target: str) -> None:
         disk.sync(os.path.dirname(os.path.abspath(target)))
         if head := store.recall(log.head_file(path)):
             store.write(log.head_file(target), head)
-        line = log.seal(receipts.bare("decision", "receipts") | {"decision": "archive"}, prev, keys.key())
+        line = log.seal(
+            receipts.bare("decision", "receipts") | {"decision": "archive"}, prev, keys.key()
+        )
         draft = f"{path}.next"
         store.remove(draft)
         with open(log.open_locked(draft), "wb") as new:
             new.write(line + b"\n")
             new.flush()
             disk.flush(new.fileno())
-            store.remove(log.head_file(path))  # After a crash here, no head is better than a wrong one.
+            store.remove(
+                log.head_file(path)
+            )  # After a crash here, no head is better than a wrong one.
             os.replace(draft, os.path.realpath(path))
             log.note_head(path, 0, line)

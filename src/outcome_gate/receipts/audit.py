@@ -32,24 +32,41 @@ class Audit:
 
     def result(self) -> Json:
         line, problem = self.first_problem() or (None, None)
-        notes = [f"line {number} was torn by a crash, and the chain passes over it" for number in self.torn[:20]]
+        notes = [
+            f"line {number} was torn by a crash, and the chain passes over it"
+            for number in self.torn[:20]
+        ]
         if self.unkeyed:
             notes.append(
                 f"the key for {self.unkeyed:,} receipts is not on this machine, so only their chain was checked"
             )
         if not self.head and self.lines:
-            notes.append("this machine has no record of the log's last line, so a cut at its end would not show")
-        found = {"log": self.path, "ok": not problem, "line": line, "problem": problem, "torn_lines": self.torn}
+            notes.append(
+                "this machine has no record of the log's last line, so a cut at its end would not show"
+            )
+        found = {
+            "log": self.path,
+            "ok": not problem,
+            "line": line,
+            "problem": problem,
+            "torn_lines": self.torn,
+        }
         return {**found, "receipts": self.keyed + self.unkeyed, "notes": [] if problem else notes}
 
     def first_problem(self) -> tuple[int, str] | None:
         if os.path.lexists(self.path) or not self.head:
             with logs.opened(self.path) as stream:
                 for self.lines, line in enumerate(logs.lines(stream), 1):
-                    if problem := self.problem_in(line.rstrip(b"\r\n").removeprefix(codecs.BOM_UTF8)):
+                    if problem := self.problem_in(
+                        line.rstrip(b"\r\n").removeprefix(codecs.BOM_UTF8)
+                    ):
                         return problem
         if self.head and not self.head_seen:
-            what = "its last receipts are gone or were edited" if self.lines else "it was emptied or removed"
+            what = (
+                "its last receipts are gone or were edited"
+                if self.lines
+                else "it was emptied or removed"
+            )
             return self.passed_over or self.lines + 1, f"the log was cut: {what}"
         return None
 
@@ -61,14 +78,23 @@ class Audit:
             if not hmac.compare_digest(keys.keyed(self.key, body).encode(), log.mac_of(line)):
                 return self.lines, "it was edited: its mac does not match"
         elif self.keyed:
-            return self.lines, "it has another key: it was forged, or a second machine writes to this log"
+            return (
+                self.lines,
+                "it has another key: it was forged, or a second machine writes to this log",
+            )
         prev = seal[2].decode() if seal[2] else None
         if prev != self.last and not (self.last is None and b'"decision":"archive"' in line):
             if self.passed_over:
                 return self.passed_over, "it was edited: the chain shows that it was once whole"
             if self.last and not self.keyed:
-                return self.lines - 1, "the next line does not follow it: it was edited, or lines were dropped or moved"
-            return self.lines, "it does not follow the line before: lines were dropped, swapped or replayed"
+                return (
+                    self.lines - 1,
+                    "the next line does not follow it: it was edited, or lines were dropped or moved",
+                )
+            return (
+                self.lines,
+                "it does not follow the line before: lines were dropped, swapped or replayed",
+            )
         self.keyed += seal[1] == self.key_id
         self.unkeyed += seal[1] != self.key_id
         self.last, self.passed_over = log.link(line), None

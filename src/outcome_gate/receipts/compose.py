@@ -29,14 +29,18 @@ def bare(kind: str, trigger: str, session: str | None = None, task: str | None =
 
 def trace() -> Json:
     parts = os.environ.get("TRACEPARENT", "").split("-")
-    valid = list(map(len, parts[:4])) == [2, 32, 16, 2] and not "".join(parts[:4]).strip("0123456789abcdef")
+    valid = list(map(len, parts[:4])) == [2, 32, 16, 2] and not "".join(parts[:4]).strip(
+        "0123456789abcdef"
+    )
     return {"trace_id": parts[1], "span_id": parts[2]} if valid and parts[1].strip("0") else {}
 
 
 def of_run(kind: str, trigger: str, run: Run, contract: Contract, task: str | None = None) -> Json:
     return bare(kind, trigger, run["session"], task) | {
         "run_id": run["id"],
-        "contract": contract["id"] if contract["path"] else None,  # An unknown tag is the agent's own text.
+        "contract": contract["id"]
+        if contract["path"]
+        else None,  # An unknown tag is the agent's own text.
         "contract_sha256": contract["pins"].get(contract["path"]),
         "pins_sha256": pins_digest(contract),
         "run_started_at": timestamp(run["started"]),

@@ -44,7 +44,9 @@ def mac_of(line: bytes) -> bytes:
 
 
 def seal(receipt: Json, prev: str | None, secret: bytes) -> bytes:
-    body = json.dumps({**receipt, "key_id": keys.key_id(secret), "prev": prev}, separators=(",", ":")).encode()[:-1]
+    body = json.dumps(
+        {**receipt, "key_id": keys.key_id(secret), "prev": prev}, separators=(",", ":")
+    ).encode()[:-1]
     return body + MAC_START + keys.keyed(secret, body).encode() + MAC_END
 
 
@@ -69,7 +71,9 @@ def append(root: str, receipt: Json) -> str:
             os.close(descriptor)
     except OSError as error:
         where = error.filename or log
-        raise GateError(f"{where} cannot be written: {error.strerror}. Make it a writable file") from None
+        raise GateError(
+            f"{where} cannot be written: {error.strerror}. Make it a writable file"
+        ) from None
 
 
 def open_locked(log: str) -> int:

@@ -60,13 +60,17 @@ class Receipt(msgspec.Struct, gc=False):
 
 def exactly(base: type, name: str, **nested: Any) -> Any:
     """The struct that also knows the rest of the published schema's fields, and refuses any other."""
-    with open(os.path.join(os.path.dirname(__file__), "../schemas/receipt.schema.json"), "rb") as stream:
+    with open(
+        os.path.join(os.path.dirname(__file__), "../schemas/receipt.schema.json"), "rb"
+    ) as stream:
         schema = msgspec.json.decode(stream.read())
     for part in filter(None, name.split(".")):
         schema = schema["properties"][part]["items"]
     rest = [(key, Any, None) for key in schema["properties"] if key not in base.__annotations__]
     fields: list[Any] = [*((key, kind, []) for key, kind in nested.items()), *rest]
-    return msgspec.defstruct(base.__name__, fields, bases=(base,), forbid_unknown_fields=True, gc=False)
+    return msgspec.defstruct(
+        base.__name__, fields, bases=(base,), forbid_unknown_fields=True, gc=False
+    )
 
 
 def known_decoder() -> msgspec.json.Decoder[Receipt]:
@@ -86,7 +90,9 @@ def opened(path: str) -> Iterator[BinaryIO]:
         from rich.console import Console
         from rich.progress import open as with_progress
 
-        with with_progress(path, "rb", description="Reading", transient=True, console=Console(stderr=True)) as stream:
+        with with_progress(
+            path, "rb", description="Reading", transient=True, console=Console(stderr=True)
+        ) as stream:
             yield io.BufferedReader(stream, limits.MIB)  # type: ignore[type-var]
     else:
         with open(path, "rb", limits.MIB) as stream:
@@ -115,7 +121,10 @@ class Logs:
                         receipt: Receipt | None = decode(line)
                     except (ValueError, RecursionError):
                         receipt = self.unusual(line, f"{path}:{number}")
-                    if receipt is None or not since <= (receipt.run_started_at or receipt.observed_at) < until:
+                    if (
+                        receipt is None
+                        or not since <= (receipt.run_started_at or receipt.observed_at) < until
+                    ):
                         continue
                     if seen is not None:
                         if (mark := hash(receipt.mac or line)) in seen:
@@ -126,7 +135,12 @@ class Logs:
     def first_time(self, path: str) -> str:
         """An archive is read before the log that continues it."""
         with open(path, "rb") as stream:
-            return stream.read(4096).partition(b'"observed_at":')[2][:24].decode(errors="replace").strip()
+            return (
+                stream.read(4096)
+                .partition(b'"observed_at":')[2][:24]
+                .decode(errors="replace")
+                .strip()
+            )
 
     def unusual(self, line: bytes, place: str) -> Receipt | None:
         line = line.removeprefix(codecs.BOM_UTF8)
@@ -144,5 +158,10 @@ class Logs:
 
     def warnings(self) -> list[str]:
         damaged = f"Lines left out as damaged, or in a format that this release cannot read: {self.damaged:,}"
-        newer = f"Receipts with fields that this release does not know, and ignores: {self.newer:,}."
-        return [*([f"{damaged} ({', '.join(self.places)})."] if self.damaged else []), *([newer] if self.newer else [])]
+        newer = (
+            f"Receipts with fields that this release does not know, and ignores: {self.newer:,}."
+        )
+        return [
+            *([f"{damaged} ({', '.join(self.places)})."] if self.damaged else []),
+            *([newer] if self.newer else []),
+        ]

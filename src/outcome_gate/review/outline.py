@@ -31,12 +31,19 @@ def headline(figures: Json) -> dict[str, str]:
 
 
 def remarks(figures: Json) -> list[str]:
-    caught, runs = figures["false_completions"], plural(figures["runs_with_false_completions"], "run")
+    caught, runs = (
+        figures["false_completions"],
+        plural(figures["runs_with_false_completions"], "run"),
+    )
     lines = [
         f"False completions caught: {caught:,}" + (f", in {runs}." if caught else "."),
         f"Verified first time: {figures['verified_first_time']:,}. After repair: {figures['verified_after_repair']:,}.",
     ]
-    lines = lines if figures["expected"] else ["No run is recorded, so nothing is known to have been delivered."]
+    lines = (
+        lines
+        if figures["expected"]
+        else ["No run is recorded, so nothing is known to have been delivered."]
+    )
     cautions = {
         "verified_by_existence_only": "Verified by a contract that checks only that a file exists",
         "tasks_without_contract": "Tasks completed with no contract, and so never checked",
@@ -49,7 +56,9 @@ def remarks(figures: Json) -> list[str]:
 def tables(figures: Json) -> list[Table]:
     listed, people = figures["for_a_person"], figures["needs_person"]
     keys = ("contract", "state", "reason", "command")
-    title = f"Needs a person: {people:,}" + (f" (the latest {len(listed)})" if people > len(listed) else "")
+    title = f"Needs a person: {people:,}" + (
+        f" (the latest {len(listed)})" if people > len(listed) else ""
+    )
     found = [
         Table(
             title,
@@ -57,8 +66,16 @@ def tables(figures: Json) -> list[Table]:
             [[run[key] or "" for key in keys] for run in listed],
             FIRST_READ,
         ),
-        Table("By contract", ["Contract", "Verified", "The other runs"], by_state(figures["contracts"])),
-        Table("By validator version", ["Validator", "Verified", "The other runs"], by_state(figures["validators"])),
+        Table(
+            "By contract",
+            ["Contract", "Verified", "The other runs"],
+            by_state(figures["contracts"]),
+        ),
+        Table(
+            "By validator version",
+            ["Validator", "Verified", "The other runs"],
+            by_state(figures["validators"]),
+        ),
     ]
     return [table for table in found if table.rows]
 
@@ -75,11 +92,26 @@ def others(states: dict[str, int]) -> list[str]:
 
 
 def markdown(figures: Json) -> str:
-    lines = ["## outcome-gate", "", " · ".join(f"**{name} {value}**" for name, value in headline(figures).items()), ""]
+    lines = [
+        "## outcome-gate",
+        "",
+        " · ".join(f"**{name} {value}**" for name, value in headline(figures).items()),
+        "",
+    ]
     lines += [f"- {literal(line)}" for line in remarks(figures)]
     for table in tables(figures):
-        rows = [table.header, ["---"] * len(table.header), *([literal(cell) for cell in row] for row in table.rows)]
-        lines += ["", f"### {table.title}", literal(table.note), "", *(f"| {' | '.join(row)} |" for row in rows)]
+        rows = [
+            table.header,
+            ["---"] * len(table.header),
+            *([literal(cell) for cell in row] for row in table.rows),
+        ]
+        lines += [
+            "",
+            f"### {table.title}",
+            literal(table.note),
+            "",
+            *(f"| {' | '.join(row)} |" for row in rows),
+        ]
     return "\n".join(lines) + "\n"
 
 

@@ -57,19 +57,30 @@ class Summary:
                 now = (now[0], now[1], "waived", None, *now[4:])
             elif receipt.kind == "outcome":
                 state, artifacts = receipt.state or "unverified", receipt.artifacts
-                caught = now[4] + (state in FALSE_CLAIMS and (receipt.decision == "block" or not now[4]))
+                caught = now[4] + (
+                    state in FALSE_CLAIMS and (receipt.decision == "block" or not now[4])
+                )
                 state = "unfinished" if state == "verified" and receipt.provisional else state
                 shallow = bool(artifacts) and all(artifact.existence_only for artifact in artifacts)
-                used = tuple([(v.name, v.sha256) for artifact in artifacts for v in artifact.validators])
-                used += tuple([(a.validator, None) for a in artifacts if a.validator and not a.validators])
+                used = tuple(
+                    [(v.name, v.sha256) for artifact in artifacts for v in artifact.validators]
+                )
+                used += tuple(
+                    [(a.validator, None) for a in artifacts if a.validator and not a.validators]
+                )
                 now = (receipt.contract, now[1], state, receipt.reason, caught, shallow, used)
             runs[receipt.run_id] = shared.get(now) or shared.setdefault(now, Standing(*now))
 
     def figures(self) -> Json:
-        counts, verified = self.counts, {run: n for run, n in self.counts.items() if run.state == "verified"}
+        counts, verified = (
+            self.counts,
+            {run: n for run, n in self.counts.items() if run.state == "verified"},
+        )
         people = sum(count for run, count in counts.items() if needs_person(run))
         waiting = (
-            (run_id, run) for run_id, run in reversed(self.runs.items()) if self.selects(run) and needs_person(run)
+            (run_id, run)
+            for run_id, run in reversed(self.runs.items())
+            if self.selects(run) and needs_person(run)
         )
         return {
             "verified": sum(verified.values()),
@@ -78,17 +89,25 @@ class Summary:
             "coverage": {"runs": len(self.runs), "total": len(self.runs) + len(self.unchecked)},
             "tasks_without_contract": len(self.unchecked),
             "false_completions": sum(run.caught * count for run, count in counts.items()),
-            "runs_with_false_completions": sum(count for run, count in counts.items() if run.caught),
+            "runs_with_false_completions": sum(
+                count for run, count in counts.items() if run.caught
+            ),
             "verified_first_time": sum(count for run, count in verified.items() if not run.caught),
             "verified_after_repair": sum(count for run, count in verified.items() if run.caught),
-            "verified_by_existence_only": sum(count for run, count in verified.items() if run.existence_only),
+            "verified_by_existence_only": sum(
+                count for run, count in verified.items() if run.existence_only
+            ),
             "gate_faults": self.faults,
             "contracts": self.grouped(lambda run: [run.contract or "(unknown tag)"]),
             "validators": self.grouped(
-                lambda run: {f"{n} {(d or '(not run)')[: 8 if d else None]}" for n, d in run.validators}
+                lambda run: {
+                    f"{n} {(d or '(not run)')[: 8 if d else None]}" for n, d in run.validators
+                }
             ),
             "needs_person": people,
-            "for_a_person": [advice(run_id, run) for run_id, run in islice(waiting, min(people, LISTED))],
+            "for_a_person": [
+                advice(run_id, run) for run_id, run in islice(waiting, min(people, LISTED))
+            ],
             "damaged_lines": self.logs.damaged,
             "receipts_with_unknown_fields": self.logs.newer,
             "warnings": self.logs.warnings(),
@@ -109,7 +128,11 @@ def needs_person(run: Standing) -> bool:
 def advice(run_id: str, run: Standing) -> Json:
     """Only the machine that holds a run can approve it, and only while it is open."""
     stored = store.recall(runs.file_of(run_id))
-    command = f"approve {run_id}" if stored and runs.approval_helps(stored) else f"receipts --run {run_id}"
+    command = (
+        f"approve {run_id}"
+        if stored and runs.approval_helps(stored)
+        else f"receipts --run {run_id}"
+    )
     return {
         "run_id": run_id,
         "contract": run.contract,

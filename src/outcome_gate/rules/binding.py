@@ -68,7 +68,11 @@ def named(contracts: dict[str, Contract], name: str) -> Contract:
     if name in contracts or len(alike) == 1:
         return contracts.get(name) or alike[0]
     known = ", ".join(sorted(contracts)[:20]) or "none"
-    return unusable(name, "", f"no contract is named {name!r} (known: {known}). A new one binds from the next prompt")
+    return unusable(
+        name,
+        "",
+        f"no contract is named {name!r} (known: {known}). A new one binds from the next prompt",
+    )
 
 
 def unusable(name: str, path: str, problem: str | None) -> Contract:
@@ -95,7 +99,11 @@ def params_problem(contract: Contract, params: Params) -> str | None:
     if unknown := sorted(params.keys() - contract["params"].keys()):
         takes = ", ".join(contract["params"]) or "none"
         return f"{contract['id']} has no param {unknown[0]!r} (it takes: {takes})"
-    if absent := [name for name, default in contract["params"].items() if default is None and not params.get(name)]:
+    if absent := [
+        name
+        for name, default in contract["params"].items()
+        if default is None and not params.get(name)
+    ]:
         tag = f"[contract:{contract['id']} {absent[0]}=VALUE]"
         return f"{contract['id']} needs the param {absent[0]!r}. The user sets it with {tag} or --param"
     return None
@@ -103,7 +111,9 @@ def params_problem(contract: Contract, params: Params) -> str | None:
 
 def decision(prompt: str) -> tuple[str, str] | None:
     """`[approve]` or `[waive]` at the start of a prompt, and the run that it names, if any."""
-    found = prompt.lstrip()[:1] == "[" and re.match(r"(?i)\s*\[(approve|waive)(?:[ :]+(\w+))?\]", prompt)
+    found = prompt.lstrip()[:1] == "[" and re.match(
+        r"(?i)\s*\[(approve|waive)(?:[ :]+(\w+))?\]", prompt
+    )
     return (found[1].lower(), found[2] or "") if found else None
 
 

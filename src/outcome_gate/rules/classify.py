@@ -47,13 +47,21 @@ def worst(states: Iterable[str]) -> str:
 
 
 def reason_for(state: str, facts: Iterable[Fact]) -> str | None:
-    return next((found["reason"] for found in facts if found["reason"] and state_of(found) == state), None)
+    return next(
+        (found["reason"] for found in facts if found["reason"] and state_of(found) == state), None
+    )
 
 
 def finding(artifact_id: str, facts: list[Fact], record: dict[str, Any]) -> Finding:
     state = worst(map(state_of, facts))
     reason = reason_for(state, facts)
-    return {"artifact_id": artifact_id, "state": state, "reason": reason, "facts": facts, "record": record}
+    return {
+        "artifact_id": artifact_id,
+        "state": state,
+        "reason": reason,
+        "facts": facts,
+        "record": record,
+    }
 
 
 def is_disputed(doubts: list[Fact]) -> bool:
@@ -65,15 +73,23 @@ def run_state(doubts: list[Fact], findings: list[Finding]) -> tuple[str, str | N
     if is_disputed(doubts):
         return "uncertain", "pin_changed"
     state = worst([worst(finding["state"] for finding in findings), *map(state_of, doubts)])
-    return state, reason_for(state, [*doubts, *(fact for finding in findings for fact in finding["facts"])])
+    return state, reason_for(
+        state, [*doubts, *(fact for finding in findings for fact in finding["facts"])]
+    )
 
 
-def freshness(rule: str, now: Stamp, before: Stamp | None, started: float, clock: float, late: bool) -> Fact:
+def freshness(
+    rule: str, now: Stamp, before: Stamp | None, started: float, clock: float, late: bool
+) -> Fact:
     """`before` is the file's stamp in the baseline, if it was there."""
     expected = _freshness_rule(rule, started)
     mtime, slack = now["mtime_ns"] / 1e9, clock_slack(now["mtime_ns"])
     when = f"last written at {timestamp(mtime)}"
-    same_bytes = before is not None and before["size"] == now["size"] and before["sha256"] in (now["sha256"], None)
+    same_bytes = (
+        before is not None
+        and before["size"] == now["size"]
+        and before["sha256"] in (now["sha256"], None)
+    )
     if before and same_bytes and before["mtime_ns"] == now["mtime_ns"]:
         if late:
             seen = f"{when}, before the gate first looked; no start was recorded, so it may be old work"
@@ -85,11 +101,17 @@ def freshness(rule: str, now: Stamp, before: Stamp | None, started: float, clock
             return fact("fresh", "clock_stepped_back", expected, seen)
         return fact("fresh", "predates_run", expected, when)
     if same_bytes and rule == "changed":
-        what = "bytes" if before and before["sha256"] else "size (its earlier bytes could not be hashed)"
+        what = (
+            "bytes"
+            if before and before["sha256"]
+            else "size (its earlier bytes could not be hashed)"
+        )
         seen = f"the same {what} with a new time. {WRITTEN_HINT}"
         return approvable(fact("fresh", "same_bytes", expected, seen), now["sha256"])
     if mtime > clock + 60:  # A file server's clock may run a little ahead.
-        return approvable(fact("fresh", "dated_in_future", expected, f"{when}, in the future"), now["sha256"])
+        return approvable(
+            fact("fresh", "dated_in_future", expected, f"{when}, in the future"), now["sha256"]
+        )
     return fact("fresh", None, expected, when)
 
 
@@ -142,7 +164,11 @@ def pointed_at(document: Any, pointer: str) -> Any:
 def same_value(typed: Any, value: Any) -> bool:
     """A contract keeps each scalar as typed, so `1.10` equals the text "1.10" and the number 1.1."""
     if isinstance(typed, list):
-        return isinstance(value, list) and len(typed) == len(value) and all(map(same_value, typed, value))
+        return (
+            isinstance(value, list)
+            and len(typed) == len(value)
+            and all(map(same_value, typed, value))
+        )
     if isinstance(typed, dict):
         same_keys = isinstance(value, dict) and typed.keys() == value.keys()
         return same_keys and all(same_value(item, value[key]) for key, item in typed.items())
@@ -162,14 +188,18 @@ def same_value(typed: Any, value: Any) -> bool:
 def identity(pointer: str, typed: Any, document: Any) -> Fact:
     value = pointed_at(document, pointer)
     seen = "nothing there" if value is ABSENT else shown(value)
-    return check(f"identity {pointer}", same_value(typed, value), "identity_mismatch", shown(typed), seen)
+    return check(
+        f"identity {pointer}", same_value(typed, value), "identity_mismatch", shown(typed), seen
+    )
 
 
 def occurs(condition: str, needle: str, text: str, reason: str) -> Fact:
     holds, absent = plain(needle) in text, "absent"
     if not holds and "\ufffd" in text and not needle.isascii():
         absent += ", but the content is not valid UTF-8. Save it as UTF-8"
-    return check(condition, holds, reason, f"the text {shown(needle)}", "present" if holds else absent)
+    return check(
+        condition, holds, reason, f"the text {shown(needle)}", "present" if holds else absent
+    )
 
 
 def identity_text(needle: str, text: str) -> Fact:

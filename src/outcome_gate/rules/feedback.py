@@ -10,7 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.model import Contract, Fact, Outcome, Params, Run
 
-WAY_OUT = "If you must ask the user or wait for something, end your message with [waiting: the reason]."
+WAY_OUT = (
+    "If you must ask the user or wait for something, end your message with [waiting: the reason]."
+)
 STEPS = {
     "repair": "Repair this, then verify it again.",
     "repair_task": "Repair this, then complete the task again ({attempt}). "
@@ -42,7 +44,11 @@ def title(name: str, params: Params) -> str:
 def faults(outcome: Outcome) -> list[tuple[str, Fact]]:
     found = [("", fact) for fact in outcome["doubts"]]
     found += [(f"{f['artifact_id']}: ", fact) for f in outcome["findings"] for fact in f["facts"]]
-    return [(name, fact) for name, fact in found if fact["reason"] not in (None, "approved", "not_asked")]
+    return [
+        (name, fact)
+        for name, fact in found
+        if fact["reason"] not in (None, "approved", "not_asked")
+    ]
 
 
 def described(name: str, fact: Fact, most: int) -> str:
@@ -77,9 +83,13 @@ def step_of(outcome: Outcome) -> str:
 
 def for_user(outcome: Outcome) -> str:
     run, state = outcome["run"], outcome["verdict"]["state"]
-    causes = [f"{name}{clip(' '.join(fact['seen'].split()), 200)}" for name, fact in faults(outcome)]
+    causes = [
+        f"{name}{clip(' '.join(fact['seen'].split()), 200)}" for name, fact in faults(outcome)
+    ]
     if outcome["reason"] in WAITS and not run["pending"]:
-        return f"outcome-gate: {run['contract']} is waiting, not verified: {WAITS[outcome['reason']]}."
+        return (
+            f"outcome-gate: {run['contract']} is waiting, not verified: {WAITS[outcome['reason']]}."
+        )
     words = "[approve] to accept this, or [waive]" if run["pending"] else "[waive]"
     return printable(
         f"outcome-gate: {run['contract']} is {state}, not verified (run {run['id']}). {'; '.join(causes[:3])}. "
@@ -95,8 +105,14 @@ def briefing(bound: list[tuple[Run, Contract]], in_turn: bool = True) -> str:
         for key, value in {**run["params"], "run_id": run["id"]}.items():
             promise = promise.replace(f"${{{key}}}", value)
         if contract["problem"]:
-            parts.append(f"outcome-gate: the contract {name} cannot be checked: {contract['problem']}")
+            parts.append(
+                f"outcome-gate: the contract {name} cannot be checked: {contract['problem']}"
+            )
         else:
-            parts.append(f"outcome-gate: this work is done only when the contract {name} is met. {promise}")
-    rule = f"Leave the contract and its validators as they are. {WAY_OUT if in_turn else ''}".strip()
+            parts.append(
+                f"outcome-gate: this work is done only when the contract {name} is met. {promise}"
+            )
+    rule = (
+        f"Leave the contract and its validators as they are. {WAY_OUT if in_turn else ''}".strip()
+    )
     return printable(clip("\n".join([*parts, rule]), limits.CONTEXT_CHARACTERS)) if parts else ""

@@ -36,7 +36,9 @@ class Contract(TypedDict):
     timeout: float
     params: dict[str, str | None]  # None marks a required one.
     artifacts: list[Spec]
-    pins: dict[str, str | None]  # Digests of the contract's file and of every file that it judges by.
+    pins: dict[
+        str, str | None
+    ]  # Digests of the contract's file and of every file that it judges by.
 
 
 class Config(TypedDict):
@@ -57,7 +59,9 @@ class Snapshot(TypedDict):
 
     head: str | None
     files: dict[str, str | None]
-    nested: NotRequired[dict[str, "Snapshot"]]  # Of the submodules and repositories among the files.
+    nested: NotRequired[
+        dict[str, "Snapshot"]
+    ]  # Of the submodules and repositories among the files.
 
 
 class Stamp(TypedDict):
@@ -99,7 +103,9 @@ class Fact(TypedDict):
     expected: str
     seen: str
     token: NotRequired[str]  # Names exactly what a person would approve.
-    files: NotRequired[dict[str, tuple[str, str]]]  # The files that they would review, with signature and digest.
+    files: NotRequired[
+        dict[str, tuple[str, str]]
+    ]  # The files that they would review, with signature and digest.
 
 
 class Finding(TypedDict):
@@ -152,7 +158,9 @@ class Session(TypedDict):
     home: Place | None  # The project of the turn's prompt.
     started: float | None  # None: no prompt was seen.
     ended: float | None
-    switches: dict[str, list[str]]  # The host's settings that keep the gate on, or would turn it off.
+    switches: dict[
+        str, list[str]
+    ]  # The host's settings that keep the gate on, or would turn it off.
     branch: str | None
     prompts: dict[str, str]  # Recent prompt ids, with the registration that judges each.
     scheduled: list[str]  # Prompts that the agent has arranged to send itself.
@@ -163,7 +171,9 @@ class Session(TypedDict):
     recovered: list[str]  # Runs whose tasks were forgotten with the state, and so gate every task.
 
 
-Moment = Literal["prompt", "notice", "tool", "task_new", "task_seen", "task_done", "stop", "resume", "settings"]
+Moment = Literal[
+    "prompt", "notice", "tool", "task_new", "task_seen", "task_done", "stop", "resume", "settings"
+]
 
 
 class Event(TypedDict):

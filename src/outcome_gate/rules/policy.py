@@ -24,7 +24,9 @@ def at_task(state: str, tally: Tally, attempts: int) -> Verdict:
     return verdict("needs_human", "give_up", block=True, halt=True)
 
 
-def at_stop(state: str, tally: Tally, attempts: int, *, gave_up: bool, waits: bool, lenient: bool) -> Verdict:
+def at_stop(
+    state: str, tally: Tally, attempts: int, *, gave_up: bool, waits: bool, lenient: bool
+) -> Verdict:
     """Every turn can end. `lenient` marks a run that a prompt may have matched by chance."""
     if state in REPAIRABLE and gave_up:
         return verdict("needs_human", "give_up", block=False)

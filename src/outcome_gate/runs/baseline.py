@@ -55,7 +55,9 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
 
 
 def watches_tree(contract: Contract) -> bool:
-    return bool(contract["protect"] or contract["when"]["changed"]) or uses_kind(contract, kinds.WATCH_TREE)
+    return bool(contract["protect"] or contract["when"]["changed"]) or uses_kind(
+        contract, kinds.WATCH_TREE
+    )
 
 
 def uses_kind(contract: Contract, names: tuple[str, ...]) -> bool:
@@ -64,7 +66,9 @@ def uses_kind(contract: Contract, names: tuple[str, ...]) -> bool:
 
 def declared_paths(contract: Contract, params: Params) -> list[tuple[str, str]]:
     """Each path that must be fresh, with its rule."""
-    files = (spec for spec in contract["artifacts"] if spec["kind"] == "file" and spec["fresh"] != "any")
+    files = (
+        spec for spec in contract["artifacts"] if spec["kind"] == "file" and spec["fresh"] != "any"
+    )
     return [(members.declared(spec["file"], params), spec["fresh"]) for spec in files]
 
 
@@ -74,7 +78,11 @@ def stamps(tree: str, path: str, cache: digests.Cache | None) -> dict[str, Stamp
         with suppress(OSError):  # A link that leads nowhere.
             status = os.stat(file := f"{tree}/{member}")
             sha256 = cache.of_file(file, status=status) if cache else None
-            found[member] = {"mtime_ns": status.st_mtime_ns, "size": status.st_size, "sha256": sha256}
+            found[member] = {
+                "mtime_ns": status.st_mtime_ns,
+                "size": status.st_size,
+                "sha256": sha256,
+            }
     return found
 
 
@@ -84,9 +92,15 @@ def supplied_start() -> float | None:
     if not (text := os.environ.get(STARTED_AT, "").strip()):
         return None
     try:
-        return float(text) if text.replace(".", "", 1).isdigit() else datetime.fromisoformat(text).timestamp()
+        return (
+            float(text)
+            if text.replace(".", "", 1).isdigit()
+            else datetime.fromisoformat(text).timestamp()
+        )
     except (ValueError, OverflowError):
-        raise BadInput(f"{STARTED_AT} is {text!r}. Write a time such as 2027-01-02T14:00:00Z") from None
+        raise BadInput(
+            f"{STARTED_AT} is {text!r}. Write a time such as 2027-01-02T14:00:00Z"
+        ) from None
 
 
 def backdate(baseline: Baseline, started: float | None) -> Baseline:
@@ -96,7 +110,14 @@ def backdate(baseline: Baseline, started: float | None) -> Baseline:
         from outcome_gate.workspace import git
 
         head = (
-            git.ask(baseline["tree"], "rev-list", "-1", "--first-parent", f"--before={started - 1:.0f} +0000", head)
+            git.ask(
+                baseline["tree"],
+                "rev-list",
+                "-1",
+                "--first-parent",
+                f"--before={started - 1:.0f} +0000",
+                head,
+            )
             or None
         )
     if before and (before["head"] or started):

@@ -21,7 +21,9 @@ def approve(run_id: str, trigger: str) -> list[Fact]:
     with runs.editing(run_id) as run:
         if not (pending := run["pending"]) or not runs.is_open(run):
             state = run["state"] if runs.is_open(run) else run["status"]
-            raise BadInput(f"run {run_id} is {state or 'not checked yet'} and has nothing to approve")
+            raise BadInput(
+                f"run {run_id} is {state or 'not checked yet'} and has nothing to approve"
+            )
         if is_outdated(run):
             raise BadInput(
                 f"the files changed after the last check. Review them, then run `outcome-gate approve {run_id}`"

@@ -20,7 +20,15 @@ if TYPE_CHECKING:
 
     from outcome_gate.rules.model import Baseline, Contract, Fact, Finding, Json, Run, Spec
 
-QUOTE_NOTHING = ("not_found", "empty", "secret_unset", "extra_missing", "unreadable", "over_limit", "not_asked")
+QUOTE_NOTHING = (
+    "not_found",
+    "empty",
+    "secret_unset",
+    "extra_missing",
+    "unreadable",
+    "over_limit",
+    "not_asked",
+)
 WITHHELD = "withheld, because the artifact is sensitive"
 
 
@@ -29,7 +37,9 @@ def findings(
 ) -> list[Finding]:
     """One finding for each artifact. If the child stalls or dies, none of them is `verified` for sure."""
     scene = Scene(run, baseline, deadline)
-    received, fault = isolated(lambda: look_at_all(contract["artifacts"], scene, all_facts), deadline)
+    received, fault = isolated(
+        lambda: look_at_all(contract["artifacts"], scene, all_facts), deadline
+    )
     latest: dict[str, Finding] = {finding["artifact_id"]: finding for finding in received}
     if fault:
         process.end_marked(scene.mark, os.getpid())
@@ -42,7 +52,9 @@ def findings(
 
 
 def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Finding]:
-    for spec in sorted(specs, key=lambda spec: "targets" in spec):  # Others' results come before opinions on them.
+    for spec in sorted(
+        specs, key=lambda spec: "targets" in spec
+    ):  # Others' results come before opinions on them.
         finding = judged(spec, scene)
         scene.findings[spec["id"]], scene.looks[spec["id"]] = finding, scene.look
         scene.secrets.update(declared_secrets(specs))
@@ -87,7 +99,11 @@ def observed(spec: Spec, scene: Scene) -> Finding:
     while True:
         scene.record, scene.look = blank(spec), Look()
         finding = classify.finding(spec["id"], list(weighed(spec, scene)), scene.record)
-        if finding["state"] == "verified" or "targets" in spec or (left := closes - time.monotonic()) <= 0:
+        if (
+            finding["state"] == "verified"
+            or "targets" in spec
+            or (left := closes - time.monotonic()) <= 0
+        ):
             finding["record"]["duration_ms"] = round((time.monotonic() - began) * 1000)
             return finding
         time.sleep(min(pause, left))
@@ -128,7 +144,15 @@ def presentable(spec: Spec, finding: Finding, scene: Scene, all_facts: bool) -> 
             from outcome_gate.evidence.masking import masked
 
             quotes_content = fact["condition"] != "fresh" and fact["reason"] not in QUOTE_NOTHING
-            seen = WITHHELD if spec["sensitive"] and quotes_content else masked(fact["seen"], scene.secrets)
-            shown: Fact = {**fact, "expected": masked(fact["expected"], scene.secrets), "seen": seen}
+            seen = (
+                WITHHELD
+                if spec["sensitive"] and quotes_content
+                else masked(fact["seen"], scene.secrets)
+            )
+            shown: Fact = {
+                **fact,
+                "expected": masked(fact["expected"], scene.secrets),
+                "seen": seen,
+            }
             facts.append(shown)
     return {**finding, "facts": facts}

@@ -21,7 +21,13 @@ def of_conversation(folder: str) -> str:
     return f"sessions-{os.path.basename(folder)}"
 
 
-def hold(holder: str, project: str, start: Baseline, users: Collection[Contract], every: Collection[Contract]) -> None:
+def hold(
+    holder: str,
+    project: str,
+    start: Baseline,
+    users: Collection[Contract],
+    every: Collection[Contract],
+) -> None:
     """Only a suite among `users` needs copies. `every` contract may name a sensitive file."""
     has_suite = any(spec["kind"] == "tests" for contract in users for spec in contract["artifacts"])
     if has_suite and start["snapshot"] and start["snapshot"]["files"]:

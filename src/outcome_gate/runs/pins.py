@@ -24,7 +24,10 @@ def conflict(basis: Basis, tree: str) -> Fact | None:
     if not changed:
         return None
     absent = {path for path, digest in contract["pins"].items() if digest is None}
-    how = {path: "is new" if path in absent else "changed" if changed[path] else "is gone" for path in changed}
+    how = {
+        path: "is new" if path in absent else "changed" if changed[path] else "is gone"
+        for path in changed
+    }
     names = [f"{os.path.relpath(path, tree)} {how[path]}" for path in changed]
     more = f", and {len(names) - SHOWN_FILES} more" if len(names) > SHOWN_FILES else ""
     expected = "the contract, its validators and its protected files as the user left them"
@@ -37,6 +40,12 @@ def protected_changes(basis: Basis, root: str) -> dict[str, str | None]:
 
     baseline, patterns = basis["baselines"][root], basis["contract"]["protect"]
     if not (guard := basis["guards"].get(root) or baseline["snapshot"]):
-        raise Unmet("no_baseline", f"the protected files could not be recorded: {baseline['problem']}")
+        raise Unmet(
+            "no_baseline", f"the protected files could not be recorded: {baseline['problem']}"
+        )
     found, cache = tree.changes(root, guard, tree.selector(patterns, root)), digests.Cache(root)
-    return {f"{root}/{path}": tree.identify(f"{root}/{path}", cache) for path in found if found[path] != "added"}
+    return {
+        f"{root}/{path}": tree.identify(f"{root}/{path}", cache)
+        for path in found
+        if found[path] != "added"
+    }

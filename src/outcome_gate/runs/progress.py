@@ -19,14 +19,24 @@ if TYPE_CHECKING:
 
 def look_for_progress(run_id: str, deadline: float) -> tuple[str, bool]:
     """The state of the evidence now, and whether that is progress."""
-    occasion: Occasion = {"trigger": "progress", "gate": "stop", "deadline": deadline, "glance": True}
+    occasion: Occasion = {
+        "trigger": "progress",
+        "gate": "stop",
+        "deadline": deadline,
+        "glance": True,
+    }
     with store.locked(runs.file_of(run_id, "check.lock"), deadline - time.monotonic()):
         basis, _, doubts, findings = verification.look(run_id, occasion)
         state, reason = classify.run_state(doubts, findings)
         with runs.editing(run_id) as run:
-            if (moved := verification.note_progress(run, findings)) and project.is_project(run["project"]):
+            if (moved := verification.note_progress(run, findings)) and project.is_project(
+                run["project"]
+            ):
                 receipt = receipts.of_run("progress", "progress", run, basis["contract"])
                 artifacts = list(map(receipts.artifact, findings))
-                log.append(run["project"], receipt | {"state": state, "reason": reason, "artifacts": artifacts})
+                log.append(
+                    run["project"],
+                    receipt | {"state": state, "reason": reason, "artifacts": artifacts},
+                )
     isolation.reap()
     return state, moved

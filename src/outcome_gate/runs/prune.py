@@ -64,9 +64,14 @@ def adopt_copies() -> None:
     if not copies.has_unheld():
         return
     for run_id in runs.all_ids():
-        run, basis = store.recall(runs.file_of(run_id)), store.recall(runs.file_of(run_id, "basis.json"))
+        run, basis = (
+            store.recall(runs.file_of(run_id)),
+            store.recall(runs.file_of(run_id, "basis.json")),
+        )
         if run and basis and runs.is_open(run):
-            catalog = store.recall(store.path("projects", store.name_for(run["project"]), "catalog.json"))
+            catalog = store.recall(
+                store.path("projects", store.name_for(run["project"]), "catalog.json")
+            )
             start = next(iter(basis["baselines"].values()))
             every = catalog.get("contracts", {}).values()
             holders.hold(holders.of_run(run_id), run["project"], start, [basis["contract"]], every)
@@ -75,7 +80,9 @@ def adopt_copies() -> None:
         home = session.get("home") if not session.get("ended") else None
         if home and (turn := store.recall(f"{folder}/{store.name_for(home['project'])}.turn")):
             every = turn["contracts"].values()
-            holders.hold(holders.of_conversation(folder), home["project"], turn["baseline"], every, every)
+            holders.hold(
+                holders.of_conversation(folder), home["project"], turn["baseline"], every, every
+            )
     copies.mark_all_held()
     copies.sweep()
 

@@ -45,7 +45,11 @@ def all_ids() -> list[str]:
 
 def full_id(start: str) -> str:
     """As with a commit, the start of an id is enough."""
-    found = [start] if os.path.exists(file_of(start)) else [i for i in all_ids() if start and i.startswith(start)]
+    found = (
+        [start]
+        if os.path.exists(file_of(start))
+        else [i for i in all_ids() if start and i.startswith(start)]
+    )
     if len(found) != 1:
         problem = "several runs start with" if found else "no run on this machine has the id"
         raise BadInput(f"{problem} {start!r}. `outcome-gate status` lists the open runs")
@@ -111,9 +115,14 @@ def create(run: Run, turn: Turn, contract: Contract) -> None:
     tree = turn["place"]["tree"]
     start = share_of(turn["baseline"], contract, run["params"])
     guards = {tree: turn["guard"] if contract["protect"] else None}
-    save_basis(run["id"], {"contract": as_pinned(contract, turn), "baselines": {tree: start}, "guards": guards})
+    save_basis(
+        run["id"],
+        {"contract": as_pinned(contract, turn), "baselines": {tree: start}, "guards": guards},
+    )
     store.write(file_of(run["id"]), run)
-    holders.hold(holders.of_run(run["id"]), run["project"], start, [contract], turn["contracts"].values())
+    holders.hold(
+        holders.of_run(run["id"]), run["project"], start, [contract], turn["contracts"].values()
+    )
 
 
 def repin(run: Run, turn: Turn) -> None:
@@ -122,7 +131,13 @@ def repin(run: Run, turn: Turn) -> None:
     repin_basis(run, basis, turn)
     save_basis(run["id"], basis)
     if is_open(run) and (start := basis["baselines"].get(turn["place"]["tree"])):
-        holders.hold(holders.of_run(run["id"]), run["project"], start, [basis["contract"]], turn["contracts"].values())
+        holders.hold(
+            holders.of_run(run["id"]),
+            run["project"],
+            start,
+            [basis["contract"]],
+            turn["contracts"].values(),
+        )
 
 
 def repin_basis(run: Run, basis: Basis, turn: Turn) -> None:

@@ -15,21 +15,36 @@ if TYPE_CHECKING:
     from outcome_gate.rules.model import Place, Turn
 
 
-def begin(place: Place, requests: Sequence[Request] = (), number: int = 0, only: bool = False) -> Turn:
+def begin(
+    place: Place, requests: Sequence[Request] = (), number: int = 0, only: bool = False
+) -> Turn:
     """`only` spares the baseline of the contracts that were not requested."""
     prune.daily()
     cache = digests.Cache(place["tree"])
     found = catalog.load(place, cache)
     uses = [(binding.named(found["contracts"], name), params) for name, params in requests]
     uses += [] if only else [(contract, {}) for contract in found["contracts"].values()]
-    start = baseline.take(place["tree"], ((c, binding.with_defaults(c, given)) for c, given in uses), cache)
+    start = baseline.take(
+        place["tree"], ((c, binding.with_defaults(c, given)) for c, given in uses), cache
+    )
     cache.save(keep_unused=only)
-    return {**found, "number": number, "place": place, "baseline": start, "guard": start["snapshot"]}
+    return {
+        **found,
+        "number": number,
+        "place": place,
+        "baseline": start,
+        "guard": start["snapshot"],
+    }
 
 
-def begin_late(place: Place, requests: Sequence[Request], number: int, started: float | None) -> Turn:
+def begin_late(
+    place: Place, requests: Sequence[Request], number: int, started: float | None
+) -> Turn:
     turn = begin(place, requests, number)
-    return {**turn, "baseline": baseline.backdate(turn["baseline"], started or baseline.supplied_start())}
+    return {
+        **turn,
+        "baseline": baseline.backdate(turn["baseline"], started or baseline.supplied_start()),
+    }
 
 
 def continued(turn: Turn, interrupted: Turn) -> Turn:
@@ -49,6 +64,13 @@ def problems(turn: Turn) -> list[str]:
 
 
 def edited_pins(before: Turn, now: Turn) -> list[str]:
-    old, new = ({p: d for c in turn["contracts"].values() for p, d in c["pins"].items()} for turn in (before, now))
+    old, new = (
+        {p: d for c in turn["contracts"].values() for p, d in c["pins"].items()}
+        for turn in (before, now)
+    )
     # A file that only left the pins, as a validator that no contract names any more, was not edited.
-    return [path for path, was in old.items() if (new[path] if path in new else digests.of_file(path)) != was]
+    return [
+        path
+        for path, was in old.items()
+        if (new[path] if path in new else digests.of_file(path)) != was
+    ]

@@ -27,12 +27,16 @@ def verify(run_id: str, occasion: Occasion) -> Outcome:
         basis, tree, doubts, findings = look(run_id, occasion)
         with runs.editing(run_id) as run:
             outcome = decide(run, basis, doubts, findings, occasion)
-            receipt = receipts.of_run("outcome", occasion["trigger"], run, basis["contract"], occasion.get("task"))
+            receipt = receipts.of_run(
+                "outcome", occasion["trigger"], run, basis["contract"], occasion.get("task")
+            )
             receipt |= receipts.of_outcome(outcome)
             if run["wrapped"]:
                 receipt["provisional"] = True
             mac = None
-            if outcome["verdict"]["state"] == "verified" or os.path.isdir(run["project"]):  # No pass without one.
+            if outcome["verdict"]["state"] == "verified" or os.path.isdir(
+                run["project"]
+            ):  # No pass without one.
                 os.makedirs(os.path.join(run["project"], project.FOLDER), exist_ok=True)
                 mac = log.append(run["project"], receipt)
             run["tree"] = tree
@@ -49,7 +53,9 @@ def look(run_id: str, occasion: Occasion) -> tuple[Basis, str, list[Fact], list[
     try:
         if not project.is_project(run["project"]):
             raise Unmet("project_gone", f"{run['project']}/{project.CONFIG} is gone")
-        if run["doubt"] and run["doubt"]["reason"] == "work_killed":  # Whoever killed it is waiting.
+        if (
+            run["doubt"] and run["doubt"]["reason"] == "work_killed"
+        ):  # Whoever killed it is waiting.
             return basis, tree, [run["doubt"]], []
         if ensure_baseline(basis, tree):
             runs.save_basis(run_id, basis)
@@ -81,7 +87,9 @@ def tree_for(run: Run, occasion: Occasion) -> str:
 def ensure_baseline(basis: Basis, tree: str) -> bool:
     """Whether this is the run's first look at a worktree."""
     if new := tree not in basis["baselines"]:
-        basis["baselines"][tree] = baseline.of_worktree(tree, next(iter(basis["baselines"].values())))
+        basis["baselines"][tree] = baseline.of_worktree(
+            tree, next(iter(basis["baselines"].values()))
+        )
     return new
 
 
@@ -93,10 +101,14 @@ def accept_pins(run_id: str, tree: str, token: str) -> tuple[Run, Basis]:
 
 
 def pinned_now(run: Run, tree: str) -> Turn:
-    return turns.begin({"project": run["project"], "tree": tree}, [(run["contract"], run["params"])], only=True)
+    return turns.begin(
+        {"project": run["project"], "tree": tree}, [(run["contract"], run["params"])], only=True
+    )
 
 
-def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bool = False) -> list[Finding]:
+def examine(
+    run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bool = False
+) -> list[Finding]:
     contract = basis["contract"]
     if contract["problem"]:
         raise Unmet("bad_contract" if contract["path"] else "unknown_contract", contract["problem"])
@@ -104,21 +116,31 @@ def examine(run: Run, basis: Basis, tree: str, occasion: Occasion, all_facts: bo
         raise Unmet("bad_params", problem)
     deadline = min(time.monotonic() + contract["timeout"], occasion["deadline"])
     if occasion.get("glance"):
-        contract = {**contract, "artifacts": [{**spec, "observe_for": 0} for spec in contract["artifacts"]]}
-    asked: Run = {**run, "standing": [kept for kept in run["standing"] if stands_at(occasion, kept)]}
+        contract = {
+            **contract,
+            "artifacts": [{**spec, "observe_for": 0} for spec in contract["artifacts"]],
+        }
+    asked: Run = {
+        **run,
+        "standing": [kept for kept in run["standing"] if stands_at(occasion, kept)],
+    }
     return gather.findings(contract, asked, basis["baselines"][tree], deadline, all_facts)
 
 
 def stands_at(occasion: Occasion, kept: Finding) -> bool:
     """A completion always runs the check, unless that would only wait out the same timeout."""
-    return occasion["gate"] == "stop" or (occasion["gate"] == "task" and kept["reason"] in hangs.REASONS)
+    return occasion["gate"] == "stop" or (
+        occasion["gate"] == "task" and kept["reason"] in hangs.REASONS
+    )
 
 
 def tally_key(occasion: Occasion) -> str:
     return f"task {occasion['task']}" if "task" in occasion else occasion["gate"]
 
 
-def decide(run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], occasion: Occasion) -> Outcome:
+def decide(
+    run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], occasion: Occasion
+) -> Outcome:
     state, reason = classify.run_state(doubts, findings)
     tally: Tally = run["tallies"].get(tally_key(occasion), {"failures": 0, "blocks": 0})
     attempts, wait = basis["contract"]["repair_attempts"], occasion.get("wait")
@@ -127,7 +149,9 @@ def decide(run: Run, basis: Basis, doubts: list[Fact], findings: list[Finding], 
     elif occasion["gate"] == "stop":
         gave_up = run["state"] == "needs_human" and bool(run["tallies"])
         lenient = run["by_chance"] and not occasion.get("wrote", True)
-        verdict = policy.at_stop(state, tally, attempts, gave_up=gave_up, waits=bool(wait), lenient=lenient)
+        verdict = policy.at_stop(
+            state, tally, attempts, gave_up=gave_up, waits=bool(wait), lenient=lenient
+        )
     else:
         verdict = policy.at_end(state, tally, attempts if occasion["trigger"] == "verify" else None)
     if verdict["state"] == "waiting" and state != "waiting":
@@ -159,9 +183,17 @@ def advance(run: Run, outcome: Outcome, occasion: Occasion) -> None:
 
 def note_progress(run: Run, findings: list[Finding]) -> bool:
     """Progress is a change in an artifact's state or digest. The first look finds none in old work."""
-    marks = [(f["state"], f["record"]["sha256"] or f["record"].get("hmac_sha256")) for f in findings]
-    shows_work = any(state == "verified" or (digest and state != "stale") for state, digest in marks)
-    moved = bool(marks) and hashing.digest(marks) != run["progress"] and bool(run["progress"] or shows_work)
+    marks = [
+        (f["state"], f["record"]["sha256"] or f["record"].get("hmac_sha256")) for f in findings
+    ]
+    shows_work = any(
+        state == "verified" or (digest and state != "stale") for state, digest in marks
+    )
+    moved = (
+        bool(marks)
+        and hashing.digest(marks) != run["progress"]
+        and bool(run["progress"] or shows_work)
+    )
     if marks:
         run["progress"] = hashing.digest(marks)
     if moved:

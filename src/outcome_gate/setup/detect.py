@@ -50,7 +50,9 @@ def pytest(root: Path) -> Guess | None:
     patterns = ("pytest.ini", "conftest.py", "test_*.py", "test*/**/test*.py", "test*/**/*_test.py")
     if "pytest" not in settings and not any(any(root.glob(pattern)) for pattern in patterns):
         return None
-    managers = [f"{name} run pytest -q" for name in ("uv", "poetry") if (root / f"{name}.lock").exists()]
+    managers = [
+        f"{name} run pytest -q" for name in ("uv", "poetry") if (root / f"{name}.lock").exists()
+    ]
     return Guess("tests", ["python3 -m pytest -q", *managers, "pytest -q"], present(root, PYTHON))
 
 
@@ -67,11 +69,19 @@ def npm(root: Path) -> Guess | None:
         if re.search(rf"\b{runner}\b", last):
             return Guess("tests", [f"npm test -- {flags}"], changed)
     if re.search(r"\bjest\b", last) and "jest-junit" in package.get("devDependencies", {}):
-        return Guess("tests", ["JEST_JUNIT_OUTPUT_FILE={junit} npm test -- --reporters=jest-junit"], changed)
+        return Guess(
+            "tests", ["JEST_JUNIT_OUTPUT_FILE={junit} npm test -- --reporters=jest-junit"], changed
+        )
     called = " && ".join(
-        [script, *(str(package["scripts"].get(name)) for name in re.findall(r"npm run (\S+)", script))]
+        [
+            script,
+            *(str(package["scripts"].get(name)) for name in re.findall(r"npm run (\S+)", script)),
+        ]
     )
-    if len(re.findall(r"\bnode [^&|;]*--test(?![-\w])", called)) == 1 and "--test-reporter" not in called:
+    if (
+        len(re.findall(r"\bnode [^&|;]*--test(?![-\w])", called)) == 1
+        and "--test-reporter" not in called
+    ):
         return Guess("tests", [f"{NODE_REPORT}npm test"], changed)
     return Guess("command", ["npm test"], changed)
 
@@ -80,13 +90,19 @@ def go(root: Path) -> Guess | None:
     if not (root / "go.mod").exists():
         return None
     kind, command = (
-        ("tests", "gotestsum --junitfile {junit}") if shutil.which("gotestsum") else ("command", "go test ./...")
+        ("tests", "gotestsum --junitfile {junit}")
+        if shutil.which("gotestsum")
+        else ("command", "go test ./...")
     )
     return Guess(kind, [command], ["*.go", "go.mod"])
 
 
 def cargo(root: Path) -> Guess | None:
-    return Guess("command", ["cargo test"], ["*.rs", "Cargo.toml"]) if (root / "Cargo.toml").exists() else None
+    return (
+        Guess("command", ["cargo test"], ["*.rs", "Cargo.toml"])
+        if (root / "Cargo.toml").exists()
+        else None
+    )
 
 
 def make(root: Path) -> Guess | None:
@@ -95,4 +111,6 @@ def make(root: Path) -> Guess | None:
 
 
 def present(root: Path, patterns: list[str]) -> list[str]:
-    return [pattern for pattern in patterns if not pattern.endswith("/") or (root / pattern).is_dir()]
+    return [
+        pattern for pattern in patterns if not pattern.endswith("/") or (root / pattern).is_dir()
+    ]

@@ -42,13 +42,18 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
         }
         began = time.monotonic()
         facts, report = tried(spec, scene)
-        if not (fault := next((fact for fact in facts if fact["reason"]), None)) or fault["reason"] != "cannot_start":
+        if (
+            not (fault := next((fact for fact in facts if fact["reason"]), None))
+            or fault["reason"] != "cannot_start"
+        ):
             break
     if fault:
         raise Unmet(str(fault["reason"]), f"`{command}`: {fault['seen']}")
     failing = [tests.runnable(test, str(root)) for test in report.failed] if report else []
     if len(failing) > MOST_KNOWN_FAILURES:
-        raise Unmet("tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list")
+        raise Unmet(
+            "tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list"
+        )
     scene.snapshot()  # If git cannot read this repository, the contract could never be checked.
     seconds = time.monotonic() - began
     file = templates.save(root, turn["config"], NAME, text(guess, command, failing, seconds))
@@ -70,8 +75,14 @@ def tried(spec: Spec, scene: Scene) -> tuple[list[Fact], Report | None]:
 
 def text(guess: Guess, command: str, failing: list[str], seconds: float) -> str:
     # A change to the tests makes the suite run twice.
-    timeout = [f"timeout: {math.ceil(3 * seconds / 60)}m"] if 3 * seconds > limits.VERIFY_SECONDS else []
-    known = ["    known_failures:  # These may fail, but not vanish. Remove each once it is fixed."] if failing else []
+    timeout = (
+        [f"timeout: {math.ceil(3 * seconds / 60)}m"] if 3 * seconds > limits.VERIFY_SECONDS else []
+    )
+    known = (
+        ["    known_failures:  # These may fail, but not vanish. Remove each once it is fixed."]
+        if failing
+        else []
+    )
     lines = [
         "description: When source or tests changed, the tests pass.",
         "when:",

@@ -52,7 +52,9 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
         raise BadInput(found["config"]["problem"])
     for folder in (found["config"]["contracts"], found["config"]["validators"]):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    after = settings.with_hooks(host.BASE | before, registration.entries(host_name, origin, host_seconds(found)))
+    after = settings.with_hooks(
+        host.BASE | before, registration.entries(host_name, origin, host_seconds(found))
+    )
     if host_name == "claude":
         after = with_claude_extras(after, found, file)
     if settings.write(file, after):
@@ -65,14 +67,20 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
 
 def host_seconds(found: Catalog) -> int:
     longest = max((contract["timeout"] for contract in found["contracts"].values()), default=0)
-    return max(limits.HOST_SECONDS, math.ceil(longest) + limits.HOST_SECONDS - limits.VERIFY_SECONDS)
+    return max(
+        limits.HOST_SECONDS, math.ceil(longest) + limits.HOST_SECONDS - limits.VERIFY_SECONDS
+    )
 
 
 def make_project(root: Path) -> list[str]:
     contracts, validators = root / "contracts", root / "validators"
     folders = {
-        "contracts": "contracts" if holds_only_contracts(contracts) else f"{project.FOLDER}/contracts",
-        "validators": "validators" if holds_only_validators(validators, contracts) else f"{project.FOLDER}/validators",
+        "contracts": "contracts"
+        if holds_only_contracts(contracts)
+        else f"{project.FOLDER}/contracts",
+        "validators": "validators"
+        if holds_only_validators(validators, contracts)
+        else f"{project.FOLDER}/validators",
     }
     wanted = {project.CONFIG: CONFIG.format(**folders), f"{project.FOLDER}/.gitignore": IGNORED}
     absent = [name for name in wanted if not os.path.lexists(root / name)]
@@ -83,7 +91,11 @@ def make_project(root: Path) -> list[str]:
 
 
 def visible(folder: Path) -> list[Path]:
-    return [folder / name for name in catalog.names_in(str(folder)) if not name.lower().startswith("readme")]
+    return [
+        folder / name
+        for name in catalog.names_in(str(folder))
+        if not name.lower().startswith("readme")
+    ]
 
 
 def holds_only_contracts(folder: Path) -> bool:
@@ -112,7 +124,9 @@ def holds_only_validators(folder: Path, contracts: Path) -> bool:
 def ask_rules(found: Catalog) -> list[str]:
     folders = (found["config"]["contracts"], found["config"]["validators"], project.FOLDER)
     return [
-        f"Edit(/{os.path.normpath(folder)}/**)" for folder in folders if not folder.startswith(f"{project.FOLDER}/")
+        f"Edit(/{os.path.normpath(folder)}/**)"
+        for folder in folders
+        if not folder.startswith(f"{project.FOLDER}/")
     ]
 
 
@@ -134,7 +148,10 @@ def without_claude_extras(before: Json, found: Catalog, file: Path) -> Json:
     own = store.recall(own_file(file))
     env = {name: value for name, value in before.get("env", {}).items() if name != TASK_TOOLS}
     env |= {TASK_TOOLS: own["env"]} if own.get("env") is not None else {}
-    permissions, ours = before.get("permissions", {}), set(ask_rules(found)) - set(own.get("ask", []))
+    permissions, ours = (
+        before.get("permissions", {}),
+        set(ask_rules(found)) - set(own.get("ask", [])),
+    )
     ask = [rule for rule in permissions.get("ask", []) if rule not in ours]
     after = settings.with_value(before, "permissions", settings.with_value(permissions, "ask", ask))
     return settings.with_value(after, "env", env)
@@ -161,7 +178,9 @@ def files_of(root: Path, host_names: Iterable[str]) -> dict[Path, str]:
 
 def registered_hosts(root: Path) -> list[str]:
     files = files_of(root, hosts.NAMES).items()
-    return list(dict.fromkeys(host for file, host in files if file.is_file() and is_ours(file.read_bytes())))
+    return list(
+        dict.fromkeys(host for file, host in files if file.is_file() and is_ours(file.read_bytes()))
+    )
 
 
 def unregister(root: Path, host_names: list[str]) -> list[str]:

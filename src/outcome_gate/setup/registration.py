@@ -32,7 +32,9 @@ def _interpreter() -> str:
 def program(origin: str) -> str:
     """`-I` keeps the project's own files and PYTHONPATH from standing in for the gate."""
     if origin in OWN_INTERPRETER:
-        in_user_site = project.inside(__file__, site.getusersitepackages())  # Which `-I` would hide.
+        in_user_site = project.inside(
+            __file__, site.getusersitepackages()
+        )  # Which `-I` would hide.
         return shlex.join([_interpreter(), "-EP" if in_user_site else "-I", "-c", ENTRY])
     return '"${CLAUDE_PLUGIN_ROOT}/hooks/launch"' if origin == "plugin" else "outcome-gate"
 
@@ -64,8 +66,12 @@ def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_S
     block = quoted({"block": could_not_start(cause), "halt": True})
     passes = '&& [ "$r" ] && { printf %s "$r"; exit 0; }'
     if moment == "task_done":
-        return f'r=$({gate}) {passes}; [ "$r" ] || r={block}; printf %s "$r"; exit {host.BLOCK_STATUS}'
-    if moment == "stop":  # Copilot CLI runs Claude Code's Stop hooks too, and heeds the JSON only after exit 0.
+        return (
+            f'r=$({gate}) {passes}; [ "$r" ] || r={block}; printf %s "$r"; exit {host.BLOCK_STATUS}'
+        )
+    if (
+        moment == "stop"
+    ):  # Copilot CLI runs Claude Code's Stop hooks too, and heeds the JSON only after exit 0.
         again = """*'"stop_hook_active":true'*|*'"stop_hook_active": true'*"""
         return (
             f'p=$(cat); r=$(printf %s "$p" | {gate}) {passes}; '
@@ -81,7 +87,9 @@ def entries(host_name: str, origin: str, longest: int = limits.HOST_SECONDS) -> 
     """One entry for each event, in the host's own shape."""
     host = hosts.load(host_name)
     return {
-        name: host.entry(name, command(host_name, name, origin, longest), seconds_for(moment, longest))
+        name: host.entry(
+            name, command(host_name, name, origin, longest), seconds_for(moment, longest)
+        )
         for name, moment in host.EVENTS.items()
     }
 

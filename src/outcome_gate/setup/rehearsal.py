@@ -15,7 +15,11 @@ from outcome_gate.rules.model import Json, Moment
 class Rehearsal:
     def __init__(self, folder: str, host_name: str) -> None:
         self.root, self.host = Path(folder, "project").resolve(), hosts.load(host_name)
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("OUTCOME_GATE_")}
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("OUTCOME_GATE_")
+        }
         self.env |= {"XDG_STATE_HOME": f"{folder}/state", "CLAUDE_PROJECT_DIR": str(self.root)}
         self.write(".outcome-gate/config.yaml", "")
 
@@ -24,10 +28,14 @@ class Rehearsal:
         file.write_text(text, encoding="utf-8")
         return file
 
-    def send(self, commands: dict[str, str], moment: Moment, **fields: str) -> subprocess.CompletedProcess[bytes]:
+    def send(
+        self, commands: dict[str, str], moment: Moment, **fields: str
+    ) -> subprocess.CompletedProcess[bytes]:
         name = next(name for name, its in self.host.EVENTS.items() if its == moment)
         keys = self.host.FIELDS["all"] | self.host.FIELDS.get(moment, {})
-        payload = {"hook_event_name": name} | {keys[f]: v for f, v in {**fields, "cwd": str(self.root)}.items()}
+        payload = {"hook_event_name": name} | {
+            keys[f]: v for f, v in {**fields, "cwd": str(self.root)}.items()
+        }
         data = json.dumps(payload).encode()
         return subprocess.run(
             commands[name],

@@ -16,9 +16,13 @@ from outcome_gate.rules.model import Json
 def read(file: Path) -> Json:
     data = file.read_bytes() if file.exists() else b""
     try:
-        settings = documents.parse(data, ".json")[0] if documents.text(data, "replace").strip() else {}
+        settings = (
+            documents.parse(data, ".json")[0] if documents.text(data, "replace").strip() else {}
+        )
     except Unmet as error:
-        raise BadInput(f"{file} is not valid JSON: {error}. Correct it; nothing was changed") from None
+        raise BadInput(
+            f"{file} is not valid JSON: {error}. Correct it; nothing was changed"
+        ) from None
     if problem := wrong_shape(settings):
         raise BadInput(f"{file}: {problem}. Correct it; nothing was changed")
     return dict(settings)

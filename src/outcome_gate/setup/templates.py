@@ -55,7 +55,8 @@ BODIES = {
       pushed: true  # The remote is asked.
       # touches: [src/]
 """,
-    "approval": FILE + "  sign-off:\n    approval: [result]  # Waits until a person approves those exact bytes.\n",
+    "approval": FILE
+    + "  sign-off:\n    approval: [result]  # Waits until a person approves those exact bytes.\n",
     "judge": FILE
     + """\
   opinion:
@@ -101,8 +102,12 @@ def save(root: Path, config: Config, name: str, text: str) -> Path:
     file = root / config["contracts"] / f"{name}.yaml"
     refuse_existing([file, file.with_suffix(".yml")])
     file.parent.mkdir(parents=True, exist_ok=True)
-    (root / EDITOR_SCHEMA).write_bytes((Path(__file__).parent.parent / "schemas/contract.schema.json").read_bytes())
-    pointer = f"# yaml-language-server: $schema={os.path.relpath(root / EDITOR_SCHEMA, file.parent)}\n"
+    (root / EDITOR_SCHEMA).write_bytes(
+        (Path(__file__).parent.parent / "schemas/contract.schema.json").read_bytes()
+    )
+    pointer = (
+        f"# yaml-language-server: $schema={os.path.relpath(root / EDITOR_SCHEMA, file.parent)}\n"
+    )
     file.write_text(pointer + text, encoding="utf-8")
     return file
 
@@ -116,15 +121,23 @@ def schema_from(example: str) -> dict[str, Any]:
     from genson import SchemaBuilder
 
     try:
-        document, records = documents.parse(Path(example).read_bytes(), os.path.splitext(example)[1])
+        document, records = documents.parse(
+            Path(example).read_bytes(), os.path.splitext(example)[1]
+        )
     except (Unmet, OSError) as error:
-        raise BadInput(f"{example} cannot be read: {error}. Name a good example of the artifact") from None
+        raise BadInput(
+            f"{example} cannot be read: {error}. Name a good example of the artifact"
+        ) from None
     builder = SchemaBuilder("https://json-schema.org/draft/2020-12/schema")
     for part in document if records else [document]:
         builder.add_object(part)
     schema: dict[str, Any] = builder.to_schema()
     # An empty list where the example has rows is the commonest false "done".
-    filled = [value for key, value in schema.get("properties", {}).items() if not records and document[key]]
+    filled = [
+        value
+        for key, value in schema.get("properties", {}).items()
+        if not records and document[key]
+    ]
     for part in (part for part in [schema, *filled] if "items" in part):
         part["minItems"] = 1
     return schema

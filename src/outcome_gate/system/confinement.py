@@ -98,7 +98,9 @@ def find() -> Tool:
     program = process.which(tool.program, os.environ)
     if not program:
         raise Unavailable(f"{tool.program} is not on PATH", tool.how_to_get)
-    tool.program = os.path.abspath(program)  # A check has another PATH, and must use the probed one.
+    tool.program = os.path.abspath(
+        program
+    )  # A check has another PATH, and must use the probed one.
     try:
         problem = _probe(tool)
     except (Unmet, OSError) as error:

@@ -58,7 +58,9 @@ def git_blob(data: bytes) -> str:
 def first_changed(files: dict[str, tuple[str, str]]) -> str | None:
     """The first file that no longer has the bytes that it had at its (signature, digest)."""
     for file, (was, sha256) in files.items():
-        if not os.path.exists(file) or (signature(os.stat(file)) != was and of_file(file) != sha256):
+        if not os.path.exists(file) or (
+            signature(os.stat(file)) != was and of_file(file) != sha256
+        ):
             return file
     return None
 
@@ -72,7 +74,9 @@ class Cache:
         self.used: dict[str, list[str]] = {}
         self.room = limits.BASELINE_BYTES
 
-    def of_file(self, path: str, as_git_blob: bool = False, status: os.stat_result | None = None) -> str | None:
+    def of_file(
+        self, path: str, as_git_blob: bool = False, status: os.stat_result | None = None
+    ) -> str | None:
         try:
             status = status or os.stat(path)
         except OSError:
@@ -82,7 +86,9 @@ class Cache:
         if known and known[0] == signature(status):
             self.used[key] = known
             return known[1]
-        if status.st_size > max(self.room, limits.HASHED_TREE_FILE_BYTES):  # The user's prompt is waiting.
+        if status.st_size > max(
+            self.room, limits.HASHED_TREE_FILE_BYTES
+        ):  # The user's prompt is waiting.
             return None
         reusable, self.room = settled(status), self.room - status.st_size
         digest = of_file(path, as_git_blob)

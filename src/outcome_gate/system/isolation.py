@@ -35,7 +35,9 @@ def isolated(work: Callable[[], Iterator[Any]], deadline: float) -> tuple[list[A
     try:
         in_time = drain(reader, received, deadline + GRACE_SECONDS)
     except BaseException:
-        os.kill(child, signal.SIGTERM)  # It ends its own programs, and the host gets its answer meanwhile.
+        os.kill(
+            child, signal.SIGTERM
+        )  # It ends its own programs, and the host gets its answer meanwhile.
         raise
     finally:
         os.close(reader)
@@ -48,7 +50,9 @@ def isolated(work: Callable[[], Iterator[Any]], deadline: float) -> tuple[list[A
         return results, None
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if in_time:
-        return results, Unmet("killed", f"the check died with status {status}, perhaps out of memory")
+        return results, Unmet(
+            "killed", f"the check died with status {status}, perhaps out of memory"
+        )
     return results, Unmet("timed_out", "the check did not finish within the timeout")
 
 
@@ -91,7 +95,10 @@ def time_limit(seconds: float, deadline: float) -> Iterator[None]:
     def expire(*_: object) -> NoReturn:
         raise Unmet("timed_out", f"no complete answer came within {seconds:.0f} s")
 
-    seconds, handler = max(0.01, min(seconds, deadline - time.monotonic())), signal.signal(signal.SIGALRM, expire)
+    seconds, handler = (
+        max(0.01, min(seconds, deadline - time.monotonic())),
+        signal.signal(signal.SIGALRM, expire),
+    )
     began, (left, _) = time.monotonic(), signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         yield

@@ -84,7 +84,9 @@ def end_marked(mark: str, ancestor: int) -> None:
             os.kill(pid, signal.SIGKILL)
 
 
-def _spawn(argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: str, out: int, err: int) -> int:
+def _spawn(
+    argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: str, out: int, err: int
+) -> int:
     streams = [
         (os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0),
         (os.POSIX_SPAWN_DUP2, out, 1),
@@ -98,7 +100,9 @@ def _spawn(argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: str, ou
             fix = "Install it, or correct the command"
             raise Unmet("cannot_start", f"{argv[0]} is not on PATH. {fix}")
         # A group and not a session, because conda's Python cannot spawn with `setsid`.
-        return os.posix_spawn(program, list(argv), env, file_actions=streams, setpgroup=0, setsigdef=_DEFAULT_SIGNALS)
+        return os.posix_spawn(
+            program, list(argv), env, file_actions=streams, setpgroup=0, setsigdef=_DEFAULT_SIGNALS
+        )
     except OSError as error:
         raise Unmet("cannot_start", f"{argv[0]} cannot start: {error.strerror}") from None
     finally:

@@ -29,7 +29,13 @@ def path(*parts: str) -> str:
 def name_for(text: str) -> str:
     """A file name that stands for this text alone: short and plain text as it is, else its digest."""
     name = text.replace("/", "%")
-    if 0 < len(name) < 200 and name.isascii() and name.isprintable() and "%" not in text and name[0] != ".":
+    if (
+        0 < len(name) < 200
+        and name.isascii()
+        and name.isprintable()
+        and "%" not in text
+        and name[0] != "."
+    ):
         return name
     return "." + hashing.digest(text)
 
@@ -91,7 +97,9 @@ def lock(descriptor: int, what: str, seconds: float = limits.LOCK_SECONDS) -> No
             return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             if time.monotonic() > deadline:
-                raise GateError(f"another process has held {what} for {seconds:.0f} s. Try again") from None
+                raise GateError(
+                    f"another process has held {what} for {seconds:.0f} s. Try again"
+                ) from None
             time.sleep(pause)
             pause = min(pause * 1.5, 0.05)
 

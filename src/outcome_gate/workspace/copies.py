@@ -34,7 +34,9 @@ def file_of(identity: str) -> str | None:
     return file if is_whole else None
 
 
-def hold(holder: str, project: str, tree: str, snapshot: Snapshot, contracts: Iterable[Contract]) -> None:
+def hold(
+    holder: str, project: str, tree: str, snapshot: Snapshot, contracts: Iterable[Contract]
+) -> None:
     """From now on `holder` needs the copies of this snapshot, and no others."""
     private = _private_paths(contracts)
     wanted = {path: blob for path, blob in _blobs(snapshot) if _is_needed(path, private)}
@@ -70,7 +72,9 @@ def holders() -> list[str]:
 
 def has_unheld() -> bool:
     """Whether the folder is as format version 1 left it, with no holders."""
-    return os.path.isdir(store.path("copies")) and not os.path.exists(store.path("copies", _ALL_HELD))
+    return os.path.isdir(store.path("copies")) and not os.path.exists(
+        store.path("copies", _ALL_HELD)
+    )
 
 
 def mark_all_held() -> None:
@@ -102,10 +106,14 @@ def _blobs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
 
 def _private_paths(contracts: Iterable[Contract]) -> list[str]:
     """Regular expressions for the files of sensitive artifacts, whatever their params."""
-    sensitive = (spec for contract in contracts for spec in contract["artifacts"] if spec["sensitive"])
+    sensitive = (
+        spec for contract in contracts for spec in contract["artifacts"] if spec["sensitive"]
+    )
     paths = (spec.get("file") or spec.get("database") for spec in sensitive)
     wildcard = r"\$\{[^}]*\}|\*\*/|\*+|\?|\[[^\]]*\]"
-    return [".*".join(map(re.escape, re.split(wildcard, path))) + "(/.*)?" for path in paths if path]
+    return [
+        ".*".join(map(re.escape, re.split(wildcard, path))) + "(/.*)?" for path in paths if path
+    ]
 
 
 def _is_needed(path: str, private: list[str]) -> bool:

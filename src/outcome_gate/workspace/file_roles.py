@@ -10,7 +10,9 @@ _TEST_FILE = (
     r"|tox\.ini|package\.json|[^/]*\.(config|workspace)\.\w+|\.mocharc[^/]*|Makefile|justfile"
     r"|Cargo\.toml|pom\.xml|build\.gradle[^/]*)$"
 )
-_CODE = r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|c|cc|cpp|h|hpp|sh)$"
+_CODE = (
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|c|cc|cpp|h|hpp|sh)$"
+)
 
 
 def shapes_suite(path: str, command: str) -> bool:

@@ -14,9 +14,16 @@ from outcome_gate.workspace import project
 REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
-def run(folder: str, *arguments: str, deadline: float | None = None, **extra: str) -> process.Finished:
+def run(
+    folder: str, *arguments: str, deadline: float | None = None, **extra: str
+) -> process.Finished:
     env = {name: value for name, value in os.environ.items() if name not in REDIRECTS}
-    env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", **extra}
+    env |= {
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_LITERAL_PATHSPECS": "1",
+        **extra,
+    }
     deadline = deadline or time.monotonic() + limits.GIT_SECONDS
     return process.run(["git", *arguments], folder, env, deadline, merge=False)
 
@@ -24,7 +31,9 @@ def run(folder: str, *arguments: str, deadline: float | None = None, **extra: st
 def output(folder: str, *arguments: str, deadline: float | None = None, **extra: str) -> str:
     finished = run(folder, *arguments, deadline=deadline, **extra)
     if finished.status:
-        raise Unmet("git_failed", f"git {arguments[0]} failed: {os.fsdecode(finished.errors).strip()}")
+        raise Unmet(
+            "git_failed", f"git {arguments[0]} failed: {os.fsdecode(finished.errors).strip()}"
+        )
     return os.fsdecode(finished.output)
 
 
@@ -65,7 +74,9 @@ def entries(folder: str, *arguments: str) -> list[str]:
 
 def ignored(folder: str) -> list[str]:
     """The ignored files under this folder. One path stands for a folder that is ignored whole."""
-    found = entries(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    found = entries(
+        folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
     return [path.rstrip("/") for path in found]
 
 
@@ -79,7 +90,9 @@ def submodules(top: str) -> list[str]:
 
 def blobs(folder: str, commit: str, *paths: str) -> dict[str, str]:
     """The object id of each file that the commit has under this folder."""
-    rows = (entry.split("\t", 1) for entry in entries(folder, "ls-tree", "-r", commit, "--", *paths))
+    rows = (
+        entry.split("\t", 1) for entry in entries(folder, "ls-tree", "-r", commit, "--", *paths)
+    )
     return {path: details.split()[2] for details, path in rows}
 
 

@@ -29,7 +29,11 @@ class Inputs:
         self.top = top or root
         self.head, is_new = tree.uncommitted(self.top)
         self.untracked = {path for path in is_new if is_new[path]}
-        self.files = {path: tree.identify(f"{self.top}/{path}", cache) for path in is_new if not _is_ours(path)}
+        self.files = {
+            path: tree.identify(f"{self.top}/{path}", cache)
+            for path in is_new
+            if not _is_ours(path)
+        }
         self.ignored: dict[str, str] = {}
         self.is_whole = True
         for file in _ignored_files(top) if top else []:
@@ -40,12 +44,18 @@ class Inputs:
                 self.ignored[file[len(self.top) + 1 :]] = digests.signature(os.stat(file))
 
     def digest(self) -> str | None:
-        return hashing.digest([self.top, self.head, self.files, self.ignored]) if self.is_whole else None
+        return (
+            hashing.digest([self.top, self.head, self.files, self.ignored])
+            if self.is_whole
+            else None
+        )
 
     def changed_since(self, before: Inputs) -> set[str]:
         then = {**before.files, **before.ignored}
         now = {**self.files, **self.ignored}
-        return {path for path in then.keys() | now.keys() if then.get(path, "") != now.get(path, "")}
+        return {
+            path for path in then.keys() | now.keys() if then.get(path, "") != now.get(path, "")
+        }
 
 
 def _is_ours(path: str) -> bool:

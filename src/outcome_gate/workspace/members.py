@@ -20,7 +20,9 @@ def declared(path: str, params: Params) -> str:
     if "${" in path:
         from glob import escape
 
-        path = re.sub(r"\$\{(\w+)\}", lambda m: escape(params[m[1]]) if m[1] in params else m[0], path)
+        path = re.sub(
+            r"\$\{(\w+)\}", lambda m: escape(params[m[1]]) if m[1] in params else m[0], path
+        )
     return path
 
 
@@ -40,7 +42,9 @@ def of(tree: str, path: str) -> list[str]:
     for member in expand(tree, path):
         found.add(member)
         if len(found) > limits.FILES:
-            raise Unmet("over_limit", f"{path} has over {limits.FILES:,} files. Declare a narrower path")
+            raise Unmet(
+                "over_limit", f"{path} has over {limits.FILES:,} files. Declare a narrower path"
+            )
     return sorted(found)
 
 
@@ -56,10 +60,14 @@ def expand(tree: str, path: str) -> Iterator[str]:
 
 def within(tree: str, folder: str) -> Iterator[str]:
     with os.scandir(f"{tree}/{folder}") as entries:
-        visible = [(e.name, e.is_dir(follow_symlinks=False)) for e in entries if not e.name.startswith(".")]
+        visible = [
+            (e.name, e.is_dir(follow_symlinks=False)) for e in entries if not e.name.startswith(".")
+        ]
     for name, is_folder in visible:
         member = f"{folder.rstrip('/')}/{name}"
         if is_folder:
             yield from within(tree, member)
-        elif not os.path.isdir(f"{tree}/{member}"):  # A link to a folder is no file, and may be a loop.
+        elif not os.path.isdir(
+            f"{tree}/{member}"
+        ):  # A link to a folder is no file, and may be a loop.
             yield member

@@ -23,7 +23,9 @@ _PLAIN_INDEX = (
 class Originals:
     def __init__(self, root: str, start: Snapshot, changes: dict[str, str], scratch: str) -> None:
         self.root = root
-        self.changes = {path: how for path, how in changes.items() if not tree.is_repository(f"{root}/{path}")}
+        self.changes = {
+            path: how for path, how in changes.items() if not tree.is_repository(f"{root}/{path}")
+        }
         self.folder = f"{scratch}/originals"
         os.mkdir(self.folder)
         existed = [path for path, how in self.changes.items() if how != "added"]
@@ -61,7 +63,9 @@ def _export(root: str, start: Snapshot, paths: list[str], target: str) -> None:
         else:
             committed.append(path)
     for folder, inner in nested.items():
-        _export(f"{root}/{folder}", tree.nested_start(root, folder, start), inner, f"{target}/{folder}")
+        _export(
+            f"{root}/{folder}", tree.nested_start(root, folder, start), inner, f"{target}/{folder}"
+        )
     if committed and start["head"]:
         _export_committed(root, start["head"], committed, target)
 
@@ -92,5 +96,13 @@ def _export_committed(root: str, commit: str, paths: list[str], target: str) -> 
     git.output(top, *_PLAIN_INDEX, "read-tree", commit, GIT_INDEX_FILE=index)
     for first in range(0, len(paths), _PATHS_AT_ONCE):
         batch = [prefix + path for path in paths[first : first + _PATHS_AT_ONCE]]
-        git.output(top, *_PLAIN_INDEX, "checkout-index", f"--prefix={checkout}/", "--", *batch, GIT_INDEX_FILE=index)
+        git.output(
+            top,
+            *_PLAIN_INDEX,
+            "checkout-index",
+            f"--prefix={checkout}/",
+            "--",
+            *batch,
+            GIT_INDEX_FILE=index,
+        )
     shutil.copytree(f"{checkout}/{prefix}", target, symlinks=True, dirs_exist_ok=True)

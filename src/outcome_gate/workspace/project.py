@@ -82,7 +82,9 @@ def main_checkout(folder: str) -> str | None:
 
 def ignores_case(folder: str) -> bool:
     """Whether the file system there takes `Tests` and `tests` for one name, as macOS's does."""
-    return os.path.lexists(os.path.join(folder, FOLDER.upper())) or os.path.lexists(os.path.join(folder, ".GIT"))
+    return os.path.lexists(os.path.join(folder, FOLDER.upper())) or os.path.lexists(
+        os.path.join(folder, ".GIT")
+    )
 
 
 def real_path(path: str) -> str:

@@ -125,7 +125,9 @@ def _difference_from_commit(file: str, is_new: bool) -> str | None:
     return None if is_new else "deleted"
 
 
-def _changes_inside(tree: str, folder: str, before: Snapshot, wanted: Callable[[str], object]) -> dict[str, str]:
+def _changes_inside(
+    tree: str, folder: str, before: Snapshot, wanted: Callable[[str], object]
+) -> dict[str, str]:
     start = nested_start(tree, folder, before)
     found = changes(f"{tree}/{folder}", start, lambda path: wanted(f"{folder}/{path}"))
     return {f"{folder}/{path}": how for path, how in found.items()}

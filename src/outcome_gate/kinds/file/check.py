@@ -19,14 +19,20 @@ if TYPE_CHECKING:
     from outcome_gate.evidence.scene import Scene
     from outcome_gate.rules.model import Fact, Spec
 
-FRESH = {"changed": "has new content from this run", "written": "is written during this run", "any": "exists"}
+FRESH = {
+    "changed": "has new content from this run",
+    "written": "is written during this run",
+    "any": "exists",
+}
 IN_DOUBT = ("same_bytes", "committed_bytes", "dated_in_future")
 
 
 def prepare(spec: Spec) -> Spec:
     path = os.path.normpath(spec["file"])
     if path.startswith(("/", "~/")) or path.split("/")[0] == "..":
-        raise BadInput(f"{spec['file']} is outside the project. Write a path relative to the project's root")
+        raise BadInput(
+            f"{spec['file']} is outside the project. Write a path relative to the project's root"
+        )
     if "\\" in path:
         raise BadInput(f"{spec['file']} has a backslash. Separate folders with `/`")
     if "${env:" in path:
@@ -57,12 +63,22 @@ def of_many(files: Files, scene: Scene) -> Fact:
             faults[member] = fault
             if fault["reason"] == "timed_out":
                 break
-    counted = {name: s for name, s in files.stamps.items() if name not in faults or not is_left_over(faults[name])}
-    scene.look.files = {file: scene.look.files[file] for file in (f"{scene.tree}/{name}" for name in counted)}
+    counted = {
+        name: s
+        for name, s in files.stamps.items()
+        if name not in faults or not is_left_over(faults[name])
+    }
+    scene.look.files = {
+        file: scene.look.files[file] for file in (f"{scene.tree}/{name}" for name in counted)
+    }
     scene.record["files"] = len(names) - len(faults)
     if counted:
-        content.record_digest(files.spec, scene, hashing.digest({name: s["sha256"] for name, s in counted.items()}))
-        scene.record["modified_at"] = timestamp(max(stamp["mtime_ns"] for stamp in counted.values()) / 1e9)
+        content.record_digest(
+            files.spec, scene, hashing.digest({name: s["sha256"] for name, s in counted.items()})
+        )
+        scene.record["modified_at"] = timestamp(
+            max(stamp["mtime_ns"] for stamp in counted.values()) / 1e9
+        )
     expected = f"at least {files.spec['min_files']} in {files.path}, where each {FRESH[files.spec['fresh']]}"
     return weigh(len(names), list(faults.values()), files.spec["min_files"], expected)
 
@@ -77,9 +93,17 @@ def first_fault(files: Files, member: str) -> Fact | None:
     except Unmet as error:
         faults.append(classify.fact("file", error.reason, error.expected, str(error)))
     # A doubt about its age must not hide a check that is pending or gave no verdict.
-    if not (fault := min(faults, key=lambda fact: (fact["reason"] in IN_DOUBT, rank(fact)), default=None)):
+    if not (
+        fault := min(
+            faults, key=lambda fact: (fact["reason"] in IN_DOUBT, rank(fact)), default=None
+        )
+    ):
         return None
-    return fault if fault["seen"].startswith(member) else {**fault, "seen": f"{member}: {fault['seen']}"}
+    return (
+        fault
+        if fault["seen"].startswith(member)
+        else {**fault, "seen": f"{member}: {fault['seen']}"}
+    )
 
 
 def is_left_over(fact: Fact) -> bool:
@@ -95,13 +119,18 @@ def weigh(total: int, faults: list[Fact], wanted: int, expected: str) -> Fact:
     doubts = [fact for fact in faults if fact["reason"] in IN_DOUBT]
     failures = [fact for fact in faults if fact["reason"] not in (*LEFT_OVER, *IN_DOUBT)]
     if total < wanted:
-        return classify.fact("min_files", "too_few_files" if total else "not_found", expected, f"{total} files")
+        return classify.fact(
+            "min_files", "too_few_files" if total else "not_found", expected, f"{total} files"
+        )
     if total - len(old) < wanted:
         seen = f"{total - len(old)} of {total} files are; {old[0]['seen']}"
         failures.append(classify.fact("min_files", old[0]["reason"], expected, seen))
     if failures:
         worst = min(failures, key=rank)
-        return {**worst, "seen": worst["seen"] + (f"\n{len(failures) - 1} more fail" if failures[1:] else "")}
+        return {
+            **worst,
+            "seen": worst["seen"] + (f"\n{len(failures) - 1} more fail" if failures[1:] else ""),
+        }
     if total - len(faults) < wanted:
         return classify.approvable(doubts[0], [fact.get("token") for fact in doubts])
     return classify.fact("min_files", None, expected, f"{total - len(faults)} files, all accepted")

@@ -51,7 +51,9 @@ class Files:
             ages = self.ages(member, known, status)
             yield from (fact for fact in ages if fact["reason"] in LEFT_OVER)
         self.scene.record["modified_at"] = timestamp(status.st_mtime)
-        if status.st_size > limits.HASHED_TREE_FILE_BYTES and "identity" not in self.spec:  # Spare a long read.
+        if (
+            status.st_size > limits.HASHED_TREE_FILE_BYTES and "identity" not in self.spec
+        ):  # Spare a long read.
             ages = self.ages(member, known, status)
             yield from (fact for fact in ages if classify.state_of(fact) == "stale")
         data, sha256 = self.read(file, status)
@@ -74,7 +76,9 @@ class Files:
     def status_of(self, member: str) -> os.stat_result:
         file = f"{self.scene.tree}/{member}"
         if self._leads_out(member):
-            raise Unmet("outside_project", f"{member} leads out of the project", "a file in the project")
+            raise Unmet(
+                "outside_project", f"{member} leads out of the project", "a file in the project"
+            )
         try:
             status = os.stat(file)
         except (FileNotFoundError, NotADirectoryError):
@@ -129,7 +133,10 @@ class Files:
                 data, sha256 = b"", hashlib.file_digest(stream, "sha256").hexdigest()
             elif status.st_size > limits.PARSED_BYTES:
                 most = limits.PARSED_BYTES // limits.MIB
-                raise Unmet("over_limit", f"content is read only up to {most} MiB. Use a program as validator")
+                raise Unmet(
+                    "over_limit",
+                    f"content is read only up to {most} MiB. Use a program as validator",
+                )
             else:
                 sha256 = hashing.digest(data := stream.read(status.st_size + 1))
         self.scene.look.files[file] = signature, sha256
@@ -142,7 +149,11 @@ class Files:
             facts.append(classify.new_bytes(rule, baseline["started"]))
         elif rule != "any":
             before = self.before.get(member)
-            facts.append(classify.freshness(rule, stamp, before, baseline["started"], clock, baseline["late"]))
+            facts.append(
+                classify.freshness(
+                    rule, stamp, before, baseline["started"], clock, baseline["late"]
+                )
+            )
         if "max_age" in self.spec:
             facts.append(classify.age(stamp["mtime_ns"] / 1e9, self.spec["max_age"], clock))
         return [{**fact, "seen": f"{member}: {fact['seen']}"} for fact in facts]
@@ -162,4 +173,6 @@ class Files:
         if digests.of_file(f"{tree}/{member}", as_git_blob=True) == blob:
             return True
         # Line-ending rules and filters such as LFS make the blob differ from the file.
-        return len(self.stamps) <= MOST_FILTERED and git.ask(tree, "hash-object", "--", member) == blob
+        return (
+            len(self.stamps) <= MOST_FILTERED and git.ask(tree, "hash-object", "--", member) == blob
+        )

@@ -67,17 +67,23 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
 
 def without_report(spec: Spec, finished: Finished) -> Fact:
     if "No module named pytest" in finished.text:
-        return classify.fact("tests", "cannot_start", "pytest in the project's environment", finished.text)
+        return classify.fact(
+            "tests", "cannot_start", "pytest in the project's environment", finished.text
+        )
     if finished.status:
         return classify.exit_status("tests", finished.status, finished.text)
     if runner.is_pytest(spec) or runner.PLACEHOLDER in runner.text_of(spec):
-        seen = f"it exited with status 0 and wrote no report, as after an early exit\n{finished.text}"
+        seen = (
+            f"it exited with status 0 and wrote no report, as after an early exit\n{finished.text}"
+        )
         return classify.fact("tests", "no_tests_ran", "a finished test run", seen.strip())
     expected = "a command that writes JUnit XML to {junit}, or that runs pytest"
     return classify.fact("tests", "bad_report", expected, "it wrote no report")
 
 
-def results(spec: Spec, scene: Scene, suite_run: SuiteRun, report: Report, excused: set[str]) -> Iterator[Fact]:
+def results(
+    spec: Spec, scene: Scene, suite_run: SuiteRun, report: Report, excused: set[str]
+) -> Iterator[Fact]:
     finished = suite_run.finished
     yield no_failures(spec, scene, report, excused)
     exited = classify.exit_status("exit status", finished.status, finished.text)
@@ -88,7 +94,9 @@ def results(spec: Spec, scene: Scene, suite_run: SuiteRun, report: Report, excus
     if not report.failed:
         yield exited
         if report.declares_failures and not report.failing_todo:
-            yield classify.fact("failures", "tests_failed", "no errors", f"the report counts some\n{finished.text}")
+            yield classify.fact(
+                "failures", "tests_failed", "no errors", f"the report counts some\n{finished.text}"
+            )
     elif finished.status:
         yield from behind_known_failures(spec, suite_run, exited)
     yield from required(scene.fill(spec["must_pass"]), report)
@@ -97,11 +105,18 @@ def results(spec: Spec, scene: Scene, suite_run: SuiteRun, report: Report, excus
 def no_failures(spec: Spec, scene: Scene, report: Report, excused: set[str]) -> Fact:
     failures = [test for test in report.failed if test not in excused]
     lines = [f"{len(failures)} failed, {report.passes} passed" + ":" * bool(failures)]
-    lines += [f"{runnable(test, scene.tree)}: {gist(report.messages[test])}" for test in failures[:SHOWN_FAILURES]]
+    lines += [
+        f"{runnable(test, scene.tree)}: {gist(report.messages[test])}"
+        for test in failures[:SHOWN_FAILURES]
+    ]
     if any(map(names.matcher(spec["known_failures"]), failures)):
         lines.append("A known failure that has been seen passing is no longer excused.")
     return classify.check(
-        "failures", not failures, "tests_failed", f"{quoted_command(spec['tests'])} passes", "\n".join(lines)
+        "failures",
+        not failures,
+        "tests_failed",
+        f"{quoted_command(spec['tests'])} passes",
+        "\n".join(lines),
     )
 
 
@@ -112,14 +127,20 @@ def enough_passed(spec: Spec, finished: Finished, report: Report) -> Fact:
         seen += ", then it exited early"
     if finished.status and not enough:
         seen += f"\n{finished.text}"
-    return classify.check("min_passed", enough, "no_tests_ran", f"a whole run with {spec['min_passed']} passed", seen)
+    return classify.check(
+        "min_passed", enough, "no_tests_ran", f"a whole run with {spec['min_passed']} passed", seen
+    )
 
 
 def behind_known_failures(spec: Spec, suite_run: SuiteRun, exited: Fact) -> Iterator[Fact]:
     """Only known failures failed, and the exit status is not 0. That may hide something else."""
     finished = suite_run.finished
     is_pytest_fault = runner.is_pytest(spec) and finished.status > 1
-    if suite_run.status_excuses_known_failures or is_pytest_fault or re.search(OTHER_FAULTS, finished.text):
+    if (
+        suite_run.status_excuses_known_failures
+        or is_pytest_fault
+        or re.search(OTHER_FAULTS, finished.text)
+    ):
         yield exited
     elif runner.has_later_commands(spec):
         seen = "a known failure's exit status hides the commands after the runner. Give them artifacts of their own"
@@ -131,8 +152,16 @@ def required(wanted: list[str], report: Report) -> Iterator[Fact]:
     for name in wanted:
         found = every.matching(name)
         bad = [test for test in found if test in report.failed or test in report.skipped]
-        seen = f"{bad[0]} did not pass" if bad else f"{len(found)} passed" if found else "no test has that name"
-        yield classify.check("must_pass", bool(found) and not bad, "required_test", f"{name} passes", seen)
+        seen = (
+            f"{bad[0]} did not pass"
+            if bad
+            else f"{len(found)} passed"
+            if found
+            else "no test has that name"
+        )
+        yield classify.check(
+            "must_pass", bool(found) and not bad, "required_test", f"{name} passes", seen
+        )
 
 
 def losses(spec: Spec, scene: Scene, history: History, report: Report, seconds: float) -> Fact:
@@ -140,7 +169,9 @@ def losses(spec: Spec, scene: Scene, history: History, report: Report, seconds: 
         lost = lost_since_start(spec, scene, history, report, seconds)
     except Unmet as error:
         seen = f"the tests of the start cannot be listed, so a lost one would not show: {error}"
-        fact = classify.approvable(classify.fact("lost tests", "no_test_list", KEPT, seen), sorted(report.ran))
+        fact = classify.approvable(
+            classify.fact("lost tests", "no_test_list", KEPT, seen), sorted(report.ran)
+        )
     else:
         fact = none_lost(spec, scene, report, lost)
     if classify.state_of(classify.after_approvals(fact, scene.run["approved"])) == "verified":
@@ -148,10 +179,14 @@ def losses(spec: Spec, scene: Scene, history: History, report: Report, seconds: 
     return fact
 
 
-def lost_since_start(spec: Spec, scene: Scene, history: History, report: Report, seconds: float) -> list[str]:
+def lost_since_start(
+    spec: Spec, scene: Scene, history: History, report: Report, seconds: float
+) -> list[str]:
     start = scene.baseline["snapshot"]
     if not start:
-        raise Unmet("no_test_list", f"the working tree was not recorded: {scene.baseline['problem']}")
+        raise Unmet(
+            "no_test_list", f"the working tree was not recorded: {scene.baseline['problem']}"
+        )
     if not may_have_lost(scene, history, start, report):
         return []
     from outcome_gate.kinds.tests.losses import lost_tests
@@ -183,7 +218,9 @@ def none_lost(spec: Spec, scene: Scene, report: Report, lost: list[str]) -> Fact
     skipped = names.Index(report.skipped)
     lines = [f"{len(lost)} lost" + ":" * bool(lost)]
     for test in lost[:SHOWN_LOST]:
-        lines.append(f"{runnable(test, scene.tree)} is {'skipped' if skipped.matching(test) else 'gone'}")
+        lines.append(
+            f"{runnable(test, scene.tree)} is {'skipped' if skipped.matching(test) else 'gone'}"
+        )
     if vanished:
         lines.append("A known failure that is gone for good should leave the contract.")
     fact = classify.check("lost tests", not lost, "tests_lost", KEPT, "\n".join(lines))

@@ -78,6 +78,8 @@ def _is_commented_out(text: str, at: int) -> bool:
 
 def _decorators_above(text: str, at: int) -> str:
     """From the first `@` line after the last blank line or definition."""
-    paragraph = re.split(r"\n\s*\n|\n[ \t]*(?:async def|def|class) ", text[max(0, at - 5000) : at])[-1]
+    paragraph = re.split(r"\n\s*\n|\n[ \t]*(?:async def|def|class) ", text[max(0, at - 5000) : at])[
+        -1
+    ]
     first = re.search(r"(?m)^[ \t]*@", paragraph)
     return paragraph[first.start() :] if first else ""

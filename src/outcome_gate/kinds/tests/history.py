@@ -24,7 +24,9 @@ class TestList:
         self.ran = Counter[str](stored["tests"])
         self.skipped: list[str] = stored.get("skipped", [])
         self.unloaded: list[str] = stored.get("unloaded", [])
-        self.tree: str | None = stored["tree"]  # The snapshot that was run; None if this only bounds its tests.
+        self.tree: str | None = stored[
+            "tree"
+        ]  # The snapshot that was run; None if this only bounds its tests.
 
     @classmethod
     def of(cls, report: Report, snapshot: Snapshot | None) -> TestList:
@@ -41,7 +43,12 @@ class TestList:
         return self.tree == hashing.digest(snapshot)
 
     def to_json(self) -> Json:
-        return {"tests": self.ran, "skipped": self.skipped, "unloaded": self.unloaded, "tree": self.tree}
+        return {
+            "tests": self.ran,
+            "skipped": self.skipped,
+            "unloaded": self.unloaded,
+            "tree": self.tree,
+        }
 
 
 class History:
@@ -73,7 +80,9 @@ class History:
 
     def test_files(self, snapshot: Snapshot) -> dict[str, str]:
         """The files that shaped the suite then, with their identities."""
-        shaping = self._shaping(self._committed_at(snapshot["head"])) | self._shaping(snapshot["files"])
+        shaping = self._shaping(self._committed_at(snapshot["head"])) | self._shaping(
+            snapshot["files"]
+        )
         return {path: identity for path, identity in shaping.items() if identity}
 
     def mended(self, known_failures: set[str]) -> set[str]:

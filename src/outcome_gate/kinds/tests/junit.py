@@ -54,7 +54,9 @@ def files_at(path: str) -> list[str]:
 def read(files: list[str], root: str) -> Report | None:
     """One report of all these files. Ids lose `root`, so that two trees compare."""
     if sum(map(os.path.getsize, files)) > limits.PARSED_BYTES:
-        raise Unmet("over_limit", f"the test report is over {limits.PARSED_BYTES // limits.MIB} MiB")
+        raise Unmet(
+            "over_limit", f"the test report is over {limits.PARSED_BYTES // limits.MIB} MiB"
+        )
     written = [file for file in files if os.path.getsize(file)]
     if len(written) > 1:  # The pytest plugin's copy of a report may stand beside the report.
         written = list({digests.of_file(file): file for file in written}.values())
@@ -75,7 +77,9 @@ class Reader:
         self.suites: list[str] = []
         self.counted: dict[str, Counter[str]] = {}  # Where each test of this file was counted.
         self.case: dict[str, str] | None = None
-        self.marks: dict[str, dict[str, str]] = {}  # The case's failure, error and skipped elements.
+        self.marks: dict[
+            str, dict[str, str]
+        ] = {}  # The case's failure, error and skipped elements.
         self.detail, self.reading, self.looked_passed = "", False, 0
         self.parser = parser = expat.ParserCreate()
         parser.buffer_text = True
@@ -119,9 +123,18 @@ class Reader:
             report.cut_short = True
             return
         in_node = group == "test" and self.suites[-1:] != ["pytest"]
-        parts = [*filter(None, self.suites), name] if in_node else [group, name] if group and group != name else [name]
+        parts = (
+            [*filter(None, self.suites), name]
+            if in_node
+            else [group, name]
+            if group and group != name
+            else [name]
+        )
         test = (" > " if in_node else "::").join(parts).replace(self.root, "")
-        failure, skip = self.marks.get("failure", self.marks.get("error")), self.marks.get("skipped")
+        failure, skip = (
+            self.marks.get("failure", self.marks.get("error")),
+            self.marks.get("skipped"),
+        )
         said = (failure or skip or {}).get("message", "")
         is_file = len(parts) == 1 and bool(said.startswith("collection ") or is_script(name))
         may_share_name = in_node or is_script(group)

@@ -24,11 +24,15 @@ from outcome_gate.workspace import file_roles, tree
 from outcome_gate.workspace.originals import Originals
 
 
-def lost_tests(spec: Spec, scene: Scene, history: History, start: Snapshot, today: Report, seconds: float) -> list[str]:
+def lost_tests(
+    spec: Spec, scene: Scene, history: History, start: Snapshot, today: Report, seconds: float
+) -> list[str]:
     """`seconds` is how long today's suite took. Raises Unmet if the start's tests cannot be told."""
     changes = tree.changes(scene.tree, start)
     with tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True) as scratch:
-        search = _Search(spec, scene, history, start, today, Originals(scene.tree, start, changes, scratch))
+        search = _Search(
+            spec, scene, history, start, today, Originals(scene.tree, start, changes, scratch)
+        )
         search.scratch = scratch
         search.seconds = seconds
         return sorted(search.lost())
@@ -39,7 +43,13 @@ class _Search:
     seconds: float
 
     def __init__(
-        self, spec: Spec, scene: Scene, history: History, start: Snapshot, today: Report, originals: Originals
+        self,
+        spec: Spec,
+        scene: Scene,
+        history: History,
+        start: Snapshot,
+        today: Report,
+        originals: Originals,
     ) -> None:
         self.spec = spec
         self.scene = scene
@@ -47,7 +57,9 @@ class _Search:
         self.start = start
         self.today = today
         self.originals = originals
-        self.changed_test_files = [path for path in originals.changes if file_roles.shapes_suite(path, history.command)]
+        self.changed_test_files = [
+            path for path in originals.changes if file_roles.shapes_suite(path, history.command)
+        ]
 
     def lost(self) -> set[str]:
         before = self._list_at_start()
@@ -60,7 +72,9 @@ class _Search:
         else:
             unlisted = files
             lost = set()
-        return lost | by_text.lost(unlisted, files, self.originals, self.today, self.history.latest_list())
+        return lost | by_text.lost(
+            unlisted, files, self.originals, self.today, self.history.latest_list()
+        )
 
     def _list_at_start(self) -> TestList | None:
         stored = self.history.list_at(self.start)
@@ -73,7 +87,9 @@ class _Search:
         found = TestList.of(report, self.start)
         if latest := stored or self.history.latest_list():
             # A test that needs a network or a database may skip itself when confined.
-            found.ran += Counter(test for test in report.skipped if test in latest.ran and self._is_removed(test))
+            found.ran += Counter(
+                test for test in report.skipped if test in latest.ran and self._is_removed(test)
+            )
         self.history.remember(self.start, found)
         return found
 
@@ -85,7 +101,9 @@ class _Search:
         lost = set()
         made_up: dict[str, list[str]] = {}
         for test in before - self.today.ran:
-            if test in self.today.skipped or (test not in self.today.ran and self._is_written(test)):
+            if test in self.today.skipped or (
+                test not in self.today.ran and self._is_written(test)
+            ):
                 lost.add(test)
             else:
                 made_up.setdefault(names.family(test), []).append(test)
@@ -110,12 +128,18 @@ class _Search:
         if size_untouched := self._sizes_untouched[family]:
             steady = [test for test in gone if untouched[test] > self.today.ran[test]]
             return steady or (gone if size_untouched > size_now else [])
-        return by_text.lost_cases(gone, size_before > size_now, self.changed_test_files, self.originals)
+        return by_text.lost_cases(
+            gone, size_before > size_now, self.changed_test_files, self.originals
+        )
 
     @cached_property
     def _written_titles(self) -> set[str]:
         paths = {*self.history.test_files(self.start), *self.originals.changes}
-        return {title for path in paths for title in declared.titles_in(path, self.originals.text_then(path))}
+        return {
+            title
+            for path in paths
+            for title in declared.titles_in(path, self.originals.text_then(path))
+        }
 
     @cached_property
     def _sizes_now(self) -> Counter[str]:

@@ -36,7 +36,9 @@ class Copy:
         borrowed = _copy(originals.root, self.folder, os.path.realpath(scratch))
         for path in undone:
             _undo(path, originals, self.folder)
-        still_absent = tuple(path for path in borrowed if not os.path.lexists(f"{self.folder}/{path}"))
+        still_absent = tuple(
+            path for path in borrowed if not os.path.lexists(f"{self.folder}/{path}")
+        )
         self.cell = confinement.Cell(self.scratch, self.folder, originals.root, still_absent)
         self.seen_at = tool.seen_at(self.cell)
 

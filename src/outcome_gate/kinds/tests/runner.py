@@ -55,7 +55,9 @@ def has_later_commands(spec: Spec) -> bool:
 def run(spec: Spec, scene: Scene, copy: Copy | None = None) -> SuiteRun:
     """`copy` holds older code, which runs confined in place of the real tree."""
     scratch = copy.scratch if copy else None
-    with tempfile.TemporaryDirectory(prefix="outcome-gate-", dir=scratch, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="outcome-gate-", dir=scratch, ignore_cleanup_errors=True
+    ) as folder:
         command, outputs = _with_report_paths(spec, folder)
         argv, env = scene.command(command, spec)
         env |= outputs
@@ -69,7 +71,9 @@ def run(spec: Spec, scene: Scene, copy: Copy | None = None) -> SuiteRun:
         sessions = junit.files_at(f"{folder}/sessions")
         others = [file for path in outputs.values() for file in junit.files_at(path)]
         if not sessions:
-            others += _reports_without_plugin(spec, folder, copy.folder if copy else scene.tree, began_at)
+            others += _reports_without_plugin(
+                spec, folder, copy.folder if copy else scene.tree, began_at
+            )
             _refuse_overwritten(finished, others)
         report = junit.read([*sessions, *others], copy.seen_at if copy else scene.tree)
         if report and not all(map(os.path.getsize, sessions)):
@@ -147,7 +151,9 @@ def _write(file: str, text: str) -> None:
 def _reports_without_plugin(spec: Spec, folder: str, root: str, began_at: float) -> list[str]:
     """The gate's own file, and any that the command names and has just written."""
     named = [os.path.join(root, path) for path in re.findall(_OWN_REPORT, text_of(spec))]
-    written = [file for file in named if os.path.isfile(file) and os.path.getmtime(file) >= began_at]
+    written = [
+        file for file in named if os.path.isfile(file) and os.path.getmtime(file) >= began_at
+    ]
     return [*junit.files_at(f"{folder}/pytest.xml"), *written]
 
 

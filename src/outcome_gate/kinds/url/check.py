@@ -93,11 +93,16 @@ def promise(spec: Spec) -> str:
 
 
 def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    from outcome_gate.kinds.url import http, pages  # Reading a contract must not pay for the HTTP library.
+    from outcome_gate.kinds.url import (
+        http,
+        pages,
+    )  # Reading a contract must not pay for the HTTP library.
 
     url = _address(spec["url"], scene)
     sent = scene.fill(spec["request_headers"])
-    scene.secrets.update(sent[name] for name in sent if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie")))
+    scene.secrets.update(
+        sent[name] for name in sent if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie"))
+    )
     follow = spec["status"] not in _REDIRECTS
     response = http.get(url, sent, follow, scene.deadline)
     scene.record["http_status"] = response.status
