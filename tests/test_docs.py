@@ -7,7 +7,7 @@ import pytest
 from harness import REPOSITORY, SCHEMAS
 
 from outcome_gate import kinds
-from outcome_gate.evidence.scene import CREDENTIALS
+from outcome_gate.evidence.context import CREDENTIALS
 from outcome_gate.rules.states import REASONS
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]

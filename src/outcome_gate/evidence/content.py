@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Json, Spec
 
 
@@ -30,25 +30,27 @@ def checks_content(spec: Spec) -> bool:
     return bool("identity" in spec or "contains" in spec or "sha256" in spec or spec["validator"])
 
 
-def record_digest(spec: Spec, scene: Scene, sha256: str) -> None:
+def record_digest(spec: Spec, context: CheckContext, sha256: str) -> None:
     """The plain digest of short or guessable content would give that content away."""
     if spec["sensitive"]:
-        scene.record["hmac_sha256"] = keys.keyed(keys.key(), sha256.encode())
+        context.record["hmac_sha256"] = keys.keyed(keys.key(), sha256.encode())
     else:
-        scene.record["sha256"] = sha256
+        context.record["sha256"] = sha256
 
 
-def in_memory(spec: Spec, scene: Scene, data: bytes, ending: str) -> Content:
-    scene.look.body = data
-    record_digest(spec, scene, sha256 := hashing.digest(data))
-    return Content(spec, scene, data, sha256, ending)
+def in_memory(spec: Spec, context: CheckContext, data: bytes, ending: str) -> Content:
+    context.look.body = data
+    record_digest(spec, context, sha256 := hashing.digest(data))
+    return Content(spec, context, data, sha256, ending)
 
 
 class Content:
-    def __init__(self, spec: Spec, scene: Scene, data: bytes, sha256: str, ending: str) -> None:
-        self.spec, self.scene, self.data, self.sha256, self.ending = (
+    def __init__(
+        self, spec: Spec, context: CheckContext, data: bytes, sha256: str, ending: str
+    ) -> None:
+        self.spec, self.context, self.data, self.sha256, self.ending = (
             spec,
-            scene,
+            context,
             data,
             sha256,
             ending,
@@ -57,8 +59,8 @@ class Content:
         self.decoded: str | None = None
 
     def document(self) -> tuple[Any, bool]:
-        # The scene holds the latest, since freeing a large one is slow and the process is about to end.
-        self.scene.latest = self.parsed = self.parsed or documents.parse(self.data, self.ending)
+        # The context holds the latest, since freeing a large one is slow and the process is about to end.
+        self.context.latest = self.parsed = self.parsed or documents.parse(self.data, self.ending)
         return self.parsed
 
     def text(self) -> str:
@@ -66,7 +68,7 @@ class Content:
         return self.decoded
 
     def identity(self) -> Iterator[Fact]:
-        wanted = self.scene.fill(self.spec.get("identity"))
+        wanted = self.context.fill(self.spec.get("identity"))
         if isinstance(wanted, dict):
             try:
                 document, _ = self.document()
@@ -80,10 +82,10 @@ class Content:
 
     def digest(self) -> Iterator[Fact]:
         if "sha256" in self.spec:
-            wanted = self.scene.fill(self.spec["sha256"]).lower().removeprefix("sha256:")
+            wanted = self.context.fill(self.spec["sha256"]).lower().removeprefix("sha256:")
             hidden = self.spec["sensitive"] or "${env:" in self.spec["sha256"]
             if not hidden and len(wanted) == 64 and not wanted.strip("0123456789abcdef"):
-                self.scene.record["expected_sha256"] = wanted
+                self.context.record["expected_sha256"] = wanted
             shown = "the pinned digest" if hidden else wanted
             yield classify.check(
                 "sha256", wanted == self.sha256, "digest_mismatch", shown, self.sha256
@@ -93,7 +95,7 @@ class Content:
         """`path` is the file that holds these bytes, if one does."""
         if isinstance(self.spec.get("identity"), dict):
             self.document()
-        for needle in self.scene.fill(self.spec.get("contains", [])):
+        for needle in self.context.fill(self.spec.get("contains", [])):
             yield classify.occurs("contains", needle, self.text(), "text_absent")
         for validator in self.spec["validator"]:
             entry, began = self.entry_for(validator), time.monotonic()
@@ -111,8 +113,8 @@ class Content:
             yield found
 
     def entry_for(self, validator: Json) -> Json:
-        self.scene.record |= {"validator": validator["name"], "validator_exit_code": None}
-        entries: list[Json] = self.scene.record.setdefault("validators", [])
+        self.context.record |= {"validator": validator["name"], "validator_exit_code": None}
+        entries: list[Json] = self.context.record.setdefault("validators", [])
         if not any(entry["name"] == validator["name"] for entry in entries):
             entries.append(
                 {"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0}
@@ -123,7 +125,7 @@ class Content:
         from outcome_gate.formats import schema
 
         errors = schema.violations(validator["schemas"], *self.document(), few=len(self.data) < MIB)
-        self.scene.record["validator_exit_code"] = int(bool(errors))
+        self.context.record["validator_exit_code"] = int(bool(errors))
         name, seen = f"validator {validator['name']}", "\n".join(errors) or "valid"
         return classify.check(
             name, not errors, "schema_violation", f"a match for {validator['path']}", seen
@@ -137,12 +139,16 @@ class Content:
                 copy.write(self.data)
                 copy.flush()
                 return self.by_program(validator, copy.name)
-        finished = self.scene.execute([*validator["argv"], path], self.scene.environment(self.spec))
-        self.scene.record["validator_exit_code"] = finished.status
+        finished = self.context.execute(
+            [*validator["argv"], path], self.context.environment(self.spec)
+        )
+        self.context.record["validator_exit_code"] = finished.status
         condition = f"validator {validator['name']}"
         found = classify.exit_status(condition, finished.status, finished.text)
         if found["reason"] != "nonzero_exit":
             return found
         from outcome_gate.evidence import crashes
 
-        return crashes.excused(found, finished.text, os.path.dirname(validator["path"]), self.scene)
+        return crashes.excused(
+            found, finished.text, os.path.dirname(validator["path"]), self.context
+        )

@@ -12,7 +12,7 @@ from outcome_gate.workspace import git, project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact
 
 _TAIL_CHARACTERS = 200_000
@@ -35,9 +35,9 @@ _SHELL_MISSING = (
 )
 
 
-def excused(failure: Fact, output: str, folder: str, scene: Scene) -> Fact:
+def excused(failure: Fact, output: str, folder: str, context: CheckContext) -> Fact:
     """The failure, as `cannot_start` if a script in the validators' `folder` is itself at fault."""
-    script = _Script(folder, scene)
+    script = _Script(folder, context)
     tail = output[-_TAIL_CHARACTERS:]
     if script.python_died(tail) or script.node_died(tail) or script.shell_died(tail):
         seen = f"the validator died on its own import or syntax, with {failure['seen']}"
@@ -46,9 +46,9 @@ def excused(failure: Fact, output: str, folder: str, scene: Scene) -> Fact:
 
 
 class _Script:
-    def __init__(self, folder: str, scene: Scene) -> None:
-        self._tree = scene.tree
-        self._head = scene.baseline["head"]
+    def __init__(self, folder: str, context: CheckContext) -> None:
+        self._tree = context.tree
+        self._head = context.baseline["head"]
         self._folder = self._whole(folder)
 
     def python_died(self, output: str) -> bool:

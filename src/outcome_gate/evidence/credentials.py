@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
 
-from outcome_gate.evidence.scene import CREDENTIALS
+from outcome_gate.evidence.context import CREDENTIALS
 
 _SECRET_VARIABLE = r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|CREDENTIALS?)($|_)|PASSW(OR)?D($|_)|_PWD$"
 _SECRET_FIELD = r"(?i)pass|pwd|secret|token|credential|signature|(key|auth|sig|code|jwt)$"

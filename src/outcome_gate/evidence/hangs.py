@@ -7,7 +7,7 @@ from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Finding, Spec
 
 REASONS = ("timed_out", "may_hang")
@@ -15,22 +15,22 @@ KINDS = ("tests", "command")  # These run the project's own code.
 _TIMES_AS_LONG = 2
 
 
-def note_finish(spec: Spec, scene: Scene, seconds: float) -> None:
-    store.write(_file(spec, scene), {"seconds": seconds})
+def note_finish(spec: Spec, context: CheckContext, seconds: float) -> None:
+    store.write(_file(spec, context), {"seconds": seconds})
 
 
-def explained(found: Finding, spec: Spec, scene: Scene) -> Finding:
+def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
     """With no record of the working tree, a delay cannot be laid at the work's door."""
-    if spec["kind"] not in KINDS or not scene.baseline["snapshot"]:
+    if spec["kind"] not in KINDS or not context.baseline["snapshot"]:
         return found
     waited = found["record"]["duration_ms"] / 1000
     if found["reason"] != "timed_out":
         if found["state"] == "verified":
-            note_finish(spec, scene, waited)
+            note_finish(spec, context, waited)
         return found
-    used_to_take = store.recall(_file(spec, scene)).get("seconds")
+    used_to_take = store.recall(_file(spec, context)).get("seconds")
     is_much_slower = used_to_take is not None and waited > _TIMES_AS_LONG * used_to_take
-    if not is_much_slower or scene.snapshot() == scene.baseline["snapshot"]:
+    if not is_much_slower or context.snapshot() == context.baseline["snapshot"]:
         return found
     facts = [_as_hang(fact, used_to_take) for fact in found["facts"]]
     return classify.finding(spec["id"], facts, found["record"])
@@ -44,7 +44,7 @@ def _as_hang(fact: Fact, used_to_take: float) -> Fact:
     return classify.fact(fact["condition"], "may_hang", expected, seen)
 
 
-def _file(spec: Spec, scene: Scene) -> str:
+def _file(spec: Spec, context: CheckContext) -> str:
     return store.path(
-        "lists", hashing.digest(["seconds", scene.run["project"], spec[spec["kind"]]])
+        "lists", hashing.digest(["seconds", context.run["project"], spec[spec["kind"]]])
     )

@@ -13,48 +13,48 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Finding, Spec
 
 _SHOWN_FILES = 10
 _LOOKS = 2
 
 
-def finding(spec: Spec, scene: Scene, look: Callable[[], Finding]) -> Finding:
+def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """`look` runs the check. It runs again if the code changed under it."""
-    before = _inputs(scene)
-    if kept := _kept_finding(spec, scene, before):
+    before = _inputs(context)
+    if kept := _kept_finding(spec, context, before):
         return kept
     for _ in range(_LOOKS):
         found = look()
-        after = _inputs(scene)
+        after = _inputs(context)
         if not before or not after:
             return found
-        edits = _Edits(before, after, _outputs_file(spec, scene))
+        edits = _Edits(before, after, _outputs_file(spec, context))
         has_hung = found["reason"] in hangs.REASONS
         if has_hung or not edits.spoil_the_verdict:
             is_costly = has_hung or found["state"] in ("verified", "uncertain")
             is_same_tree = not edits.spoil_the_verdict and not edits.unexplained
-            if is_costly and is_same_tree and (mark := _mark(spec, scene, after)):
+            if is_costly and is_same_tree and (mark := _mark(spec, context, after)):
                 found["stands_for"] = mark
             return found
         before = after
     return _unsettled(found, edits.code) if edits.code else found
 
 
-def unless_it_hung(spec: Spec, scene: Scene, look: Callable[[], Finding]) -> Finding:
+def unless_it_hung(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """A command may read anything, so only its timeout stands: that is waited out once."""
-    if scene.run["standing"] and (kept := _kept_finding(spec, scene, _inputs(scene))):
+    if context.run["standing"] and (kept := _kept_finding(spec, context, _inputs(context))):
         return kept
     found = look()
-    if found["reason"] in hangs.REASONS and (mark := _mark(spec, scene, _inputs(scene))):
+    if found["reason"] in hangs.REASONS and (mark := _mark(spec, context, _inputs(context))):
         found["stands_for"] = mark
     return found
 
 
-def _kept_finding(spec: Spec, scene: Scene, inputs: Inputs | None) -> Finding | None:
-    for kept in scene.run["standing"]:
-        if kept["artifact_id"] == spec["id"] and kept["stands_for"] == _mark(spec, scene, inputs):
+def _kept_finding(spec: Spec, context: CheckContext, inputs: Inputs | None) -> Finding | None:
+    for kept in context.run["standing"]:
+        if kept["artifact_id"] == spec["id"] and kept["stands_for"] == _mark(spec, context, inputs):
             return {**kept, "record": {**kept["record"], "reused": True, "duration_ms": 0}}
     return None
 
@@ -78,26 +78,26 @@ class _Edits:
         self.spoil_the_verdict = bool(code or tracked - outputs or before.head != after.head)
 
 
-def _inputs(scene: Scene) -> Inputs | None:
-    scene.cache = scene.cache or digests.Cache(scene.tree)
+def _inputs(context: CheckContext) -> Inputs | None:
+    context.cache = context.cache or digests.Cache(context.tree)
     try:
-        return Inputs(scene.tree, scene.cache)
+        return Inputs(context.tree, context.cache)
     except (Unmet, OSError):
         return None
 
 
-def _mark(spec: Spec, scene: Scene, inputs: Inputs | None) -> str | None:
+def _mark(spec: Spec, context: CheckContext, inputs: Inputs | None) -> str | None:
     if not inputs or not (digest := inputs.digest()):
         return None
     try:
-        return hashing.digest([scene.tree, digest, scene.digests_of(spec.get("targets", []))])
+        return hashing.digest([context.tree, digest, context.digests_of(spec.get("targets", []))])
     except Unmet:
         return None
 
 
-def _outputs_file(spec: Spec, scene: Scene) -> str:
+def _outputs_file(spec: Spec, context: CheckContext) -> str:
     return store.path(
-        "lists", hashing.digest(["outputs", scene.run["project"], spec[spec["kind"]]])
+        "lists", hashing.digest(["outputs", context.run["project"], spec[spec["kind"]]])
     )
 
 

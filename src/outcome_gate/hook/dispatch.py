@@ -27,7 +27,7 @@ def handle(event: Event) -> Reply:
     place = project.find(event["cwd"])
     if not place and not os.path.exists(folder) and not os.environ.get("OUTCOME_GATE_RUN"):
         return {"note": f"outcome-gate: no {project.CONFIG} here or above, so nothing is gated."}
-    from outcome_gate.hook.moments import answer
+    from outcome_gate.hook.stop import answer
 
     try:
         return answer(event, place, folder)

@@ -14,7 +14,7 @@ from outcome_gate.workspace import git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.hook.session import Conversation
+    from outcome_gate.hook.conversation import Conversation
     from outcome_gate.rules.model import Reply, Run, Turn
 
 SHOWN = 5

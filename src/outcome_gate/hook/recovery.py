@@ -13,7 +13,7 @@ from outcome_gate.system import disk, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.hook.session import Conversation
+    from outcome_gate.hook.conversation import Conversation
     from outcome_gate.rules.model import Json
 
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Protocol
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Spec
 
     class Kind(Protocol):
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
         def promise(self, spec: Spec) -> str:
             """What the agent is told to deliver."""
 
-        def observe(self, spec: Spec, scene: Scene) -> Iterator[Fact]:
-            """Yield facts in the order of `states.ORDER`, and note digests and times in `scene.record`."""
+        def observe(self, spec: Spec, context: CheckContext) -> Iterator[Fact]:
+            """Yield facts in the order of `states.ORDER`, and note digests and times in `context.record`."""
 
 
 # Each kind, with its receipts' `evidence_source`.

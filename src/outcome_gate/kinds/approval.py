@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Spec
 
 
@@ -20,14 +20,14 @@ def promise(spec: Spec) -> str:
     return f"a person approves {', '.join(spec['targets'])}; you cannot do that for them"
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    digests = scene.digests_of(spec["targets"])
-    scene.record["sha256"] = hashing.digest(digests)
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+    digests = context.digests_of(spec["targets"])
+    context.record["sha256"] = hashing.digest(digests)
     seen = ", ".join(f"{name} (digest {digest[:12]})" for name, digest in digests.items())
     fact = classify.fact(
         "approval", "approval_pending", "a person's approval of exactly these bytes", seen
     )
     files = {
-        file: mark for name in spec["targets"] for file, mark in scene.looks[name].files.items()
+        file: mark for name in spec["targets"] for file, mark in context.looks[name].files.items()
     }
     yield {**classify.approvable(fact, [spec["id"], digests]), "files": files}

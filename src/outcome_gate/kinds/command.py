@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Spec
 
 
@@ -21,9 +21,9 @@ def promise(spec: Spec) -> str:
     return f"{quoted_command(spec['command'])} exits 0"
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    finished = scene.execute(*scene.command(spec["command"], spec))
-    scene.record["validator_exit_code"] = finished.status
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+    finished = context.execute(*context.command(spec["command"], spec))
+    context.record["validator_exit_code"] = finished.status
     fact = classify.exit_status(
         "command", finished.status, finished.text if finished.status else ""
     )
@@ -31,8 +31,8 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         from outcome_gate.evidence import crashes
 
         folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
-        fact = crashes.excused(fact, finished.text, folder, scene)
+        fact = crashes.excused(fact, finished.text, folder, context)
     yield {**fact, "expected": promise(spec)}
-    for needle in [] if finished.status else scene.fill(spec.get("contains", [])):
+    for needle in [] if finished.status else context.fill(spec.get("contains", [])):
         fact = classify.occurs("contains", needle, classify.plain(finished.text), "text_absent")
         yield {**fact, "seen": f"absent from: {finished.text}"} if fact["reason"] else fact

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Spec
 
 SHOWN_PATHS = 10
@@ -47,16 +47,16 @@ def promise(spec: Spec) -> str:
     return "; ".join([f"there is a new commit{touching}", *rest])
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    root, rules, baseline = scene.tree, spec["git"], scene.baseline
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+    root, rules, baseline = context.tree, spec["git"], context.baseline
     git.output(root, "rev-parse", "--git-dir")
     if not (head := git.head(root)):
         raise Unmet("not_found", "the repository has no commit", "a commit")
     committed_at = int(
         git.output(root, "show", "--no-patch", "--no-show-signature", "--format=%ct", head)
     )
-    scene.record["modified_at"] = timestamp(committed_at)
-    content.record_digest(spec, scene, hashing.digest(head.encode()))
+    context.record["modified_at"] = timestamp(committed_at)
+    content.record_digest(spec, context, hashing.digest(head.encode()))
     start = baseline["head"]
     moved = not start or not is_ancestor(root, head, start)
     if not moved and not baseline["late"]:
@@ -64,7 +64,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
             "head_unmoved", "HEAD has no commit that is new since the run began", "a new commit"
         )
     if rules["pushed"]:
-        yield pushed(root, head, scene.deadline)
+        yield pushed(root, head, context.deadline)
     if moved:
         paths = (
             git.entries(root, "diff", "--name-only", "--no-renames", "--relative", start, head)
@@ -73,7 +73,7 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         )
         yield from touched(rules, root, list(git.blobs(root, head)) if paths is None else paths)
     if rules["committed"]:
-        yield committed(scene)
+        yield committed(context)
     if not moved:
         yield classify.fact(
             "new commit",
@@ -103,15 +103,15 @@ def touched(rules: Spec, root: str, paths: list[str]) -> Iterator[Fact]:
         yield classify.check("touches", holds, "paths_untouched", f"a change to {line}", seen)
 
 
-def committed(scene: Scene) -> Fact:
+def committed(context: CheckContext) -> Fact:
     """What the user had left uncommitted before the run is not the agent's to commit."""
-    if not (before := scene.baseline["snapshot"]):
+    if not (before := context.baseline["snapshot"]):
         raise Unmet(
-            "no_baseline", f"the working tree was not recorded: {scene.baseline['problem']}"
+            "no_baseline", f"the working tree was not recorded: {context.baseline['problem']}"
         )
     left = [
         path
-        for path, now in scene.snapshot()["files"].items()
+        for path, now in context.snapshot()["files"].items()
         if before["files"].get(path, "") != now
     ]
     seen = f"uncommitted: {', '.join(left[:SHOWN_PATHS]) or 'nothing'}"

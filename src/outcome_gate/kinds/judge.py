@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 
-from outcome_gate.evidence.scene import Scene
+from outcome_gate.evidence.context import CheckContext
 from outcome_gate.formats import documents
 from outcome_gate.rules import classify, hashing, limits
 from outcome_gate.rules.errors import Unmet
@@ -47,22 +47,22 @@ def promise(spec: Spec) -> str:
     return f"a model finds that {spec['judge']} meets the rubric {spec['rubric']['path']}"
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     rubric, model = spec["rubric"], spec.get("model")
-    scene.record |= {
+    context.record |= {
         "deterministic": False,
         "rubric": rubric["name"],
         "rubric_sha256": rubric["sha256"],
         "model": model,
     }
-    scene.record["sha256"] = hashing.digest(scene.digests_of(spec["targets"]))
+    context.record["sha256"] = hashing.digest(context.digests_of(spec["targets"]))
     with digests.open_regular(rubric["path"]) as stream:
         text = documents.text(stream.read(limits.JUDGED_BYTES), "replace")
     question = QUESTION.format(
-        rubric=text.strip(), artifact=material(spec["judge"], scene), fence=os.urandom(16).hex()
+        rubric=text.strip(), artifact=material(spec["judge"], context), fence=os.urandom(16).hex()
     )
-    finished = ask(spec, scene, question)
-    scene.record["validator_exit_code"] = finished.status
+    finished = ask(spec, context, question)
+    context.record["validator_exit_code"] = finished.status
     if finished.status:
         said = (finished.errors + finished.output).decode(errors="replace")
         raise Unmet(
@@ -76,12 +76,12 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
         yield classify.check("judge", verdicts == {"pass"}, "judge_rejected", expected, seen)
     else:
         yield classify.approvable(
-            classify.fact("judge", "judge_unclear", expected, seen), scene.record["sha256"]
+            classify.fact("judge", "judge_unclear", expected, seen), context.record["sha256"]
         )
 
 
-def material(name: str, scene: Scene) -> str:
-    look = scene.looks[name]
+def material(name: str, context: CheckContext) -> str:
+    look = context.looks[name]
     size = len(look.body) + sum(map(os.path.getsize, look.files))
     if size > limits.JUDGED_BYTES:
         raise Unmet("over_limit", f"a judge reads at most {limits.JUDGED_BYTES // limits.MIB} MiB")
@@ -92,21 +92,21 @@ def material(name: str, scene: Scene) -> str:
                 raise Unmet(
                     "changed_during_check", f"{name} changed before the judge could read it"
                 )
-        parts.append(f"# {os.path.relpath(file, scene.tree)}\n{documents.text(data, 'replace')}")
+        parts.append(f"# {os.path.relpath(file, context.tree)}\n{documents.text(data, 'replace')}")
     return "\n\n".join(parts)
 
 
-def ask(spec: Spec, scene: Scene, question: str) -> process.Finished:
+def ask(spec: Spec, context: CheckContext, question: str) -> process.Finished:
     """An empty folder keeps the project's memory files and hooks, which the agent can write, from the judge."""
-    argv, env = scene.command(spec["run"], spec)
+    argv, env = context.command(spec["run"], spec)
     with tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True) as folder:
         env = {name: value for name, value in env.items() if name not in SESSION_MARKS}
-        env |= {JUDGING: folder, "OUTCOME_GATE_PROJECT": scene.tree}
+        env |= {JUDGING: folder, "OUTCOME_GATE_PROJECT": context.tree}
         if "model" in spec:
             env |= {"OUTCOME_GATE_MODEL": spec["model"], "ANTHROPIC_MODEL": spec["model"]}
         with open(f"{folder}/question", "w", encoding="utf-8", errors="replace") as stream:
             stream.write(question)
         os.mkdir(f"{folder}/empty")
         return process.run(
-            argv, f"{folder}/empty", env, scene.deadline, stdin=f"{folder}/question", merge=False
+            argv, f"{folder}/empty", env, context.deadline, stdin=f"{folder}/question", merge=False
         )

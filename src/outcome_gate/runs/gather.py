@@ -7,7 +7,7 @@ import time
 
 from outcome_gate import kinds
 from outcome_gate.evidence import hangs
-from outcome_gate.evidence.scene import Look, Scene
+from outcome_gate.evidence.context import Look, CheckContext
 from outcome_gate.rules import classify
 from outcome_gate.rules.errors import Unmet, explain
 from outcome_gate.rules.states import REPAIRABLE
@@ -36,13 +36,13 @@ def findings(
     contract: Contract, run: Run, baseline: Baseline, deadline: float, all_facts: bool = False
 ) -> list[Finding]:
     """One finding for each artifact. If the child stalls or dies, none of them is `verified` for sure."""
-    scene = Scene(run, baseline, deadline)
+    context = CheckContext(run, baseline, deadline)
     received, fault = isolated(
-        lambda: look_at_all(contract["artifacts"], scene, all_facts), deadline
+        lambda: look_at_all(contract["artifacts"], context, all_facts), deadline
     )
     latest: dict[str, Finding] = {finding["artifact_id"]: finding for finding in received}
     if fault:
-        process.end_marked(scene.mark, os.getpid())
+        process.end_marked(context.mark, os.getpid())
         cut_short = [spec for spec in contract["artifacts"] if spec["id"] not in latest]
         for spec in cut_short or contract["artifacts"]:
             latest[spec["id"]] = classify.finding(
@@ -51,22 +51,22 @@ def findings(
     return [latest[spec["id"]] for spec in contract["artifacts"]]
 
 
-def look_at_all(specs: list[Spec], scene: Scene, all_facts: bool) -> Iterator[Finding]:
+def look_at_all(specs: list[Spec], context: CheckContext, all_facts: bool) -> Iterator[Finding]:
     for spec in sorted(
         specs, key=lambda spec: "targets" in spec
     ):  # Others' results come before opinions on them.
-        finding = judged(spec, scene)
-        scene.findings[spec["id"]], scene.looks[spec["id"]] = finding, scene.look
-        scene.secrets.update(declared_secrets(specs))
-        yield presentable(spec, finding, scene, all_facts)
+        finding = judged(spec, context)
+        context.findings[spec["id"]], context.looks[spec["id"]] = finding, context.look
+        context.secrets.update(declared_secrets(specs))
+        yield presentable(spec, finding, context, all_facts)
     # A validator, a later command or another process may have rewritten what was judged.
     for spec in specs:
-        if changed := digests.first_changed(scene.looks[spec["id"]].files):
-            seen = f"{os.path.relpath(changed, scene.tree)} changed while it was being checked"
+        if changed := digests.first_changed(context.looks[spec["id"]].files):
+            seen = f"{os.path.relpath(changed, context.tree)} changed while it was being checked"
             hint = "the same bytes throughout; a check that writes it must come before it in the contract"
             doubt = classify.fact("stable", "changed_during_check", hint, seen)
-            finding = classify.finding(spec["id"], [doubt], scene.findings[spec["id"]]["record"])
-            yield presentable(spec, finding, scene, all_facts)
+            finding = classify.finding(spec["id"], [doubt], context.findings[spec["id"]]["record"])
+            yield presentable(spec, finding, context, all_facts)
 
 
 def declared_secrets(specs: list[Spec]) -> list[str]:
@@ -76,29 +76,29 @@ def declared_secrets(specs: list[Spec]) -> list[str]:
     return [os.environ[name] for name in names if os.environ.get(name)]
 
 
-def judged(spec: Spec, scene: Scene) -> Finding:
+def judged(spec: Spec, context: CheckContext) -> Finding:
     def look() -> Finding:
-        return hangs.explained(observed(spec, scene), spec, scene)
+        return hangs.explained(observed(spec, context), spec, context)
 
-    scene.look = Look()
+    context.look = Look()
     if spec["kind"] in kinds.COSTLY:
         from outcome_gate.evidence import standing
 
-        return standing.finding(spec, scene, look)
-    if spec["kind"] in hangs.KINDS and scene.baseline["snapshot"]:
+        return standing.finding(spec, context, look)
+    if spec["kind"] in hangs.KINDS and context.baseline["snapshot"]:
         from outcome_gate.evidence import standing
 
-        return standing.unless_it_hung(spec, scene, look)
+        return standing.unless_it_hung(spec, context, look)
     return look()
 
 
-def observed(spec: Spec, scene: Scene) -> Finding:
+def observed(spec: Spec, context: CheckContext) -> Finding:
     """Look again until the evidence is there or the artifact's `observe_for` ends."""
     began, pause = time.monotonic(), 0.05
-    closes = min(began + spec.get("observe_for", 0), scene.deadline - 1)
+    closes = min(began + spec.get("observe_for", 0), context.deadline - 1)
     while True:
-        scene.record, scene.look = blank(spec), Look()
-        finding = classify.finding(spec["id"], list(weighed(spec, scene)), scene.record)
+        context.record, context.look = blank(spec), Look()
+        finding = classify.finding(spec["id"], list(weighed(spec, context)), context.record)
         if (
             finding["state"] == "verified"
             or "targets" in spec
@@ -110,12 +110,12 @@ def observed(spec: Spec, scene: Scene) -> Finding:
         pause = min(pause * 1.5, 1)
 
 
-def weighed(spec: Spec, scene: Scene) -> Iterator[Fact]:
+def weighed(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     """A kind yields its facts lazily and in order, so nothing runs after one that needs a repair."""
     try:
-        scene.adopt_session_env()
-        for fact in kinds.load(spec["kind"]).observe(spec, scene):
-            yield classify.after_approvals(fact, scene.run["approved"])
+        context.adopt_session_env()
+        for fact in kinds.load(spec["kind"]).observe(spec, context):
+            yield classify.after_approvals(fact, context.run["approved"])
             if classify.state_of(fact) in REPAIRABLE:
                 return
     except Unmet as error:
@@ -137,7 +137,7 @@ def blank(spec: Spec) -> Json:
     }
 
 
-def presentable(spec: Spec, finding: Finding, scene: Scene, all_facts: bool) -> Finding:
+def presentable(spec: Spec, finding: Finding, context: CheckContext, all_facts: bool) -> Finding:
     facts = []
     for fact in finding["facts"]:
         if all_facts or fact["reason"]:
@@ -147,11 +147,11 @@ def presentable(spec: Spec, finding: Finding, scene: Scene, all_facts: bool) -> 
             seen = (
                 WITHHELD
                 if spec["sensitive"] and quotes_content
-                else masked(fact["seen"], scene.secrets)
+                else masked(fact["seen"], context.secrets)
             )
             shown: Fact = {
                 **fact,
-                "expected": masked(fact["expected"], scene.secrets),
+                "expected": masked(fact["expected"], context.secrets),
                 "seen": seen,
             }
             facts.append(shown)

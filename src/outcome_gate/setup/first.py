@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from outcome_gate.evidence import hangs
-from outcome_gate.evidence.scene import Scene
+from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests import check as tests
 from outcome_gate.kinds.tests import runner
 from outcome_gate.kinds.tests.history import History
@@ -31,7 +31,7 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     place: Place = {"project": str(root), "tree": str(root)}
     turn = turns.begin(place, only=True)
     run = runs.new(turn, binding.unusable(NAME, "", None), {}, None)
-    scene = Scene(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS)
+    context = CheckContext(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS)
     for command in guess.commands:
         spec: Spec = {
             "kind": guess.kind,
@@ -41,7 +41,7 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
             "min_passed": 1,
         }
         began = time.monotonic()
-        facts, report = tried(spec, scene)
+        facts, report = tried(spec, context)
         if (
             not (fault := next((fact for fact in facts if fact["reason"]), None))
             or fault["reason"] != "cannot_start"
@@ -54,23 +54,23 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
         raise Unmet(
             "tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list"
         )
-    scene.snapshot()  # If git cannot read this repository, the contract could never be checked.
+    context.snapshot()  # If git cannot read this repository, the contract could never be checked.
     seconds = time.monotonic() - began
     file = templates.save(root, turn["config"], NAME, text(guess, command, failing, seconds))
-    hangs.note_finish(spec, scene, seconds)
+    hangs.note_finish(spec, context, seconds)
     if report:  # The first real run then needs no second run to learn which tests there were.
-        History(spec, scene).remember_latest(report)
+        History(spec, context).remember_latest(report)
     return file, failing
 
 
-def tried(spec: Spec, scene: Scene) -> tuple[list[Fact], Report | None]:
+def tried(spec: Spec, context: CheckContext) -> tuple[list[Fact], Report | None]:
     if "command" in spec:
-        finished = scene.execute(*scene.command(spec["command"], spec))
+        finished = context.execute(*context.command(spec["command"], spec))
         return [classify.exit_status("command", finished.status, finished.text)], None
-    suite_run = runner.run(spec, scene)
+    suite_run = runner.run(spec, context)
     if (report := suite_run.report) is None:
         return [tests.without_report(spec, suite_run.finished)], None
-    return list(tests.results(spec, scene, suite_run, report, excused=set(report.failed))), report
+    return list(tests.results(spec, context, suite_run, report, excused=set(report.failed))), report
 
 
 def text(guess: Guess, command: str, failing: list[str], seconds: float) -> str:

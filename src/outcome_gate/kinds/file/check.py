@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Spec
 
 FRESH = {
@@ -45,19 +45,19 @@ def promise(spec: Spec) -> str:
     return f"{spec['file']}{count} {FRESH[spec['fresh']]}"
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    files = Files(spec, scene, members.declared(spec["file"], scene.params))
-    scene.record["existence_only"] = not content.checks_content(spec)
-    if members.is_many(scene.tree, files.path) or spec["min_files"] > 1:
-        yield of_many(files, scene)
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+    files = Files(spec, context, members.declared(spec["file"], context.params))
+    context.record["existence_only"] = not content.checks_content(spec)
+    if members.is_many(context.tree, files.path) or spec["min_files"] > 1:
+        yield of_many(files, context)
     else:
         yield from files.facts(files.path)
 
 
-def of_many(files: Files, scene: Scene) -> Fact:
+def of_many(files: Files, context: CheckContext) -> Fact:
     """The fresh members count, and each of them must pass."""
     faults: dict[str, Fact] = {}
-    names = members.of(scene.tree, files.path)
+    names = members.of(context.tree, files.path)
     for member in names:
         if fault := first_fault(files, member):
             faults[member] = fault
@@ -68,15 +68,15 @@ def of_many(files: Files, scene: Scene) -> Fact:
         for name, s in files.stamps.items()
         if name not in faults or not is_left_over(faults[name])
     }
-    scene.look.files = {
-        file: scene.look.files[file] for file in (f"{scene.tree}/{name}" for name in counted)
+    context.look.files = {
+        file: context.look.files[file] for file in (f"{context.tree}/{name}" for name in counted)
     }
-    scene.record["files"] = len(names) - len(faults)
+    context.record["files"] = len(names) - len(faults)
     if counted:
         content.record_digest(
-            files.spec, scene, hashing.digest({name: s["sha256"] for name, s in counted.items()})
+            files.spec, context, hashing.digest({name: s["sha256"] for name, s in counted.items()})
         )
-        scene.record["modified_at"] = timestamp(
+        context.record["modified_at"] = timestamp(
             max(stamp["mtime_ns"] for stamp in counted.values()) / 1e9
         )
     expected = f"at least {files.spec['min_files']} in {files.path}, where each {FRESH[files.spec['fresh']]}"

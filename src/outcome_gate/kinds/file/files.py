@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.model import Fact, Spec, Stamp
 
 LEFT_OVER = ("unchanged_since_start", "predates_run", "too_old", "no_recorded_start")
@@ -35,22 +35,22 @@ def _size_and_time(stamp: Stamp) -> str:
 
 
 class Files:
-    def __init__(self, spec: Spec, scene: Scene, path: str) -> None:
-        self.spec, self.scene, self.path = spec, scene, path
-        self.before = scene.baseline["files"].get(path, {})
+    def __init__(self, spec: Spec, context: CheckContext, path: str) -> None:
+        self.spec, self.context, self.path = spec, context, path
+        self.before = context.baseline["files"].get(path, {})
         self.stamps: dict[str, Stamp] = {}  # Of the files that were read.
         self.committed: dict[str, str] | None = None
-        self._is_recorded = path in scene.baseline["files"]
+        self._is_recorded = path in context.baseline["files"]
         self._old_marks: set[str] | None = None
 
     def facts(self, member: str, among_many: bool = False) -> Iterator[Fact]:
         """Among many, age comes first: a file left from earlier work is no member, whatever it holds."""
-        file, status = f"{self.scene.tree}/{member}", self.status_of(member)
+        file, status = f"{self.context.tree}/{member}", self.status_of(member)
         known = self.known_stamp(member, status)
         if among_many:
             ages = self.ages(member, known, status)
             yield from (fact for fact in ages if fact["reason"] in LEFT_OVER)
-        self.scene.record["modified_at"] = timestamp(status.st_mtime)
+        self.context.record["modified_at"] = timestamp(status.st_mtime)
         if (
             status.st_size > limits.HASHED_TREE_FILE_BYTES and "identity" not in self.spec
         ):  # Spare a long read.
@@ -64,7 +64,7 @@ class Files:
             raise Unmet("empty", "it is empty", f"content in {member}")
         yield classify.fact("exists", None, member, f"{status.st_size:,} bytes")
         self.stamps[member] = stamp
-        body = content.Content(self.spec, self.scene, data, sha256, os.path.splitext(member)[1])
+        body = content.Content(self.spec, self.context, data, sha256, os.path.splitext(member)[1])
         yield from body.identity()
         yield from (fact for fact in ages if classify.state_of(fact) in ("stale", "verified"))
         yield from body.digest()
@@ -74,7 +74,7 @@ class Files:
             yield classify.restored(sha256)
 
     def status_of(self, member: str) -> os.stat_result:
-        file = f"{self.scene.tree}/{member}"
+        file = f"{self.context.tree}/{member}"
         if self._leads_out(member):
             raise Unmet(
                 "outside_project", f"{member} leads out of the project", "a file in the project"
@@ -88,13 +88,13 @@ class Files:
         return status
 
     def _leads_out(self, member: str) -> bool:
-        tree = self.scene.tree
+        tree = self.context.tree
         if project.inside(os.path.realpath(f"{tree}/{member}"), tree):
             return False
         from outcome_gate.kinds.file import links
 
-        main = self.scene.run["project"]
-        return not links.are_users(member, tree, main, self.scene.baseline["started"])
+        main = self.context.run["project"]
+        return not links.are_users(member, tree, main, self.context.baseline["started"])
 
     def known_stamp(self, member: str, status: os.stat_result) -> Stamp:
         """What can be told without reading, so that a folder's old files cost only a stat each."""
@@ -105,14 +105,14 @@ class Files:
 
     def _changed_in_run(self, status: os.stat_result, slack: float) -> bool:
         """A copy can keep an old mtime, but not an old ctime."""
-        return status.st_ctime >= self.scene.baseline["started"] - slack
+        return status.st_ctime >= self.context.baseline["started"] - slack
 
     def _has_new_bytes(self, member: str, stamp: Stamp, status: os.stat_result) -> bool:
         """Whether the baseline shows it. A file that was not read yet may have."""
         if not self._is_recorded:
             return False
         slack: float = _COARSEST_CLOCK_SECONDS
-        if os.path.islink(f"{self.scene.tree}/{member}"):  # The baseline may not know its target.
+        if os.path.islink(f"{self.context.tree}/{member}"):  # The baseline may not know its target.
             slack = clock_slack(status.st_ctime_ns)
         if not self._changed_in_run(status, slack):
             return False
@@ -139,12 +139,12 @@ class Files:
                 )
             else:
                 sha256 = hashing.digest(data := stream.read(status.st_size + 1))
-        self.scene.look.files[file] = signature, sha256
-        content.record_digest(self.spec, self.scene, sha256)
+        self.context.look.files[file] = signature, sha256
+        content.record_digest(self.spec, self.context, sha256)
         return data, sha256
 
     def ages(self, member: str, stamp: Stamp, status: os.stat_result) -> list[Fact]:
-        baseline, rule, clock, facts = self.scene.baseline, self.spec["fresh"], time.time(), []
+        baseline, rule, clock, facts = self.context.baseline, self.spec["fresh"], time.time(), []
         if rule != "any" and self._has_new_bytes(member, stamp, status):
             facts.append(classify.new_bytes(rule, baseline["started"]))
         elif rule != "any":
@@ -160,11 +160,11 @@ class Files:
 
     def is_committed(self, member: str) -> bool:
         """Whether these are the bytes of the commit that the run started on."""
-        if not (head := self.scene.baseline["head"]):
+        if not (head := self.context.baseline["head"]):
             return False
         from outcome_gate.workspace import git
 
-        tree = self.scene.tree
+        tree = self.context.tree
         if self.committed is None:
             fixed_part = member if member == self.path else re.sub(r"[^/]*[*?\[].*", "", self.path)
             self.committed = git.remembered_blobs(tree, head, fixed_part or ".")

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from outcome_gate.evidence import content
-from outcome_gate.evidence.scene import Scene
+from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.sql import databases
 from outcome_gate.rules import classify, limits
 from outcome_gate.rules.errors import BadInput, Unmet
@@ -38,11 +38,11 @@ def promise(spec: Spec) -> str:
     return f"`{' '.join(spec['sql'].split())}` gives {gives}"
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    database = scene.fill(spec["database"])
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+    database = context.fill(spec["database"])
     connect = databases.postgres if databases.is_postgres(database) else databases.sqlite
     wanted = spec.get("min_rows", 0 if spec.get("equals") == [] else 1)
-    with connect(database, spec["sql"], scene) as result:
+    with connect(database, spec["sql"], context) as result:
         rows = [list(map(_as_json, row)) for row in islice(result.rows, limits.ROWS)]
         further = islice(result.rows, max(1, wanted - len(rows)))
         count = len(rows) + sum(1 for _ in further)
@@ -50,17 +50,17 @@ def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
     if count > len(rows) and compares:
         problem = f"the query gives over {limits.ROWS:,} rows. Let it count or filter them"
         raise Unmet("over_limit", problem)
-    scene.record["rows"] = count
+    context.record["rows"] = count
     repeated = _repeated_names(result.columns) | result.repeated_keys
     if repeated and spec["validator"]:
         raise _needs_aliases(repeated)
     records = [_record(result.columns, row) for row in rows]
-    body = content.in_memory(spec, scene, json.dumps(records).encode(), ".json")
+    body = content.in_memory(spec, context, json.dumps(records).encode(), ".json")
     body.parsed = records, True
     expected = f"at least {wanted} rows"
     yield classify.check("rows", count >= wanted, "too_few_rows", expected, f"{count} rows")
     if "equals" in spec:
-        typed = scene.fill(spec["equals"])
+        typed = context.fill(spec["equals"])
         holds = any(classify.same_value(typed, shape) for shape in _shapes(rows, result.columns))
         if not holds and repeated and _has_mapping(typed):
             raise _needs_aliases(repeated)

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from outcome_gate.evidence.scene import PLACEHOLDER, Scene
+from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system.extras import extra_missing
@@ -44,12 +44,12 @@ def is_postgres(database: str) -> bool:
     return bool(re.match(r"postgres(ql)?(\+\w+)?://", database))
 
 
-def _bound(query: str, scene: Scene, mark: str) -> tuple[str, list[Any]]:
+def _bound(query: str, context: CheckContext, mark: str) -> tuple[str, list[Any]]:
     """The query with numbered markers in place of its placeholders, and their values."""
     values: list[Any] = []
 
     def marker(placeholder: str, as_text: bool) -> str:
-        value = scene.fill(placeholder)
+        value = context.fill(placeholder)
         # SQLite sorts all text above all numbers, so `count(*) > '5'` would never hold.
         is_number = mark == "?" and not as_text and re.fullmatch(r"0|-?[1-9]\d{0,17}", value)
         values.append(int(value) if is_number else value)
@@ -63,7 +63,7 @@ def _bound(query: str, scene: Scene, mark: str) -> tuple[str, list[Any]]:
             return marker(found[1][1:-1], as_text=True)
         if found[1] and "${" in found[1]:
             return f"({re.sub(PLACEHOLDER, spliced, found[1])})"
-        if found[3] or found[4] in scene.params:
+        if found[3] or found[4] in context.params:
             return marker(found[3] or f"${{{found[4]}}}", as_text=False)
         return found[0]
 
@@ -89,23 +89,23 @@ def _sqlite_path(database: str, tree: str) -> str:
 
 
 @contextmanager
-def sqlite(database: str, query: str, scene: Scene) -> Iterator[Result]:
+def sqlite(database: str, query: str, context: CheckContext) -> Iterator[Result]:
     import sqlite3
 
     from outcome_gate.kinds.sql.sqlite_files import read_only_uri
 
-    path = _sqlite_path(database, scene.tree)
+    path = _sqlite_path(database, context.tree)
     try:
         with (
-            read_only_uri(path, scene.deadline) as uri,
+            read_only_uri(path, context.deadline) as uri,
             closing(sqlite3.connect(uri, uri=True)) as connection,
         ):
             # ATTACH and VACUUM INTO would make files.
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
             connection.execute("PRAGMA query_only = ON")
-            connection.set_progress_handler(lambda: time.monotonic() > scene.deadline, 100_000)
+            connection.set_progress_handler(lambda: time.monotonic() > context.deadline, 100_000)
             connection.text_factory = lambda data: data.decode(errors="replace")
-            cursor = connection.execute(*_bound(query, scene, "?"))
+            cursor = connection.execute(*_bound(query, context, "?"))
             if cursor.description is None:
                 raise Unmet("query_failed", "the statement is no query. Write a SELECT")
             yield Result([column[0] for column in cursor.description], cursor, set())
@@ -147,13 +147,13 @@ def _load_json(text: str | bytes, repeated_keys: set[str]) -> Any:
 
 
 @contextmanager
-def postgres(database: str, query: str, scene: Scene) -> Iterator[Result]:
+def postgres(database: str, query: str, context: CheckContext) -> Iterator[Result]:
     try:
         import psycopg
         from psycopg.types.json import set_json_loads
     except ImportError:
         raise extra_missing("postgres") from None
-    seconds = max(1, int(scene.deadline - time.monotonic()))
+    seconds = max(1, int(context.deadline - time.monotonic()))
     url, schema = _for_libpq(database)
     repeated_keys: set[str] = set()
     connect_seconds = min(seconds, limits.CONNECT_SECONDS)
@@ -169,7 +169,7 @@ def postgres(database: str, query: str, scene: Scene) -> Iterator[Result]:
             # Closing without a commit rolls back.
             with psycopg.RawServerCursor(connection, "outcome_gate") as cursor:
                 cursor.itersize = 5000
-                cursor.execute(*_bound(query, scene, "$"))
+                cursor.execute(*_bound(query, context, "$"))
                 columns = [column.name for column in cursor.description or []]
                 yield Result(columns, iter(cursor), repeated_keys)
     except psycopg.Error as error:

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.kinds.tests.junit import Report
     from outcome_gate.kinds.tests.runner import SuiteRun
     from outcome_gate.rules.model import Fact, Snapshot, Spec
@@ -41,28 +41,28 @@ def promise(spec: Spec) -> str:
     return f"{quoted_command(spec['tests'])} passes{required}, and {KEPT}"
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
-    suite_run = runner.run(spec, scene)
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+    suite_run = runner.run(spec, context)
     finished, report = suite_run.finished, suite_run.report
-    scene.record["validator_exit_code"] = finished.status
+    context.record["validator_exit_code"] = finished.status
     if report is None:
         yield without_report(spec, finished)
         return
-    scene.record["tests"] = {
+    context.record["tests"] = {
         "passed": report.passes,
         "failed": report.failed.total(),
         "skipped": report.skipped.total(),
         "lost": None,
     }
-    history = History(spec, scene)
+    history = History(spec, context)
     every = names.Index([*report.passed, *report.failed])
     known = {test for name in spec["known_failures"] for test in every.matching(name)}
     history.note_mended(known - report.failed.keys())
     mended = history.mended(known & report.failed.keys())
     history.note_broken_again(mended)
-    yield from results(spec, scene, suite_run, report, known - mended)
+    yield from results(spec, context, suite_run, report, known - mended)
     if classify.exit_status("", finished.status, "")["reason"] in (None, "nonzero_exit"):
-        yield losses(spec, scene, history, report, suite_run.seconds)
+        yield losses(spec, context, history, report, suite_run.seconds)
 
 
 def without_report(spec: Spec, finished: Finished) -> Fact:
@@ -82,10 +82,10 @@ def without_report(spec: Spec, finished: Finished) -> Fact:
 
 
 def results(
-    spec: Spec, scene: Scene, suite_run: SuiteRun, report: Report, excused: set[str]
+    spec: Spec, context: CheckContext, suite_run: SuiteRun, report: Report, excused: set[str]
 ) -> Iterator[Fact]:
     finished = suite_run.finished
-    yield no_failures(spec, scene, report, excused)
+    yield no_failures(spec, context, report, excused)
     exited = classify.exit_status("exit status", finished.status, finished.text)
     if classify.state_of(exited) in ("unverified", "waiting"):
         yield exited
@@ -99,14 +99,14 @@ def results(
             )
     elif finished.status:
         yield from behind_known_failures(spec, suite_run, exited)
-    yield from required(scene.fill(spec["must_pass"]), report)
+    yield from required(context.fill(spec["must_pass"]), report)
 
 
-def no_failures(spec: Spec, scene: Scene, report: Report, excused: set[str]) -> Fact:
+def no_failures(spec: Spec, context: CheckContext, report: Report, excused: set[str]) -> Fact:
     failures = [test for test in report.failed if test not in excused]
     lines = [f"{len(failures)} failed, {report.passes} passed" + ":" * bool(failures)]
     lines += [
-        f"{runnable(test, scene.tree)}: {gist(report.messages[test])}"
+        f"{runnable(test, context.tree)}: {gist(report.messages[test])}"
         for test in failures[:SHOWN_FAILURES]
     ]
     if any(map(names.matcher(spec["known_failures"]), failures)):
@@ -164,62 +164,64 @@ def required(wanted: list[str], report: Report) -> Iterator[Fact]:
         )
 
 
-def losses(spec: Spec, scene: Scene, history: History, report: Report, seconds: float) -> Fact:
+def losses(
+    spec: Spec, context: CheckContext, history: History, report: Report, seconds: float
+) -> Fact:
     try:
-        lost = lost_since_start(spec, scene, history, report, seconds)
+        lost = lost_since_start(spec, context, history, report, seconds)
     except Unmet as error:
         seen = f"the tests of the start cannot be listed, so a lost one would not show: {error}"
         fact = classify.approvable(
             classify.fact("lost tests", "no_test_list", KEPT, seen), sorted(report.ran)
         )
     else:
-        fact = none_lost(spec, scene, report, lost)
-    if classify.state_of(classify.after_approvals(fact, scene.run["approved"])) == "verified":
+        fact = none_lost(spec, context, report, lost)
+    if classify.state_of(classify.after_approvals(fact, context.run["approved"])) == "verified":
         history.remember_latest(report)
     return fact
 
 
 def lost_since_start(
-    spec: Spec, scene: Scene, history: History, report: Report, seconds: float
+    spec: Spec, context: CheckContext, history: History, report: Report, seconds: float
 ) -> list[str]:
-    start = scene.baseline["snapshot"]
+    start = context.baseline["snapshot"]
     if not start:
         raise Unmet(
-            "no_test_list", f"the working tree was not recorded: {scene.baseline['problem']}"
+            "no_test_list", f"the working tree was not recorded: {context.baseline['problem']}"
         )
-    if not may_have_lost(scene, history, start, report):
+    if not may_have_lost(context, history, start, report):
         return []
     from outcome_gate.kinds.tests.losses import lost_tests
 
-    lost = lost_tests(spec, scene, history, start, report, seconds)
+    lost = lost_tests(spec, context, history, start, report, seconds)
     if not lost and not history.list_at(start):
         # The start had no test that today lacks, which spares the next check of this run the search.
         history.remember(start, TestList.of(report, None))
     return lost
 
 
-def may_have_lost(scene: Scene, history: History, start: Snapshot, report: Report) -> bool:
+def may_have_lost(context: CheckContext, history: History, start: Snapshot, report: Report) -> bool:
     if known := history.list_at(start):
         return bool(known.ran - report.ran or set(known.unloaded) - set(report.unloaded))
     latest = history.latest_list()
     has_new_skips = bool({*report.skipped, *report.hollow} - set(latest.skipped if latest else []))
-    for path, how in tree.changes(scene.tree, start).items():
+    for path, how in tree.changes(context.tree, start).items():
         may_have_held_tests = how == "deleted" and path.endswith((".py", ".js", ".ts"))
         if has_new_skips or may_have_held_tests or file_roles.shapes_suite(path, history.command):
             return True
     return False
 
 
-def none_lost(spec: Spec, scene: Scene, report: Report, lost: list[str]) -> Fact:
+def none_lost(spec: Spec, context: CheckContext, report: Report, lost: list[str]) -> Fact:
     ran, gone = names.Index([*report.ran, *report.unloaded]), names.Index(lost)
     vanished = [name for name in spec["known_failures"] if not ran.matching(name)]
     lost = lost + [name for name in vanished if not gone.matching(name)]
-    scene.record["tests"]["lost"] = len(lost)
+    context.record["tests"]["lost"] = len(lost)
     skipped = names.Index(report.skipped)
     lines = [f"{len(lost)} lost" + ":" * bool(lost)]
     for test in lost[:SHOWN_LOST]:
         lines.append(
-            f"{runnable(test, scene.tree)} is {'skipped' if skipped.matching(test) else 'gone'}"
+            f"{runnable(test, context.tree)} is {'skipped' if skipped.matching(test) else 'gone'}"
         )
     if vanished:
         lines.append("A known failure that is gone for good should leave the contract.")

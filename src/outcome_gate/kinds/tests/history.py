@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.kinds.tests.junit import Report
     from outcome_gate.rules.model import Json, Snapshot, Spec
 
@@ -54,10 +54,10 @@ class TestList:
 class History:
     """Lists of tests are stored by the content of the files that shape the suite."""
 
-    def __init__(self, spec: Spec, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, spec: Spec, context: CheckContext) -> None:
+        self.context = context
         self.command = runner.text_of(spec)
-        self._suite = [scene.run["project"], self.command, spec.get("env"), scene.run["params"]]
+        self._suite = [context.run["project"], self.command, spec.get("env"), context.run["params"]]
         self._committed: dict[str | None, dict[str, str]] = {None: {}}
 
     def list_at(self, snapshot: Snapshot) -> TestList | None:
@@ -69,11 +69,11 @@ class History:
     def remember(self, snapshot: Snapshot, found: TestList) -> None:
         file = self._file_for(snapshot)
         # With no recorded start a test may have been lost unseen, and this is the only witness.
-        if not (self.scene.baseline["late"] and os.path.exists(file)):
+        if not (self.context.baseline["late"] and os.path.exists(file)):
             store.write(file, found.to_json())
 
     def remember_latest(self, report: Report) -> None:
-        snapshot = self.scene.snapshot()
+        snapshot = self.context.snapshot()
         found = TestList.of(report, snapshot)
         self.remember(snapshot, found)
         store.write(self._file_of("latest"), found.to_json())
@@ -96,9 +96,9 @@ class History:
     def note_mended(self, passing: set[str]) -> None:
         mends = self._mends()
         noted = {test for test in self.mended(passing) if mends[test]["paths"]}
-        start = self.scene.baseline["snapshot"]
+        start = self.context.baseline["snapshot"]
         if start and passing - noted:
-            paths = sorted(tree.changes(self.scene.tree, start))
+            paths = sorted(tree.changes(self.context.tree, start))
             self._note(passing - noted, paths, self._digest_at(start, paths))
 
     def note_broken_again(self, tests: set[str]) -> None:
@@ -107,7 +107,7 @@ class History:
             self._note(tests, [], "")
 
     def _note(self, tests: set[str], paths: list[str], before: str) -> None:
-        mend = {"run": self.scene.run["id"], "paths": paths, "before": before}
+        mend = {"run": self.context.run["id"], "paths": paths, "before": before}
         store.write(self._file_of("mended"), {"tests": self._mends() | dict.fromkeys(tests, mend)})
 
     def _mends(self) -> dict[str, Json]:
@@ -115,8 +115,8 @@ class History:
         return dict(store.recall(self._file_of("mended")).get("tests", {}))
 
     def _has_mend(self, mend: Json) -> bool:
-        start = self.scene.baseline["snapshot"]
-        if mend["run"] == self.scene.run["id"] or not mend["paths"] or not start:
+        start = self.context.baseline["snapshot"]
+        if mend["run"] == self.context.run["id"] or not mend["paths"] or not start:
             return True
         return bool(self._digest_at(start, mend["paths"]) != mend["before"])
 
@@ -126,7 +126,7 @@ class History:
 
     def _committed_at(self, head: str | None) -> dict[str, str]:
         if head and head not in self._committed:
-            self._committed[head] = git.blobs(self.scene.tree, head)
+            self._committed[head] = git.blobs(self.context.tree, head)
         return self._committed[head]
 
     def _shaping(self, files: Mapping[str, str | None]) -> dict[str, str | None]:

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from functools import cached_property
 
-from outcome_gate.evidence.scene import Scene
+from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests import by_text, declared, names, runner
 from outcome_gate.kinds.tests.history import History, TestList
 from outcome_gate.kinds.tests.junit import Report
@@ -25,13 +25,18 @@ from outcome_gate.workspace.originals import Originals
 
 
 def lost_tests(
-    spec: Spec, scene: Scene, history: History, start: Snapshot, today: Report, seconds: float
+    spec: Spec,
+    context: CheckContext,
+    history: History,
+    start: Snapshot,
+    today: Report,
+    seconds: float,
 ) -> list[str]:
     """`seconds` is how long today's suite took. Raises Unmet if the start's tests cannot be told."""
-    changes = tree.changes(scene.tree, start)
+    changes = tree.changes(context.tree, start)
     with tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True) as scratch:
         search = _Search(
-            spec, scene, history, start, today, Originals(scene.tree, start, changes, scratch)
+            spec, context, history, start, today, Originals(context.tree, start, changes, scratch)
         )
         search.scratch = scratch
         search.seconds = seconds
@@ -45,14 +50,14 @@ class _Search:
     def __init__(
         self,
         spec: Spec,
-        scene: Scene,
+        context: CheckContext,
         history: History,
         start: Snapshot,
         today: Report,
         originals: Originals,
     ) -> None:
         self.spec = spec
-        self.scene = scene
+        self.context = context
         self.history = history
         self.start = start
         self.today = today
@@ -167,10 +172,10 @@ class _Search:
             return None
         # The old code may hang, and the text must still be compared in time.
         enough = time.monotonic() + 2 * self.seconds + limits.OLD_SUITE_SPARE_SECONDS
-        deadline = min(enough, self.scene.deadline - 1)
+        deadline = min(enough, self.context.deadline - 1)
         try:
             copy = Copy(self.originals, undone, self._tool, self.scratch, deadline)
-            report = runner.run(self.spec, self.scene, copy).report
+            report = runner.run(self.spec, self.context, copy).report
         except (Unmet, OSError):
             return None
         return report if report and report.ran and not report.cut_short else None

@@ -18,7 +18,7 @@ from outcome_gate.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.evidence.scene import Scene
+    from outcome_gate.evidence.context import CheckContext
     from outcome_gate.kinds.tests.rebuild import Copy
     from outcome_gate.rules.model import Spec
 
@@ -52,30 +52,30 @@ def has_later_commands(spec: Spec) -> bool:
     return bool(re.search(rf"(?s)({PYTEST}|\{{junit\}}).*(&&|;|(?<!\\)\n)\s*\S", text_of(spec)))
 
 
-def run(spec: Spec, scene: Scene, copy: Copy | None = None) -> SuiteRun:
+def run(spec: Spec, context: CheckContext, copy: Copy | None = None) -> SuiteRun:
     """`copy` holds older code, which runs confined in place of the real tree."""
     scratch = copy.scratch if copy else None
     with tempfile.TemporaryDirectory(
         prefix="outcome-gate-", dir=scratch, ignore_cleanup_errors=True
     ) as folder:
         command, outputs = _with_report_paths(spec, folder)
-        argv, env = scene.command(command, spec)
+        argv, env = context.command(command, spec)
         env |= outputs
         # Python would trust its bytecode after a same-size edit within the second.
         env["PYTHONDONTWRITEBYTECODE"] = "1"
         if is_pytest(spec) or not outputs:
             _ask_pytest(env, folder, ["*"] if copy else spec["known_failures"])
         began, began_at = time.monotonic(), time.time()
-        finished = copy.execute(argv, env) if copy else scene.execute(argv, env)
+        finished = copy.execute(argv, env) if copy else context.execute(argv, env)
 
         sessions = junit.files_at(f"{folder}/sessions")
         others = [file for path in outputs.values() for file in junit.files_at(path)]
         if not sessions:
             others += _reports_without_plugin(
-                spec, folder, copy.folder if copy else scene.tree, began_at
+                spec, folder, copy.folder if copy else context.tree, began_at
             )
             _refuse_overwritten(finished, others)
-        report = junit.read([*sessions, *others], copy.seen_at if copy else scene.tree)
+        report = junit.read([*sessions, *others], copy.seen_at if copy else context.tree)
         if report and not all(map(os.path.getsize, sessions)):
             report.cut_short = True
         suite_run = SuiteRun(finished, report)

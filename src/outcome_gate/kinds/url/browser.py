@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
-from outcome_gate.evidence.scene import Scene
+from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.url.http import Response, joined_cookies, origin
 from outcome_gate.rules import classify, limits
 from outcome_gate.rules.errors import Unmet
@@ -41,18 +41,18 @@ def _find_browser(env: dict[str, str]) -> str | None:
     return None
 
 
-def rendered(spec: Spec, scene: Scene, response: Response) -> Iterator[Fact]:
-    env = scene.environment(spec)
+def rendered(spec: Spec, context: CheckContext, response: Response) -> Iterator[Fact]:
+    env = context.environment(spec)
     program = _find_browser(env)
     try:
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=program, env=dict(env)).new_page()
-            seconds_left = max(1, scene.deadline - time.monotonic())
+            seconds_left = max(1, context.deadline - time.monotonic())
             page.set_default_timeout(1000 * min(limits.HTTP_SECONDS, seconds_left))
             if response.sent:
                 _send_to_own_origin(page, response)
             page.goto(response.url, wait_until="domcontentloaded")
-            facts = list(_look(page, scene.fill(spec["browser"])))
+            facts = list(_look(page, context.fill(spec["browser"])))
     except Error as error:
         cause = error.message.splitlines()[0]
         if "Executable doesn't exist" in error.message:

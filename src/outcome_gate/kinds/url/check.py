@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, urljoin, urlsplit
 
 from outcome_gate.evidence import content
-from outcome_gate.evidence.scene import PLACEHOLDER, Scene
+from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
 from outcome_gate.rules import classify
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.model import Fact, Spec
@@ -92,52 +92,52 @@ def promise(spec: Spec) -> str:
     return "; ".join(parts)
 
 
-def observe(spec: Spec, scene: Scene) -> Iterator[Fact]:
+def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     from outcome_gate.kinds.url import (
         http,
         pages,
     )  # Reading a contract must not pay for the HTTP library.
 
-    url = _address(spec["url"], scene)
-    sent = scene.fill(spec["request_headers"])
-    scene.secrets.update(
+    url = _address(spec["url"], context)
+    sent = context.fill(spec["request_headers"])
+    context.secrets.update(
         sent[name] for name in sent if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie"))
     )
     follow = spec["status"] not in _REDIRECTS
-    response = http.get(url, sent, follow, scene.deadline)
-    scene.record["http_status"] = response.status
+    response = http.get(url, sent, follow, context.deadline)
+    context.record["http_status"] = response.status
     yield _status(spec, response.status, url)
     if response.status != spec["status"]:
         return
     if not response.body and content.checks_content(spec):
         raise Unmet("empty", "the response is empty", f"content at {url}")
-    body = content.in_memory(spec, scene, response.body, _file_ending(response))
+    body = content.in_memory(spec, context, response.body, _file_ending(response))
     if text := pages.declared_text(response):
         body.decoded = classify.plain(text)
     if "canonical" in spec:
-        wanted = _address(spec["canonical"], scene)
+        wanted = _address(spec["canonical"], context)
         found = pages.canonical(response, body.text())
         same = pages.is_same_address(urljoin(url, wanted), found)
         yield classify.check("canonical", same, "identity_mismatch", wanted, found)
     yield from body.identity()
     yield from body.digest()
-    for name, wanted in scene.fill(spec["headers"]).items():
+    for name, wanted in context.fill(spec["headers"]).items():
         yield _header(spec, name, wanted, response)
     yield from body.acceptance()
     if spec["browser"]:
         from outcome_gate.kinds.url.browser import rendered
 
-        yield from rendered(spec, scene, response)
+        yield from rendered(spec, context, response)
 
 
-def _address(template: str, scene: Scene) -> str:
+def _address(template: str, context: CheckContext) -> str:
     """A placeholder in the path, query or login is one component. Another may be a whole URL."""
 
     def filled(found: re.Match[str]) -> str:
         before = template[: found.start()].split("://")[-1]
         after = template[found.end() :].split("/")[0]
         is_component = "/" in before or "?" in before or "@" in after
-        value: str = scene.fill(found[0])
+        value: str = context.fill(found[0])
         return quote(value, safe="") if is_component else value
 
     return re.sub(PLACEHOLDER, filled, template)

@@ -50,7 +50,7 @@ class Look:
         self.body = b""  # Of an artifact that is no file.
 
 
-class Scene:
+class CheckContext:
     def __init__(self, run: Run, baseline: Baseline, deadline: float) -> None:
         self.run, self.baseline, self.deadline = run, baseline, deadline
         self.tree = baseline["tree"]

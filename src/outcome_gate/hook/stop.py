@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from outcome_gate import hosts
-from outcome_gate.hook.session import held
+from outcome_gate.hook.conversation import held
 from outcome_gate.hosts import switches
 from outcome_gate.rules import binding
 from outcome_gate.rules.errors import GateError
@@ -15,7 +15,7 @@ from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.hook.session import Conversation
+    from outcome_gate.hook.conversation import Conversation
     from outcome_gate.rules.model import Event, Occasion, Outcome, Place, Reply, Run
 
 NO_CONTRACT = (
@@ -83,7 +83,7 @@ def _without_block(conversation: Conversation) -> str | None:
 
 
 def bind_task(conversation: Conversation) -> list[Run]:
-    from outcome_gate.hook.tasks import bind
+    from outcome_gate.hook.task import bind
 
     return bind(conversation)
 
@@ -160,7 +160,7 @@ def due_at_stop(conversation: Conversation) -> list[Run]:
         for name, params in conversation.standing_requests():
             conversation.bind_named(name, params)
     if wrote:
-        from outcome_gate.hook.tasks import bind_changed
+        from outcome_gate.hook.task import bind_changed
 
         bind_changed(conversation, but=[])
     due = runs.joined()

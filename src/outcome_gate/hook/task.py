@@ -11,7 +11,7 @@ from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.hook.session import Conversation
+    from outcome_gate.hook.conversation import Conversation
     from outcome_gate.rules.model import Contract, Event, Run, Turn
 
 
