@@ -1,7 +1,7 @@
 """Against peers."""
 
-import sample_log
 from stage import REPOSITORY, SCHEMA_CHECK, Job, Stage
+from support import sample_log
 
 CHECK = "check-jsonschema --schemafile validators/report-schema-v3.json out/report.json"
 # In this log a run's last receipt holds its state. This form keeps jq 1.6 linear; others copy the table.

@@ -7,9 +7,9 @@ import time
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import sample_log
 from goals import with_contracts
 from stage import SCHEMA_CHECK, Stage
+from support import sample_log
 
 QUERY = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 6000000) SELECT count(*) FROM n"
 SMALLER = "a tenth of that"

@@ -4,9 +4,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "client")
+pytest.register_assert_rewrite("support")
 
-from harness import GOOD, NO_ROWS, OTHER_GOOD, Project, without_confinement  # noqa: E402
+from support.harness import GOOD, NO_ROWS, OTHER_GOOD, Project, without_confinement  # noqa: E402
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from harness import GOOD, NO_ROWS, Project
+from support.harness import GOOD, NO_ROWS, Project
 
 RELEASE = """\
 params: [version]

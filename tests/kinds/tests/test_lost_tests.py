@@ -1,0 +1,193 @@
+"""Which tests count as lost, with old code confined and with only the lists and the text."""
+
+import pytest
+from support.suites import ADD, RENAME, RUNNERS, suite
+
+pytestmark = pytest.mark.usefixtures("confined_or_not")
+LOST = "uncertain tests_lost"
+EACH = "import lib, pytest, uuid\n\n@pytest.mark.parametrize('n', {})\ndef test_n(n): pass\n"
+RANDOM = "[str(uuid.uuid4()), str(uuid.uuid4())]"
+SHRINK = "echo 'N = [5]' >> lib.py"
+
+
+@pytest.fixture(params=["first run", "list known"])
+def begin(request, project):
+    """Starts the turn, perhaps after an earlier one has seen the suite pass."""
+
+    def prompt():
+        if request.param == "list known":
+            project.prompt()
+            assert not project.stop().blocked
+        project.prompt()
+
+    return prompt
+
+
+@pytest.mark.parametrize(
+    ("values", "work", "verdict"),
+    [
+        (RANDOM, "echo '# note' >> lib.py", "verified"),
+        (RANDOM, "echo 'def test_more(): pass' >> tests/test_b.py", "verified"),
+        (RANDOM, "sed -i 's/, str(uuid.uuid4())//' tests/test_b.py", LOST),
+        (RANDOM, "sed -i 's/test_n/test_m/' tests/test_b.py", LOST),
+        ("lib.N", SHRINK, "verified"),
+        ("lib.N", f"{SHRINK}; {ADD}", "verified"),
+        ("[7, 8, 9]", "sed -i 's/8, //' tests/test_b.py; echo >> lib.py", LOST),
+    ],
+)
+def test_ids_that_are_random_or_come_from_the_source(project, begin, values, work, verdict):
+    suite(project).write("tests/test_b.py", EACH.format(values))
+    project.sh("echo 'N = [3, 4, 5]' >> lib.py")
+    begin()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+def test_a_case_swapped_for_another_is_lost(project):
+    suite(project).write("tests/test_b.py", EACH.format("[7, 8]"))
+    project.prompt()
+    project.stop()
+    project.prompt()
+    project.sh("sed -i s/8/9/ tests/test_b.py")
+    assert project.verdict() == LOST
+
+
+@pytest.mark.parametrize(
+    ("work", "verdict"),
+    [
+        ("echo \"export const keys = ['a']\" > lib.mjs", "verified"),
+        ("sed -i /fixed/d a.test.mjs", LOST),
+    ],
+)
+def test_javascript_titles_that_are_made_up(project, begin, work, verdict):
+    project.artifact(f"{{tests: '{RUNNERS['node:test']}'}}")
+    project.write("lib.mjs", "export const keys = ['a', 'b']")
+    tests = """
+        import {test} from 'node:test'; import {keys} from './lib.mjs'
+        for (const key of keys) test(`takes ${key}`, () => {})
+        test(`seed ${Math.random()}`, () => {})
+        test('fixed', () => {})
+        """
+    project.write("a.test.mjs", tests)
+    project.commit()
+    begin()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+def test_a_teardown_error_that_is_mended_loses_nothing(project):
+    broken = "import pytest\n@pytest.fixture\ndef thing():\n    yield\n    assert 0\ndef test_b(thing): assert 0\n"
+    suite(project).write("tests/test_b.py", broken)
+    project.prompt()
+    project.sh("sed -i 's/assert 0/pass/' tests/test_b.py")
+    assert project.verdict() == "verified"
+
+
+def test_a_rerun_that_is_no_longer_needed_loses_nothing(project):
+    project.artifact("{tests: pytest -q --reruns 2}")
+    project.write("lib.py", "TRIES = 3")
+    project.write(
+        "test_a.py",
+        "import lib\ntries = []\ndef test_a():\n    tries.append(1)\n    assert len(tries) == lib.TRIES",
+    )
+    project.commit()
+    project.prompt()
+    assert not project.stop().blocked
+    assert project.last["artifacts"][0]["tests"]["passed"] == 1
+    project.prompt()
+    project.write("lib.py", "TRIES = 1 ")
+    assert project.verdict() == "verified"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest a && pytest b",
+        "pytest a --junitxml={junit} && pytest b --junitxml={junit}",
+        "cd a; PYTHONPATH=. pytest -q; cd ../b; pytest -q --junitxml=own.xml",
+        "make -s",
+    ],
+)
+@pytest.mark.parametrize(
+    ("work", "verdict"),
+    [("echo 'def test_new(): pass' >> a/test_a.py", "verified"), ("sed -i 1d a/test_a.py", LOST)],
+)
+def test_every_report_counts(project, command, work, verdict):
+    project.artifact(f"{{tests: '{command}'}}")
+    project.write("Makefile", b"all:\n\tpytest a\n\tpytest b\n")
+    project.write("a/test_a.py", "def test_one(): pass\ndef test_two(): pass\n")
+    project.write("b/test_b.py", "def test_b(): pass\n")
+    project.commit()
+    project.prompt()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+@pytest.mark.parametrize("broken", ["import absent\n", "def (:\n"])
+@pytest.mark.parametrize(
+    ("work", "verdict"),
+    [
+        ("rm tests/test_b.py", LOST),
+        (": > tests/test_b.py", LOST),
+        ("sed -i 1d tests/test_b.py", "verified"),
+    ],
+)
+def test_a_file_that_could_not_be_imported_at_the_start(project, broken, work, verdict):
+    suite(project).write("tests/test_b.py", f"{broken}def test_b(): pass\n")
+    project.commit()
+    project.prompt()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+@pytest.mark.parametrize("name", ["src/types.py", "email.py"])
+@pytest.mark.parametrize(("work", "verdict"), [(ADD, "verified"), (RENAME, LOST)])
+@pytest.mark.parametrize("where", ["checkout", "worktree"])
+def test_a_module_named_like_the_standard_librarys(project, tmp_path, name, work, verdict, where):
+    suite(project).write(name, "# Something else altogether.")
+    project.commit()
+    if where == "worktree":
+        project.sh("git worktree add -q ../side")
+        project.cwd = tmp_path / "side"
+    project.prompt()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+SPARSE = """
+mkdir other; echo 'def test_o(): pass' > other/test_o.py; git add -A; git commit -qm x
+git sparse-checkout set tests contracts validators .outcome-gate
+"""
+FILTER = """
+git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
+echo '*.py filter=rot' > .gitattributes; git add -A; git add --renormalize .; git commit -qm x
+"""
+
+
+@pytest.mark.parametrize("setup", [SPARSE, FILTER], ids=["sparse", "filter"])
+@pytest.mark.parametrize(("work", "verdict"), [(ADD, "verified"), (RENAME, LOST)])
+def test_a_sparse_checkout_or_a_filter(project, setup, work, verdict):
+    suite(project).sh(setup)
+    project.prompt()
+    project.sh(work)
+    assert project.verdict() == verdict
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "rm e2e/test_e.py",
+        "rm web/a.test.js",
+        "sed -i '/mark.skip/,$d' tests/test_a.py",
+        "echo 'import os' >> conftest.py",
+    ],
+)
+def test_tests_that_never_ran_cannot_be_lost(project, work):
+    suite(project).artifact("{tests: pytest -q tests}")
+    for name in ("e2e/test_e.py", "e2e/test_f.py"):
+        project.write(name, "def test_elsewhere(): pass")
+    project.write("web/a.test.js", "test('other runner', () => {})")
+    project.commit()
+    project.prompt()
+    project.sh(work)
+    assert project.verdict() == "verified"
