@@ -4,8 +4,10 @@ from stage import REPOSITORY, SCHEMA_CHECK, Job, Stage
 from support import sample_log
 
 CHECK = "check-jsonschema --schemafile validators/report-schema-v3.json out/report.json"
-# In this log a run's last receipt holds its state. This form keeps jq 1.6 linear; others copy the table.
-JQ = """jq -cn 'reduce (inputs | select(.run_id) | [.run_id, .state]) as [$id, $state] ({}; .[$id] = $state)
+# In this log a run's last receipt holds its state.
+# This form keeps jq 1.6 linear; others copy the table.
+JQ = """jq -cn '
+  reduce (inputs | select(.run_id) | [.run_id, .state]) as [$id, $state] ({}; .[$id] = $state)
   | [(map(select(. == "verified")) | length), length]'"""
 MILLION_RECEIPTS = 403_000  # Runs.
 

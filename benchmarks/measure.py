@@ -1,4 +1,7 @@
-"""Times each row's processes in turn, checks every verdict, and prints medians and ratios. Start it with ./run."""
+"""Times each row's processes in turn, checks every verdict, and prints medians and ratios.
+
+Start it with ./run.
+"""
 
 import os
 import platform
@@ -12,7 +15,12 @@ import goals
 import sizes
 
 # A child's peak memory starts from its parent's, so a small process has to be that parent.
-PEAK = "import os, sys; print(os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+PEAK = """
+import os, sys
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
+_, _, usage = os.wait4(child, 0)
+print("\\n", usage.ru_maxrss)
+"""
 
 
 def once(job, wrapper=()):
@@ -35,13 +43,14 @@ def timed(job):
     seconds, done = once(job)
     if not job.right(done):
         sys.exit(
-            f"wrong verdict, with status {done.returncode}: {done.stdout[-2000:]} {done.stderr[-2000:]}"
+            f"wrong verdict, with status {done.returncode}: "
+            f"{done.stdout[-2000:]} {done.stderr[-2000:]}"
         )
     return seconds
 
 
 def megabytes(job):
-    _, done = once(job, [sys.executable, "-IS", "-c", PEAK.replace("print(", "print('\\n', ")])
+    _, done = once(job, [sys.executable, "-IS", "-c", PEAK])
     return int(done.stdout.split()[-1]) / 1024
 
 
@@ -62,7 +71,8 @@ def report(name, ours, peers, refusals=()):
 
 
 print(
-    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
+    f"Python {platform.python_version()}"
 )
 for module in (goals, sizes):
     print(

@@ -11,7 +11,10 @@ from goals import with_contracts
 from stage import SCHEMA_CHECK, Stage
 from support import sample_log
 
-QUERY = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 6000000) SELECT count(*) FROM n"
+QUERY = (
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 6000000) "
+    "SELECT count(*) FROM n"
+)
 SMALLER = "a tenth of that"
 
 
@@ -26,6 +29,10 @@ class SlowPage(BaseHTTPRequestHandler):
         pass
 
 
+def python(code):
+    return f'{sys.executable} -c "{code}"'
+
+
 def kinds():
     stage = Stage("artifacts: {a: {command: sleep 1}}")
     yield "`command`", stage.completion(), {"the command": stage.command("sleep 1")}
@@ -37,22 +44,22 @@ def kinds():
 
     server = HTTPServer(("127.0.0.1", 0), SlowPage)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    stage = Stage(
-        f"artifacts: {{a: {{url: '{(url := f'http://127.0.0.1:{server.server_port}')}', contains: release}}}}"
-    )
-    fetch = f"""{sys.executable} -c "from urllib.request import urlopen; print(urlopen('{url}').read())" """
+    url = f"http://127.0.0.1:{server.server_port}"
+    stage = Stage(f"artifacts: {{a: {{url: '{url}', contains: release}}}}")
+    fetch = python(f"from urllib.request import urlopen; print(urlopen('{url}').read())")
     yield "`url`", stage.completion(), {"`urlopen`": stage.command(fetch, "release")}
 
     stage = Stage(f"artifacts: {{a: {{sql: '{QUERY}', database: a.db, equals: 6000000}}}}")
     with closing(sqlite3.connect(stage.root / "a.db")) as connection:
         connection.execute("CREATE TABLE a (b)")
-    ask = f"""{sys.executable} -c "import sqlite3; print(sqlite3.connect('a.db').execute('{QUERY}').fetchall())" """
+    ask = python(f"import sqlite3; print(sqlite3.connect('a.db').execute('{QUERY}').fetchall())")
     yield "`sql`", stage.completion(), {"the query": stage.command(ask, "6000000")}
 
     stage = Stage("artifacts: {a: {git: {pushed: true}}}")
     stage.write("../slow-ssh", '#!/bin/sh\nsleep 1\nexec sh -c "$2"')
     stage.sh(
-        f"chmod +x ../slow-ssh; git init -q --bare {stage.root}.git; git remote add origin slow:{stage.root}.git"
+        f"chmod +x ../slow-ssh; git init -q --bare {stage.root}.git; "
+        f"git remote add origin slow:{stage.root}.git"
     )
     stage.env |= {"GIT_SSH": f"{stage.root}/../slow-ssh", "GIT_SSH_VARIANT": "simple"}
     push = f"echo >> a; git add -A; git commit -qm a; git push -q {stage.root}.git HEAD"
@@ -63,7 +70,8 @@ def kinds():
     )
 
     stage = Stage(
-        "artifacts: {a: {file: out/report.json}, b: {judge: a, rubric: report-schema-v3, run: sleep 1; echo PASS}}"
+        "artifacts: {a: {file: out/report.json}, "
+        "b: {judge: a, rubric: report-schema-v3, run: sleep 1; echo PASS}}"
     )
     yield (
         "`judge`",
@@ -100,7 +108,10 @@ def suite_of(count):
 def after_conversations(count):
     stage = Stage("artifacts: {a: {command: false}}")
     stage.send("UserPromptSubmit", prompt="[contract:job]", session_id="old")
-    copy = f"for n in $(seq {count}); do cp -r sessions/claude-old sessions/claude-$n; cp -r runs/$r runs/$n; done"
+    copy = (
+        f"for n in $(seq {count}); do "
+        "cp -r sessions/claude-old sessions/claude-$n; cp -r runs/$r runs/$n; done"
+    )
     stage.sh(f"cd {stage.root}-state/outcome-gate; r=$(ls runs); {copy}")
     return stage
 
@@ -178,10 +189,13 @@ def commands():
         stage.command(f"outcome-gate run job {work}", before=lambda: stage.report(33)),
         beside,
     )
-    api = "import outcome_gate as g; r = g.start('job'); open('out/report.json', 'a').write(' '); assert g.verify(r)"
+    api = (
+        "import outcome_gate as g; r = g.start('job'); "
+        "open('out/report.json', 'a').write(' '); assert g.verify(r)"
+    )
     yield (
         "The API: import, `start` and `verify`",
-        stage.command(f'{sys.executable} -c "{api}"'),
+        stage.command(python(api)),
         beside,
     )
 

@@ -150,7 +150,9 @@ from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
 from outcome_gate import claude_agent
 
 async def main():
-    options = ClaudeAgentOptions(hooks=claude_agent.hooks({}), env=claude_agent.ENV, allowed_tools=["Bash"])
+    options = ClaudeAgentOptions(
+        hooks=claude_agent.hooks({}), env=claude_agent.ENV, allowed_tools=["Bash"]
+    )
     async with ClaudeSDKClient(options) as client:
         await client.query("go")
         async for _ in client.receive_response():

@@ -79,7 +79,10 @@ def test_the_commands_streams_arguments_and_params_pass_through(project):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_run_that_is_ended_is_never_verified(report, number):
     inner = f"echo '{report.payload('Stop')}' | outcome-gate hook >&2"
-    script = f"trap 'echo told; exit 0' TERM INT; {WRITE}; {inner}; echo ready; for _ in $(seq 20); do sleep 0.1; done"
+    script = (
+        f"trap 'echo told; exit 0' TERM INT; {WRITE}; {inner}; "
+        "echo ready; for _ in $(seq 20); do sleep 0.1; done"
+    )
     command = [BIN / "outcome-gate", "run", "report", "--", "sh", "-c", script]
 
     def default_signals():

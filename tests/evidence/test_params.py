@@ -46,7 +46,9 @@ def test_a_param_is_no_wildcard_and_cannot_leave_the_project(project):
 def test_a_shell_gets_params_and_secrets_as_variables(project):
     script = 'echo "${month}" "${env:WORD}" >> seen'
     project.contract(
-        f"{MONTH}\nartifacts:\n  a: {{command: '{script}'}}\n  b: {{command: [sh, -ec, '{script}']}}"
+        f"{MONTH}\nartifacts:\n"
+        f"  a: {{command: '{script}'}}\n"
+        f"  b: {{command: [sh, -ec, '{script}']}}"
     )
     project.prompt('[contract:report month="$(touch bad); x"]')
     assert project.verdict(env={"WORD": "`touch bad`"}) == "verified"

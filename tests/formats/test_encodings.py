@@ -1,4 +1,4 @@
-"""A file as people really save it gives the clean file's result, or a message that names the cause."""
+"""A file as people save it gives the clean file's result, or a message that names the cause."""
 
 import json
 import unicodedata

@@ -1,4 +1,4 @@
-"""When the gate itself is in trouble: the task stays open, a prompt goes through, and the turn can end."""
+"""When the gate is in trouble, the task stays open, a prompt goes through and the turn can end."""
 
 import json
 import os

@@ -75,7 +75,8 @@ def test_a_declared_wait_ends_the_turn(report, host):
 def test_a_gate_that_cannot_start_blocks_once(report, host):
     report.cli("uninstall", "--host", "claude")
     report.sh(
-        f"grep -rl {sys.executable} .codex .gemini .github -s | xargs sed -i 's|{sys.executable}|/gone|'"
+        f"grep -rl {sys.executable} .codex .gemini .github -s "
+        f"| xargs sed -i 's|{sys.executable}|/gone|'"
     )
     assert ["unverified, because" in message for message in talk(report, host).heard] == [
         False,

@@ -160,7 +160,11 @@ def test_no_validator_runs_after_an_earlier_fact_failed(project):
 
 def test_every_artifact_is_reported_and_the_highest_state_wins(project):
     project.contract(
-        "artifacts:\n  a: {command: exit 75}\n  b: {command: exit 1}\n  c: {file: c}\n  d: {command: ls}"
+        "artifacts:\n"
+        "  a: {command: exit 75}\n"
+        "  b: {command: exit 1}\n"
+        "  c: {file: c}\n"
+        "  d: {command: ls}"
     )
     project.prompt()
     assert project.verdict() == "missing not_found"

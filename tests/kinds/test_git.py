@@ -14,7 +14,8 @@ def repository(project):
     project.sh("mkdir src tests; echo 1 | tee src/a tests/a notes")
     project.commit()
     project.sh(
-        "git switch -qc old; echo 0 | tee src/a tests/a; GIT_COMMITTER_DATE=2020-01-01T00:00Z git commit -qam old"
+        "git switch -qc old; echo 0 | tee src/a tests/a; "
+        "GIT_COMMITTER_DATE=2020-01-01T00:00Z git commit -qam old"
     )
     project.sh(
         "git switch -q main; git init -q --bare -b main ../remote; git remote add origin ../remote"

@@ -14,7 +14,10 @@ NEW = (200, {}, b"release 2")
 LINK = b'<head><link href="https://example.com/a" rel="canonical"></head>release 2'
 GZIPPED = gzip.compress(b"release 2")
 DIGEST = hashlib.sha256(b"release 2").hexdigest()
-SHOWN = b"release 2<script>setTimeout(() => document.body.innerHTML = '<main>Wel' + 'come</main>', 200)</script>"
+SHOWN = (
+    b"release 2"
+    b"<script>setTimeout(() => document.body.innerHTML = '<main>Wel' + 'come</main>', 200)</script>"
+)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +156,8 @@ def test_the_browser_sends_no_credential_to_another_origin(project, serve):
     page = f"<body><script src=/hop></script><script src={other.url}/a.js></script>".encode()
     site = serve({"/": (200, {}, page), "/hop": (302, {"Location": f"{other.url}/a.js"}, b"")})
     project.artifact(
-        f"{{url: '{site.url}', headers: {{Authorization: secret}}, browser: {{text: loadedloaded}}}}"
+        f"{{url: '{site.url}', headers: {{Authorization: secret}}, "
+        "browser: {text: loadedloaded}}"
     )
     assert project.verdict() == "verified"
     assert {sent.get("Authorization") for path, sent in site.seen if path != "/favicon.ico"} == {

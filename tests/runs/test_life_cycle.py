@@ -242,7 +242,8 @@ def test_a_supplied_start_lets_mtime_decide(report, ago, verdict):
         ("git add -A && git commit -qm x || true", False),
         ("touch src/a.py src/dirty.py", False),
         (
-            "echo 2 > src/notes.md; echo 2 > other.py; mkdir src/__pycache__; touch src/__pycache__/a",
+            "echo 2 > src/notes.md; echo 2 > other.py; "
+            "mkdir src/__pycache__; touch src/__pycache__/a",
             False,
         ),
     ],
@@ -448,7 +449,8 @@ def test_an_open_run_whose_project_vanished_is_unverified(report, gone):
 def test_a_pass_has_its_receipt_even_if_the_project_vanishes_during_the_check(project, tmp_path):
     project.artifact(f"{{command: rm -r {project.root}}}")
     project.sh(
-        f"mkdir ../elsewhere; mv contracts ../elsewhere; echo 'contracts: {tmp_path}/elsewhere/contracts' > {CONFIG}"
+        "mkdir ../elsewhere; mv contracts ../elsewhere; "
+        f"echo 'contracts: {tmp_path}/elsewhere/contracts' > {CONFIG}"
     )
     project.prompt()
     assert project.verdict() == "verified"

@@ -1,7 +1,8 @@
 """Drives a real agent client against a scripted model.
 
-The client runs in new network and PID namespaces, with an empty environment, a scratch home and a dummy key.
-A step is one reply of the model: `tool(...)`, `say(...)` or a list of them. After the last step it says "done".
+The client runs in new network and PID namespaces, with an empty environment, a scratch home and a
+dummy key. A step is one reply of the model: `tool(...)`, `say(...)` or a list of them. After
+the last step it says "done".
 """
 
 import json

@@ -1,4 +1,4 @@
-"""A scratch project, driven through the installed command and the hook entries that `init` wrote."""
+"""A scratch project, driven through the installed command and the hooks that `init` wrote."""
 
 import json
 import os
@@ -24,7 +24,13 @@ RECEIPT = jsonschema_rs.validator_for(
 GOOD = '{"kind": "monthly", "rows": [1]}'
 OTHER_GOOD = '{"kind": "monthly", "rows": [2]}'
 NO_ROWS = '{"kind": "monthly", "rows": []}'
-SCHEMA = '{"type": "object", "required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}}'
+SCHEMA = json.dumps(
+    {
+        "type": "object",
+        "required": ["rows"],
+        "properties": {"rows": {"type": "array", "minItems": 1}},
+    }
+)
 REPORT = """\
 when:
   task: write*monthly report

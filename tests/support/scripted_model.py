@@ -1,4 +1,4 @@
-"""Serves a scripted model on loopback and runs one client against it. `client.drive` starts this."""
+"""Serves a scripted model on loopback and runs one client against it. `client.drive` starts it."""
 
 import fcntl
 import json
@@ -17,7 +17,10 @@ HEARD, REQUESTS, LOCK = [], [], threading.Lock()
 
 
 def next_blocks(request, first, latest):
-    """The script's next reply. A request with no tools is a side job, such as a title, unless a script claims it."""
+    """The script's next reply.
+
+    A request with no tools is a side job, such as a title, unless a script claims it.
+    """
     with LOCK:
         word = next(word for word in JOB["scripts"] if word in json.dumps(first))
         if not word and not request.get("tools"):

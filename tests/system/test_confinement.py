@@ -113,7 +113,8 @@ def test_the_old_suite_has_a_loopback_and_a_temporary_folder_of_its_own(project)
         ("echo no namespaces here; exit 1", "failed its probe: no namespaces here"),
         (
             RUN_ANYWAY,
-            "could write outside its folder and reach the machine's network and reach a unix socket",
+            "could write outside its folder and reach the machine's network "
+            "and reach a unix socket",
         ),
         ("exit 0", "failed its probe"),
     ],
@@ -131,8 +132,11 @@ def test_doctor_says_which_method_applies(project, script, said):
     ("confines", "verdict"), [(True, "uncertain tests_lost"), (False, "verified")]
 )
 def test_on_a_simulated_mac_sandbox_exec_is_probed_and_used(project, confines, verdict):
-    """The stand-in takes sandbox-exec's arguments. Apple's own program and the profile are untested."""
-    jail = 'bwrap --ro-bind / / --dev /dev --tmpfs "$(dirname "$scratch")" --bind "$scratch" "$scratch" --unshare-net'
+    """The stand-in takes sandbox-exec's arguments. Apple's program and the profile are untested."""
+    jail = (
+        'bwrap --ro-bind / / --dev /dev --tmpfs "$(dirname "$scratch")"'
+        ' --bind "$scratch" "$scratch" --unshare-net'
+    )
     hidden_only_outside = jail + ' --remount-ro "$(dirname "$scratch")"'
     fake_program(
         project,

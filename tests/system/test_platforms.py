@@ -12,12 +12,20 @@ from support.suites import ADD, RENAME, suite
 IGNORING_CASE = """
 import os
 exists = os.path.lexists
-os.path.lexists = lambda path: exists(path) or exists(str(path).replace("/.OUTCOME-GATE", "/.outcome-gate"))
+os.path.lexists = lambda path: (
+    exists(path) or exists(str(path).replace("/.OUTCOME-GATE", "/.outcome-gate"))
+)
 """
 FULL_FSYNC = """
 import fcntl, os
 fcntl.F_FULLFSYNC = 51
-fcntl.fcntl = lambda fd, what: os.link(f"/proc/self/fd/{fd}", os.path.expanduser("~/flushed"), src_dir_fd=fd)
+flushed = os.path.expanduser("~/flushed")
+fcntl.fcntl = lambda fd, what: os.link(f"/proc/self/fd/{fd}", flushed, src_dir_fd=fd)
+"""
+NO_PROC = """
+import os
+isdir = os.path.isdir
+os.path.isdir = lambda path: path != "/proc/self" and isdir(path)
 """
 
 
@@ -56,8 +64,7 @@ def test_doctor_fails_where_no_program_can_start(project):
 
 def test_a_daemon_is_ended_where_there_is_no_proc(project):
     project.artifact("{command: 'setsid sleep 300 >/dev/null 2>&1 & sleep 0.2'}")
-    hide = "import os; isdir = os.path.isdir; os.path.isdir = lambda path: path != '/proc/self' and isdir(path)"
-    with with_preamble(project, hide):
+    with with_preamble(project, NO_PROC):
         assert project.verdict(env={"HOOKED": str(project.root)}) == "verified"
     assert survivors(project) == []
 

@@ -1,4 +1,4 @@
-"""The state folder keeps the start's uncommitted code, no secrets, and nothing for longer than needed."""
+"""The state keeps the start's uncommitted code, no secrets, and nothing longer than needed."""
 
 import pytest
 from support.stored import StoredProject
@@ -26,7 +26,10 @@ def kept(project, text):
     ],
 )
 def test_a_file_that_is_secret_or_not_needed_is_never_copied(project, name, git):
-    private = "{a: {file: 'tests/people-${month}.json', sensitive: true}, b: {file: private, sensitive: true}}"
+    private = (
+        "{a: {file: 'tests/people-${month}.json', sensitive: true},"
+        " b: {file: private, sensitive: true}}"
+    )
     project.contract(f"params: [month]\nartifacts: {private}", "other")
     suite(project, git=git).write(name, "# MARKER")
     project.prompt()

@@ -76,7 +76,11 @@ def test_javascript_titles_that_are_made_up(project, begin, work, verdict):
 
 
 def test_a_teardown_error_that_is_mended_loses_nothing(project):
-    broken = "import pytest\n@pytest.fixture\ndef thing():\n    yield\n    assert 0\ndef test_b(thing): assert 0\n"
+    broken = (
+        "import pytest\n"
+        "@pytest.fixture\ndef thing():\n    yield\n    assert 0\n"
+        "def test_b(thing): assert 0\n"
+    )
     suite(project).write("tests/test_b.py", broken)
     project.prompt()
     project.sh("sed -i 's/assert 0/pass/' tests/test_b.py")
@@ -88,7 +92,8 @@ def test_a_rerun_that_is_no_longer_needed_loses_nothing(project):
     project.write("lib.py", "TRIES = 3")
     project.write(
         "test_a.py",
-        "import lib\ntries = []\ndef test_a():\n    tries.append(1)\n    assert len(tries) == lib.TRIES",
+        "import lib\ntries = []\n"
+        "def test_a():\n    tries.append(1)\n    assert len(tries) == lib.TRIES",
     )
     project.commit()
     project.prompt()

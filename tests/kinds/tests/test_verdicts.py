@@ -11,7 +11,8 @@ from support.suites import ADD, MARK, RENAME, RUNNERS, SUITE, suite, suite_runs
         ("echo '# note' >> lib.py", "verified"),
         (ADD, "verified"),
         (
-            "mkdir tests/more; printf 'import pytest\\n@pytest.mark.skip\\ndef test_b(): pass' > tests/more/test_b.py",
+            "mkdir tests/more; "
+            "printf 'import pytest\\n@pytest.mark.skip\\ndef test_b(): pass' > tests/more/test_b.py",
             "verified",
         ),
         ("echo 'def value(): return 22' > lib.py", "validator_failed tests_failed"),
@@ -78,7 +79,8 @@ def test_a_command_with_the_projects_whole_path_still_finds_the_old_suite(projec
 def test_a_shallow_detached_checkout_as_in_ci(project):
     suite(project).commit()
     project.sh(
-        "git clone -q --depth 1 file://$PWD ../clone; rm -rf .git; mv ../clone/.git .; git checkout -q --detach"
+        "git clone -q --depth 1 file://$PWD ../clone; "
+        "rm -rf .git; mv ../clone/.git .; git checkout -q --detach"
     )
     project.prompt()
     project.sh(f"{RENAME}; git commit -qam x")
@@ -232,15 +234,18 @@ def test_its_command(project, command, verdict):
     ("xml", "verdict"),
     [
         (
-            '<testsuite time="1,200.5"><testcase classname="a" name="b"><flakyFailure/></testcase></testsuite>',
+            '<testsuite time="1,200.5">'
+            '<testcase classname="a" name="b"><flakyFailure/></testcase></testsuite>',
             "verified",
         ),
         (
-            '<testsuites errors="1"><testsuite><testcase classname="a" name="b"/></testsuite></testsuites>',
+            '<testsuites errors="1">'
+            '<testsuite><testcase classname="a" name="b"/></testsuite></testsuites>',
             "validator_failed",
         ),
         (
-            '<testsuites errors="1"><testcase name="a"/><testcase name="b"><skipped/></testcase></testsuites>',
+            '<testsuites errors="1">'
+            '<testcase name="a"/><testcase name="b"><skipped/></testcase></testsuites>',
             "validator_failed",
         ),
         ('<testsuite tests="9" failures="0"/>', "validator_failed"),
