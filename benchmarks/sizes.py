@@ -33,13 +33,18 @@ def python(code):
     return f'{sys.executable} -c "{code}"'
 
 
+def with_suite():
+    stage = Stage("artifacts: {a: {tests: pytest -q}}")
+    stage.write("test_a.py", "import time\ndef test_a(): time.sleep(1)\n")
+    stage.commit()
+    return stage
+
+
 def kinds():
     stage = Stage("artifacts: {a: {command: sleep 1}}")
     yield "`command`", stage.completion(), {"the command": stage.command("sleep 1")}
 
-    stage = Stage("artifacts: {a: {tests: pytest -q}}")
-    stage.write("test_a.py", "import time\ndef test_a(): time.sleep(1)")
-    stage.commit()
+    stage = with_suite()
     yield "`tests`", stage.completion(), {"`pytest -q`": stage.command("pytest -q")}
 
     server = HTTPServer(("127.0.0.1", 0), SlowPage)
@@ -78,6 +83,39 @@ def kinds():
         stage.completion(lambda: stage.report(33)),
         {"its command": stage.command("sleep 1")},
     )
+
+
+def after_editing_a_test(stage):
+    """With a test file changed and no stored list, the gate must work out the start's tests."""
+
+    def work():
+        stage.sh("echo '# edited' >> test_a.py")
+        stage.sh(f"rm -rf {stage.root}-state/outcome-gate/lists")
+
+    return stage.completion(work), {"`pytest -q`": stage.command("pytest -q")}
+
+
+def confines(stage):
+    return b"old code runs only confined" in stage.sh("outcome-gate doctor || true")
+
+
+def without_confinement(stage):
+    for tool in ("bwrap", "sandbox-exec"):
+        stage.write(f"out/bin/{tool}", "#!/bin/sh\nexit 1\n")
+    stage.sh("chmod +x out/bin/*")
+    stage.env["PATH"] = f"{stage.root}/out/bin:{stage.env['PATH']}"
+    return stage
+
+
+def lost_tests():
+    stage = with_suite()
+    if confines(stage):
+        yield "`tests`, with the start's suite run confined", *after_editing_a_test(stage)
+    else:
+        print("No row for a confined suite: `outcome-gate doctor` says why.", file=sys.stderr)
+
+    stage = without_confinement(with_suite())
+    yield "`tests`, with the start's suite read as text", *after_editing_a_test(stage)
 
 
 def folder_of(count):
@@ -200,4 +238,4 @@ def commands():
     )
 
 
-ROWS = [kinds, growth, commands]
+ROWS = [kinds, lost_tests, growth, commands]
