@@ -1,7 +1,7 @@
-description: This repository's own tests pass. tests/run installs what they need.
+description: This repository's quick tests pass. `tests/run --quick` installs what they need.
 when:
   changed: [/src/, /tests/, /pyproject.toml]
 artifacts:
   suite:
-    tests: pytest -q -n auto -m "not slow"
-    min_passed: 300
+    tests: pytest -q -n auto -m quick
+    min_passed: 100

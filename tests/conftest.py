@@ -1,3 +1,4 @@
+import os
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -6,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.harness import GOOD, NO_ROWS, OTHER_GOOD, Project, without_confinement  # noqa: E402
+from support.harness import GOOD, NO_ROWS, OTHER_GOOD, REPOSITORY, Project, without_confinement  # noqa: E402
 
 
 @pytest.fixture
@@ -32,6 +33,18 @@ def report(project):
     """A project with the monthly-report contract."""
     project.contract()
     return project
+
+
+@pytest.fixture(scope="session")
+def conda():
+    """The folder in which `tests/run` put conda-forge's Python and git."""
+    folder = REPOSITORY / ".venv/conda"
+    if (folder / "bin/git").exists():
+        return folder
+    reason = "needs conda-forge's Python and git, which tests/run installs with a conda tool"
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
 class Page(BaseHTTPRequestHandler):

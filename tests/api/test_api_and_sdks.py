@@ -21,6 +21,7 @@ def scratch_state(report, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(report.state.parent))
 
 
+@pytest.mark.quick
 def test_start_and_verify_leave_the_caller_as_it_was(report):
     before = (
         os.getcwd(),
@@ -47,6 +48,7 @@ def test_start_and_verify_leave_the_caller_as_it_was(report):
         outcome_gate.start("absent", project=report.root)
 
 
+@pytest.mark.quick
 def test_the_context_manager_raises_unless_verified(report):
     with (
         pytest.raises(outcome_gate.NotVerified, match="report is missing"),

@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from support.harness import GOOD, NO_ROWS
 from support.suites import RENAME, suite
 
@@ -11,6 +12,7 @@ def commands(project):
     return {run["command"].split()[1] for run in listed}
 
 
+@pytest.mark.quick
 def test_check_honours_an_approved_pin(report):
     inside = {"CLAUDE_CODE_SESSION_ID": report.session}
     report.prompt()

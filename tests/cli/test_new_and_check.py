@@ -32,6 +32,7 @@ def test_a_schema_from_an_example_accepts_its_like_and_no_less(project):
         assert project.cli("check", "job").returncode == status
 
 
+@pytest.mark.quick
 def test_check_shows_each_condition_and_what_needs_a_run(report):
     report.write("out/report.json", NO_ROWS, age=100)
     rows = {row["condition"]: row for row in report.json("check", "report")["conditions"]}

@@ -11,6 +11,7 @@ from support.harness import BIN, GOOD
 WRITE = f"mkdir -p out; echo '{GOOD}' > out/report.json"
 
 
+@pytest.mark.quick
 def test_start_then_verify(report):
     report.write("out/report.json", '{"kind": "monthly", "rows": [0]}')
     run_id = report.cli("start", "report").stdout.strip()

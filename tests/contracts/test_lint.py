@@ -34,6 +34,7 @@ def test_a_pattern_that_matches_no_file(project, in_git, entry, hint):
     assert f":3: {entry} matches no file" in touches
 
 
+@pytest.mark.quick
 def test_protect_sees_new_and_nested_files_but_not_ignored_ones(project):
     project.write(".gitignore", "build/")
     project.commit()

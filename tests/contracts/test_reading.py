@@ -166,6 +166,7 @@ def test_a_mistyped_contracts_folder_does_not_switch_the_gate_off(report):
     assert report.verdict() == "missing not_found"
 
 
+@pytest.mark.quick
 def test_two_files_cannot_share_an_id(report):
     report.write("contracts/report.yml", "artifacts: {a: {command: true}}")
     assert report.verdict() == "unverified bad_contract"
@@ -183,6 +184,7 @@ def test_anchors_and_merge_keys_work(project):
     ]
 
 
+@pytest.mark.quick
 def test_the_examples_pass_lint_and_the_published_schema(bare):
     assert bare.cli("lint", cwd=REPOSITORY).returncode == 0
     schema = jsonschema_rs.validator_for(json.loads((SCHEMAS / "contract.schema.json").read_text()))

@@ -65,6 +65,7 @@ def test_whose_fault_it_is(project, name, code, files, verdict):
     assert verdict_of(project) == verdict
 
 
+@pytest.mark.quick
 def test_a_module_that_the_agent_deleted_is_the_works_fault(project):
     project.write("validators/check.py", f"{FROM_ROOT}import app")
     module = project.write("app.py", "pass")

@@ -69,6 +69,7 @@ def test_a_short_start_or_end_is_masked_at_a_cut(project):
     assert "*** first\nassert '***...***' == 1\nlast ***" in shown(project, output, {"VALUE": KEY})
 
 
+@pytest.mark.quick
 def test_what_pytest_cut_is_masked(project):
     test = "def test_a():\n    keys = os.environ['VALUE'] * 20\n    assert keys == 1\n"
     project.write("test_a.py", f"import os\n{test}")

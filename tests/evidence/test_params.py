@@ -2,6 +2,7 @@
 
 import hashlib
 
+import pytest
 from support.harness import GOOD
 
 MONTH = "params: {month: required, kind: monthly}"
@@ -66,6 +67,7 @@ def test_run_id_ties_a_file_to_its_run(project):
     assert project.verdict() == "verified"
 
 
+@pytest.mark.quick
 def test_a_secret_is_needed_and_never_shown(project):
     project.artifact("{command: [echo, 'a ${env:WORD}'], contains: 'b ${env:WORD}'}")
     assert project.verdict() == "unverified secret_unset"

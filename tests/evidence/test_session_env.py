@@ -27,6 +27,7 @@ def with_file(project, text):
     return {"CLAUDE_ENV_FILE": str(project.write("../home/env.sh", text))}
 
 
+@pytest.mark.quick
 def test_a_secret_can_come_from_the_file_and_is_masked(project):
     env = with_file(project, f"echo noise; export WORD={SECRET} MY_TOKEN=other-{SECRET[::-1]}")
     project.artifact("{command: 'echo got ${env:WORD} and $MY_TOKEN; false'}")

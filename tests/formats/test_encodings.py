@@ -44,6 +44,7 @@ def test_settings_may_be_saved_this_way(bare, saving):
     assert json.loads(bare.settings.read_text(encoding="utf-8"))["model"] == "報告"
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("keys", "cause"), [("contains: été", "not valid UTF-8"), ("validator: rows", "utf-8")]
 )

@@ -104,6 +104,7 @@ def test_what_the_shell_sees(project, verdict_of, command, seen):
     assert project.sh("cat seen") == seen
 
 
+@pytest.mark.quick
 def test_half_of_a_value_does_not_pass(project, verdict_of):
     project.write("f", "New Delhi")
     assert verdict_of("grep -q ${city} f", city="New York") == "validator_failed nonzero_exit"

@@ -95,6 +95,7 @@ def test_a_failed_import(report, module):
     assert_recovers(report)
 
 
+@pytest.mark.quick
 def test_a_log_that_is_a_folder(report):
     report.log.mkdir()
     assert "receipts.jsonl cannot be written" in report.prompt().notice
@@ -213,6 +214,7 @@ def test_32_completions_at_once_after_a_torn_line(project, sessions):
     assert project.json("report")["verified"] == sessions
 
 
+@pytest.mark.quick
 def test_an_idle_event_imports_almost_nothing(report):
     """This guards the speed of every turn without timing anything."""
     heavy = {

@@ -15,6 +15,7 @@ def notes(project):
     return project
 
 
+@pytest.mark.quick
 def test_an_approval_holds_for_exactly_those_bytes(notes):
     assert notes.verdict() == "missing not_found"
     assert notes.person("approve", notes.run_id).returncode == 2
@@ -81,6 +82,7 @@ def test_a_judge_is_not_asked_about_a_failed_artifact(project):
     assert not (project.root / "asked").exists()
 
 
+@pytest.mark.quick
 def test_a_judges_receipt_and_pinned_rubric(project):
     assert judged(project, f"echo >> {project.home}/asked; echo PASS") == "verified"
     rubric, record = project.root / "validators/summary-rubric-v1.md", project.last["artifacts"][1]

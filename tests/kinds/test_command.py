@@ -44,6 +44,7 @@ def test_the_hosts_key_is_passed_only_on_purpose(project):
     assert "got ***" in project.reply.reason
 
 
+@pytest.mark.quick
 def test_feedback_is_bounded_and_keeps_the_next_step(project):
     artifacts = "".join(f"  a{n}: {{command: 'seq 100000; false'}}\n" for n in range(40))
     project.contract(f"artifacts:\n{artifacts}")
@@ -53,6 +54,7 @@ def test_feedback_is_bounded_and_keeps_the_next_step(project):
     assert reply.stderr == reply.reason + "\n"
 
 
+@pytest.mark.quick
 def test_a_script_in_validators_is_pinned_and_any_other_gets_advice(project):
     script = project.write("validators/check.sh", "false")
     project.write("other.sh", "true")

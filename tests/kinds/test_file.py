@@ -90,6 +90,7 @@ def test_identity_compares_what_was_typed(project, typed, value, matches):
     assert project.verdict() == ("verified" if matches else "wrong_artifact identity_mismatch")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("name", "good", "bad"),
     [
@@ -158,6 +159,7 @@ def test_no_validator_runs_after_an_earlier_fact_failed(project):
     assert not (project.root / "ran").exists()
 
 
+@pytest.mark.quick
 def test_every_artifact_is_reported_and_the_highest_state_wins(project):
     project.contract(
         "artifacts:\n"

@@ -50,6 +50,7 @@ def test_state(repository, work, verdict):
     assert repository.verdict() == verdict
 
 
+@pytest.mark.quick
 def test_the_first_commit_counts(project):
     project.artifact("{git: {}}")
     project.sh("git init -q")

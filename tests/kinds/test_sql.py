@@ -144,6 +144,7 @@ def test_an_endless_query_is_ended(ask):
     assert ask(query, "equals: 1", top="timeout: 2") == "unverified timed_out"
 
 
+@pytest.mark.quick
 def test_the_migration_example_creates_no_database(project):
     project.example("migration")
     assert project.verdict() == "needs_human not_found"
@@ -182,6 +183,7 @@ def test_the_digest_covers_each_column_of_one_name(ask, project):
     assert len(digests) == 2
 
 
+@pytest.mark.quick
 def test_the_judge_sees_each_column_of_one_name(project):
     sqlite3.connect(project.root / "app.db").close()
     project.write("validators/fair.md", "Is it fair?")

@@ -73,6 +73,7 @@ def test_state(project, serve, keys, page, verdict):
     assert project.verdict() == verdict
 
 
+@pytest.mark.quick
 def test_validators_get_the_body(project, serve):
     site = serve({"/": (200, {}, NO_ROWS.encode())})
     project.write("validators/monthly.sh", 'grep -q monthly "$1"')
@@ -89,6 +90,7 @@ def test_a_url_needs_a_check_of_its_content(project):
     assert "an old deploy also answers 200" in project.cli("lint").stdout
 
 
+@pytest.mark.quick
 def test_a_server_that_is_down_is_unverified(project, serve):
     site = serve({})
     site.shutdown()

@@ -50,6 +50,7 @@ def test_tampering_is_named_and_no_later_receipt_hides_it(logged, name):
     assert f"line {line}:" in logged.cli("audit").stdout
 
 
+@pytest.mark.quick
 def test_a_removed_log_is_found_out(logged):
     logged.log.unlink()
     assert "emptied or removed" in audit(logged)["problem"]

@@ -4,9 +4,11 @@ import hashlib
 import hmac
 import json
 
+import pytest
 from support.harness import GOOD
 
 
+@pytest.mark.quick
 def test_every_line_is_chained_and_keyed(report):
     report.prompt()
     report.complete()

@@ -12,6 +12,7 @@ from support import sample_log
 from support.harness import GOOD
 
 
+@pytest.mark.quick
 def test_csv_cells_stay_text(report):
     report.session = '=HYPERLINK("x"), é'
     report.prompt()

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import duckdb
+import pytest
 from playwright.sync_api import sync_playwright
 from support import sample_log
 from support.harness import BIN, GOOD, NO_ROWS, REPOSITORY
@@ -19,6 +20,7 @@ def with_line(project, **fields):
     project.log.write_text(project.log.read_text() + json.dumps(receipt) + "\n")
 
 
+@pytest.mark.quick
 def test_the_report_leads_with_verified_and_coverage(night):
     text = night.cli("report").stdout
     assert text.startswith("Verified 2/6 (33%)   Coverage 6/8 (75%)\n")

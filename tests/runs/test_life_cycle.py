@@ -15,6 +15,7 @@ def run_id(project):
     return project.receipts("start")[-1]["run_id"]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "fields",
     [
@@ -111,6 +112,7 @@ def test_unverified_uses_no_attempt_and_blocks_stop_once(project):
     assert set(project.states()) == {"unverified"}
 
 
+@pytest.mark.quick
 def test_a_pass_is_checked_again_at_stop(report):
     report.prompt()
     report.write("out/report.json", GOOD)
@@ -307,6 +309,7 @@ def test_protect(project, work, verdict):
     assert project.verdict() == verdict
 
 
+@pytest.mark.quick
 def test_a_changed_validator_is_not_run_and_restoring_it_ends_the_doubt(project):
     validator = project.write("validators/check.sh", "exit 1")
     project.artifact("{file: a, validator: check}")
@@ -383,6 +386,7 @@ def test_identical_bytes_can_be_approved_but_a_failure_cannot(report):
     assert (report.last["state"], report.last["reason"]) == ("verified", "approved")
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("how", ["prompt", "command"])
 def test_a_waiver_completes_the_task_unverified(report, how):
     report.prompt()

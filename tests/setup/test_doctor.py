@@ -7,6 +7,7 @@ import pytest
 LOCAL = ".claude/settings.local.json"
 
 
+@pytest.mark.quick
 def test_a_healthy_project_is_proved_to_block_and_left_untouched(report):
     done = report.cli("doctor")
     assert (done.returncode, done.stdout.split()[0]) == (0, "ok")

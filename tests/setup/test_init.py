@@ -16,6 +16,7 @@ THEIRS = {
 }
 
 
+@pytest.mark.quick
 def test_init_twice_changes_nothing_and_uninstall_restores(bare):
     bare.write(".claude/settings.local.json", json.dumps(THEIRS)).chmod(0o600)
     assert "require_contract" in bare.cli("init").stdout
@@ -190,6 +191,7 @@ def test_init_gives_an_old_stop_hook_its_status_message(project):
     assert json.loads(project.settings.read_text()) == current
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("host", "file"),
     [("codex", ".codex/hooks.json"), ("gemini", ".gemini/settings.json")],

@@ -16,7 +16,6 @@ import jsonschema_rs
 
 REPOSITORY = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
-CONDA = REPOSITORY / ".venv/conda"  # `tests/run` puts conda-forge's Python and git there.
 SCHEMAS = REPOSITORY / "src/outcome_gate/schemas"
 RECEIPT = jsonschema_rs.validator_for(
     json.loads((SCHEMAS / "receipt.schema.json").read_text()), validate_formats=True

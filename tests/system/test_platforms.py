@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support.harness import CONDA, REPOSITORY, with_preamble
+from support.harness import REPOSITORY, with_preamble
 from support.processes import survivors
 from support.suites import ADD, RENAME, suite
 
@@ -30,8 +30,8 @@ os.path.isdir = lambda path: path != "/proc/self" and isdir(path)
 
 
 @pytest.mark.slow
-def test_the_gate_runs_programs_under_condas_python(bare):
-    bare.sh(f"{CONDA}/bin/python -m venv ../conda")
+def test_the_gate_runs_programs_under_condas_python(bare, conda):
+    bare.sh(f"{conda}/bin/python -m venv ../conda")
     pip = [
         bare.root.parent / "conda/bin/python",
         "-m",
@@ -69,6 +69,7 @@ def test_a_daemon_is_ended_where_there_is_no_proc(project):
     assert survivors(project) == []
 
 
+@pytest.mark.quick
 def test_a_receipt_is_flushed_past_the_drives_cache_where_that_takes_more(project):
     project.artifact("{command: true}")
     project.complete()

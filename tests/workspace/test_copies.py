@@ -36,6 +36,7 @@ def test_a_file_that_is_secret_or_not_needed_is_never_copied(project, name, git)
     assert kept(project, "MARKER") == []
 
 
+@pytest.mark.quick
 def test_equal_bytes_are_kept_once_and_only_while_a_run_is_open(project):
     suite(project)
     for name in ("a.py", "b.py"):

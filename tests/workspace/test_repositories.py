@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from support.harness import CONDA, GOOD
+from support.harness import GOOD
 
 IN_LIBRARY = "cd library; {}"
 
@@ -59,8 +59,8 @@ def test_changed_reaches_inside(with_library, was_clean, work, binds):
 
 
 @pytest.fixture(params=["files", "reftable"])
-def repository(request, report):
-    report.sh(f"mkdir ~/bin; ln -s {CONDA}/bin/git ~/bin")
+def repository(request, conda, report):
+    report.sh(f"mkdir ~/bin; ln -s {conda}/bin/git ~/bin")
     report.env["PATH"] = f"{report.home}/bin:{report.env['PATH']}"
     report.sh(f"git init -q -b main --ref-format={request.param}; git add -A; git commit -qm x")
     return report

@@ -49,6 +49,7 @@ def test_an_early_stop_that_cannot_be_prevented_is_no_pass(project):
     )
 
 
+@pytest.mark.quick
 def test_a_failure_that_is_not_known_still_stops_the_next_command(project):
     with_known_failure(project, "pytest && touch ../deployed").sh(BREAK.format("b/test_b.py"))
     assert project.verdict() == "validator_failed tests_failed"

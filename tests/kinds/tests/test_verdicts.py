@@ -12,7 +12,8 @@ from support.suites import ADD, MARK, RENAME, RUNNERS, SUITE, suite, suite_runs
         (ADD, "verified"),
         (
             "mkdir tests/more; "
-            "printf 'import pytest\\n@pytest.mark.skip\\ndef test_b(): pass' > tests/more/test_b.py",
+            "printf 'import pytest\\n@pytest.mark.skip\\ndef test_b(): pass' "
+            "> tests/more/test_b.py",
             "verified",
         ),
         ("echo 'def value(): return 22' > lib.py", "validator_failed tests_failed"),
@@ -47,6 +48,7 @@ def test_pytest_on_the_very_first_run(project, work, verdict):
     assert project.verdict() == verdict
 
 
+@pytest.mark.quick
 def test_feedback_names_failing_and_lost_tests(project):
     suite(project).prompt()
     project.write("lib.py", "def value(): return 22\n")
