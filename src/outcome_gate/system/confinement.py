@@ -6,11 +6,9 @@ A tool is trusted only after a probe inside it has failed to write and to connec
 
 from __future__ import annotations
 
-import errno
 import os
 import platform
 import socket
-import struct
 import sys
 import tempfile
 import time
@@ -18,7 +16,7 @@ from typing import NamedTuple
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.system import process
+from outcome_gate.system import process, seccomp
 
 
 class Cell(NamedTuple):
@@ -43,13 +41,14 @@ class Bubblewrap:
     def wrap(self, argv: list[str], cell: Cell) -> list[str]:
         rules = os.path.join(cell.scratch, "seccomp")
         with open(rules, "wb") as stream:
-            stream.write(_socket_filter())
+            stream.write(seccomp.socket_filter())
         options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
         options += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         options += ["--bind", cell.copy, cell.original]
         for path in cell.borrowed:
-            options += ["--ro-bind", f"{cell.original}/{path}", f"{cell.original}/{path}"]
-            for cache in _caches_in(f"{cell.original}/{path}"):
+            borrowed = f"{cell.original}/{path}"
+            options += ["--ro-bind", borrowed, borrowed]
+            for cache in _caches_in(borrowed):
                 options += ["--tmpfs", cache]
         options += ["--bind", cell.scratch, cell.scratch, "--chdir", cell.original]
         with_rules_open = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', rules]
@@ -98,9 +97,8 @@ def find() -> Tool:
     program = process.which(tool.program, os.environ)
     if not program:
         raise Unavailable(f"{tool.program} is not on PATH", tool.how_to_get)
-    tool.program = os.path.abspath(
-        program
-    )  # A check has another PATH, and must use the probed one.
+    # A check has another PATH, and must use the program that was probed.
+    tool.program = os.path.abspath(program)
     try:
         problem = _probe(tool)
     except (Unmet, OSError) as error:
@@ -150,11 +148,15 @@ def _probe(tool: Tool) -> str | None:
         _, port = server.getsockname()
         targets = [f"{folder}/written", str(port), f"{folder}/socket"]
         argv = tool.wrap([sys.executable, "-ISc", _PROBE, *targets], cell)
-        finished = process.run(argv, cell.copy, os.environ, time.monotonic() + limits.PROBE_SECONDS)
+        deadline = time.monotonic() + limits.PROBE_SECONDS
+        finished = process.run(argv, cell.copy, os.environ, deadline)
     if finished.status:
         return finished.text.strip() or f"it exited with status {finished.status}"
-    escapes = [words for name, words in _ESCAPES.items() if name not in finished.text.split()]
-    return f"code inside it could {' and '.join(escapes)}" if escapes else None
+    refused = finished.text.split()
+    escapes = [words for name, words in _ESCAPES.items() if name not in refused]
+    if escapes:
+        return f"code inside it could {' and '.join(escapes)}"
+    return None
 
 
 def _short_temporary_folder() -> str:
@@ -167,41 +169,3 @@ def _caches_in(folder: str) -> list[str]:
     """JavaScript tools write these among the dependencies, and fail if they cannot."""
     caches = (f"{folder}/{name}" for name in (".cache", ".vite", ".vite-temp", ".vitest"))
     return [cache for cache in caches if os.path.isdir(cache) and not os.path.islink(cache)]
-
-
-class _Machine(NamedTuple):
-    audit_arch: int
-    socket_call: int
-
-
-_MACHINES = {"x86_64": _Machine(0xC000003E, 41), "aarch64": _Machine(0xC00000B7, 198)}
-_IO_URING_SETUP = 425  # It can make sockets without the `socket` call.
-_LOAD, _IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
-_CALL_AT, _ARCH_AT, _FIRST_ARGUMENT_AT = 0, 4, 16
-_ALLOW, _REFUSE = 0x7FFF0000, 0x00050000 | errno.EACCES
-
-
-def _socket_filter() -> bytes:
-    """A seccomp program that allows only the sockets that a network namespace contains.
-
-    A read-only mount does not stop a connection to a unix socket, and those can lie in any folder.
-    `socketpair`, which runners use to talk to their workers, is another call and stays allowed.
-    """
-    machine = _MACHINES.get(platform.machine())
-    if not machine:
-        raise Unmet("cannot_start", f"there is no socket filter for {platform.machine()}")
-    # Each step: what to do, how many steps to skip if so, how many if not, and the value.
-    steps = [
-        (_LOAD, 0, 0, _ARCH_AT),
-        (_IF_EQUAL, 0, 7, machine.audit_arch),
-        (_LOAD, 0, 0, _CALL_AT),
-        (_IF_EQUAL, 5, 0, _IO_URING_SETUP),
-        (_IF_EQUAL, 0, 5, machine.socket_call),
-        (_LOAD, 0, 0, _FIRST_ARGUMENT_AT),
-        (_IF_EQUAL, 3, 0, socket.AF_INET),
-        (_IF_EQUAL, 2, 0, socket.AF_INET6),
-        (_IF_EQUAL, 1, 0, socket.AF_NETLINK),
-        (_RETURN, 0, 0, _REFUSE),
-        (_RETURN, 0, 0, _ALLOW),
-    ]
-    return b"".join(struct.pack("HBBI", *step) for step in steps)

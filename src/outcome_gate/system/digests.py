@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from io import BufferedReader
 
+_CHUNK_BYTES = 256 * 1024
+
 
 def signature(status: os.stat_result) -> str:
     """A write can keep the size and the mtime, but it always moves the ctime."""
@@ -27,22 +29,18 @@ def settled(status: os.stat_result) -> bool:
 
 def open_regular(path: str) -> BufferedReader:
     """Opening a FIFO in the usual way would wait for ever."""
-    stream = open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))  # noqa: SIM115
-    if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
-        stream.close()
-        raise OSError(0, "Not a regular file", path)
-    return stream
+    return open(path, "rb", opener=_regular_descriptor)
 
 
 def of_file(path: str, as_git_blob: bool = False) -> str | None:
     """SHA-256, or the id that git would give these bytes; None if there is no file to read."""
-    import hashlib
+    import hashlib  # Loading OpenSSL is slow, and most events hash nothing.
 
     try:
         with open_regular(path) as stream:
             size = os.fstat(stream.fileno()).st_size
-            hasher = hashlib.sha1(b"blob %d\0" % size) if as_git_blob else hashlib.sha256()
-            while chunk := stream.read(256 * 1024):
+            hasher = hashlib.sha1(_blob_header(size)) if as_git_blob else hashlib.sha256()
+            while chunk := stream.read(_CHUNK_BYTES):
                 hasher.update(chunk)
             return hasher.hexdigest()
     except OSError:
@@ -50,17 +48,18 @@ def of_file(path: str, as_git_blob: bool = False) -> str | None:
 
 
 def git_blob(data: bytes) -> str:
-    import hashlib
+    import hashlib  # Loading OpenSSL is slow, and most events hash nothing.
 
-    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+    return hashlib.sha1(_blob_header(len(data)) + data).hexdigest()
 
 
 def first_changed(files: dict[str, tuple[str, str]]) -> str | None:
     """The first file that no longer has the bytes that it had at its (signature, digest)."""
-    for file, (was, sha256) in files.items():
-        if not os.path.exists(file) or (
-            signature(os.stat(file)) != was and of_file(file) != sha256
-        ):
+    for file, (old_signature, old_digest) in files.items():
+        if not os.path.exists(file):
+            return file
+        was_touched = signature(os.stat(file)) != old_signature
+        if was_touched and of_file(file) != old_digest:
             return file
     return None
 
@@ -69,10 +68,11 @@ class Cache:
     """Serves pins and baselines. An artifact under verification is always read again."""
 
     def __init__(self, tree: str) -> None:
-        self.file = store.path("projects", store.name_for(tree), "digests.json")
-        self.known: dict[str, list[str]] = store.recall(self.file).get("files", {})
-        self.used: dict[str, list[str]] = {}
-        self.room = limits.BASELINE_BYTES
+        self._file = store.path("projects", store.name_for(tree), "digests.json")
+        # Each entry is stored as [signature, digest].
+        self._stored: dict[str, list[str]] = store.recall(self._file).get("files", {})
+        self._used: dict[str, list[str]] = {}
+        self._bytes_left = limits.BASELINE_BYTES
 
     def of_file(
         self, path: str, as_git_blob: bool = False, status: os.stat_result | None = None
@@ -82,21 +82,35 @@ class Cache:
         except OSError:
             return None
         key = f"blob:{path}" if as_git_blob else path
-        known = self.used.get(key) or self.known.get(key)
-        if known and known[0] == signature(status):
-            self.used[key] = known
-            return known[1]
-        if status.st_size > max(
-            self.room, limits.HASHED_TREE_FILE_BYTES
-        ):  # The user's prompt is waiting.
+        entry = self._used.get(key) or self._stored.get(key)
+        match entry:
+            case [old_signature, old_digest] if old_signature == signature(status):
+                self._used[key] = entry
+                return old_digest
+        # The user's prompt is waiting, so large files share a budget.
+        if status.st_size > max(self._bytes_left, limits.HASHED_TREE_FILE_BYTES):
             return None
-        reusable, self.room = settled(status), self.room - status.st_size
+        self._bytes_left -= status.st_size
+        is_reusable = settled(status)
         digest = of_file(path, as_git_blob)
-        if digest and reusable:
-            self.used[key] = [signature(status), digest]
+        if digest and is_reusable:
+            self._used[key] = [signature(status), digest]
         return digest
 
     def save(self, keep_unused: bool) -> None:
-        files = self.known | self.used if keep_unused else self.used
-        if files != self.known:
-            store.write(self.file, {"files": files})
+        files = (self._stored | self._used) if keep_unused else self._used
+        if files != self._stored:
+            store.write(self._file, {"files": files})
+
+
+def _regular_descriptor(path: str, flags: int) -> int:
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    mode = os.fstat(descriptor).st_mode
+    if stat.S_ISREG(mode) or stat.S_ISDIR(mode):  # `open` refuses a folder in its own words.
+        return descriptor
+    os.close(descriptor)
+    raise OSError(0, "Not a regular file", path)
+
+
+def _blob_header(size: int) -> bytes:
+    return b"blob %d\0" % size

@@ -10,15 +10,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_FIRST_STEP_BYTES = 4096
+_LONGEST_STEP_BYTES = 16 * 1024 * 1024
+
 
 def backwards(descriptor: int, size: int, floor: int = 0) -> Iterator[bytes]:
-    rest, step = b"", 4096
-    while size > floor:
-        start = max(floor, size - step)
-        rest, *lines = (os.pread(descriptor, size - start, start) + rest).split(b"\n")
-        yield from (line.rstrip(b"\r") for line in reversed(lines))
-        size, step = start, min(step * 2, 1 << 24)
-    yield rest.rstrip(b"\r")
+    """The lines between the offsets `floor` and `size`, the last one first."""
+    end = size
+    step = _FIRST_STEP_BYTES
+    partial_line = b""
+    while end > floor:
+        start = max(floor, end - step)
+        block = os.pread(descriptor, end - start, start) + partial_line
+        partial_line, *lines = block.split(b"\n")
+        for line in reversed(lines):
+            yield line.rstrip(b"\r")
+        end = start
+        step = min(step * 2, _LONGEST_STEP_BYTES)
+    yield partial_line.rstrip(b"\r")
 
 
 def sync(path: str) -> None:

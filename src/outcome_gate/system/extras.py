@@ -7,12 +7,12 @@ from outcome_gate.rules.errors import Unmet
 
 
 def extra_missing(extra: str) -> Unmet:
-    by_script = os.path.exists(os.path.join(sys.prefix, "extras"))
-    how = (
-        f"OUTCOME_GATE_EXTRAS={extra} ./install.sh"
-        if by_script
-        else f"{sys.executable} -m pip install '.[{extra}]'"
-    )
-    return Unmet(
-        "extra_missing", f"this needs outcome-gate[{extra}]. In outcome-gate's checkout, run: {how}"
-    )
+    advice = f"In outcome-gate's checkout, run: {_install_command(extra)}"
+    return Unmet("extra_missing", f"this needs outcome-gate[{extra}]. {advice}")
+
+
+def _install_command(extra: str) -> str:
+    installed_by_script = os.path.exists(os.path.join(sys.prefix, "extras"))
+    if installed_by_script:
+        return f"OUTCOME_GATE_EXTRAS={extra} ./install.sh"
+    return f"{sys.executable} -m pip install '.[{extra}]'"

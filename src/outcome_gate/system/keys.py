@@ -5,27 +5,24 @@ import os
 
 from outcome_gate.system import disk, store
 
-KEY_BYTES = 32
+_KEY_BYTES = 32
 
 
 def stored_key() -> bytes | None:
     try:
         with open(store.path("key"), "rb") as stream:
-            found = stream.read(KEY_BYTES + 1)
+            found = stream.read(_KEY_BYTES + 1)
     except FileNotFoundError:
         return None
-    return found if len(found) == KEY_BYTES else None
+    return found if len(found) == _KEY_BYTES else None
 
 
 def key() -> bytes:
+    """The stored key, made on first use."""
     if found := stored_key():
         return found
     with store.locked(store.path("key.lock")):
-        if not (found := stored_key()):
-            store.write_bytes(store.path("key"), found := os.urandom(KEY_BYTES))
-            disk.sync(store.path("key"))
-            disk.sync(store.path())
-        return found
+        return stored_key() or _make_key()  # Another process may have made it during the wait.
 
 
 def key_id(secret: bytes) -> str:
@@ -34,3 +31,12 @@ def key_id(secret: bytes) -> str:
 
 def keyed(secret: bytes, data: bytes) -> str:
     return hmac.digest(secret, data, "sha256").hex()
+
+
+def _make_key() -> bytes:
+    secret = os.urandom(_KEY_BYTES)
+    file = store.path("key")
+    store.write_bytes(file, secret)
+    disk.sync(file)
+    disk.sync(store.path())
+    return secret

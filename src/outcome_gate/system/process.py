@@ -25,7 +25,7 @@ _TAIL_BYTES = 8192
 # Python ignores the first two, and a background shell the third. A child would inherit that.
 _DEFAULT_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
 # pytest runs its fixtures' clean-up after SIGINT alone. Servers often heed only SIGTERM.
-_WARNINGS = (
+_GENTLE_SIGNALS = (
     (signal.SIGINT, limits.INTERRUPT_SECONDS),
     (signal.SIGTERM, limits.TERMINATE_SECONDS),
 )
@@ -65,7 +65,8 @@ def run(
     finally:
         for pipe in pipes:
             os.close(pipe.reader)
-    return Finished(status, bytes(output.data), b"" if merge else bytes(errors.data))
+    separate_errors = b"" if merge else bytes(errors.data)
+    return Finished(status, bytes(output.data), separate_errors)
 
 
 def which(name: str, env: Mapping[str, str]) -> str | None:
@@ -79,6 +80,7 @@ def which(name: str, env: Mapping[str, str]) -> str | None:
 
 
 def end_marked(mark: str, ancestor: int) -> None:
+    """Kill each process that started after `ancestor` and has this value of MARK."""
     for pid in _marked(mark, ancestor):
         with suppress(OSError):
             os.kill(pid, signal.SIGKILL)
@@ -192,19 +194,24 @@ class _Child:
                 end_marked(self.mark, self.pid)
 
     def _let_it_clean_up(self) -> None:
-        for number, seconds in _WARNINGS:
+        for number, seconds in _GENTLE_SIGNALS:
             self._signal_all(number)
             deadline = time.monotonic() + seconds
-            # A launcher such as npm exits before its runner has, which still holds the pipes.
-            while (not self._has_exited() or self.open_pipes) and time.monotonic() < deadline:
+            while self._is_busy() and time.monotonic() < deadline:
                 self._read(_SECONDS_BETWEEN_LOOKS)
                 for pipe in self.pipes:
                     del pipe.data[:-_TAIL_BYTES]
 
+    def _is_busy(self) -> bool:
+        """A launcher such as npm exits before its runner has, which still holds the pipes."""
+        return not self._has_exited() or bool(self.open_pipes)
+
     def _signal_all(self, number: int) -> None:
         """Each process gets it once, since a second interrupt would cut its clean-up short."""
         self._signal_group(number)
-        for pid in _marked(self.mark, self.pid) if self.mark else []:
+        if not self.mark:
+            return
+        for pid in _marked(self.mark, self.pid):
             with suppress(OSError):
                 if os.getpgid(pid) != self.pid:
                     os.kill(pid, number)
@@ -222,10 +229,16 @@ def _marked(mark: str, ancestor: int) -> Iterator[int]:
         return
     for name in os.listdir("/proc"):
         is_later = name.isdigit() and int(name) > ancestor  # Only these can be descendants.
-        if is_later:
-            with suppress(OSError), open(f"/proc/{name}/environ", "rb") as stream:
-                if variable in stream.read():
-                    yield int(name)
+        if is_later and variable in _environment_of(name):
+            yield int(name)
+
+
+def _environment_of(pid: str) -> bytes:
+    try:
+        with open(f"/proc/{pid}/environ", "rb") as stream:
+            return stream.read()
+    except OSError:
+        return b""
 
 
 def _marked_by_ps(variable: bytes) -> Iterator[int]:
