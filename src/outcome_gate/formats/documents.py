@@ -1,23 +1,41 @@
-"""Parses an artifact by its format. What JSON forbids, such as NaN or a repeated key, does not parse."""
+"""Parses an artifact by its format.
+
+What JSON forbids, such as NaN or a repeated key, does not parse. Each format's library is imported
+only when a document needs it, since a file check runs in the hook.
+"""
 
 from __future__ import annotations
 
 import json
+from enum import StrEnum
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from datetime import date, time
     from typing import Any, NoReturn
 
+
+class Format(StrEnum):
+    JSON = "JSON"
+    JSON_LINES = "JSON Lines"
+    YAML = "YAML"
+    TOML = "TOML"
+
+
+# A file with any other ending is read as JSON.
 FORMATS = {
-    ".jsonl": "JSON Lines",
-    ".ndjson": "JSON Lines",
-    ".yaml": "YAML",
-    ".yml": "YAML",
-    ".toml": "TOML",
+    ".jsonl": Format.JSON_LINES,
+    ".ndjson": Format.JSON_LINES,
+    ".yaml": Format.YAML,
+    ".yml": Format.YAML,
+    ".toml": Format.TOML,
 }
+_SLOW_FORMATS = (Format.YAML, Format.TOML)
+_SHOWN_AROUND_ERROR = 20  # Characters on each side.
 
 
 def text(data: bytes, errors: str = "strict") -> str:
@@ -26,63 +44,96 @@ def text(data: bytes, errors: str = "strict") -> str:
 
 def parse(data: bytes, ending: str) -> tuple[Any, bool]:
     """The document, and whether it is a list of records: JSON lines, or several YAML documents."""
-    name = FORMATS.get(ending.lower(), "JSON")
-    if name in ("YAML", "TOML") and len(data) > limits.SLOW_FORMAT_BYTES:
-        raise Unmet(
-            "over_limit",
-            f"{name} is parsed only up to {limits.SLOW_FORMAT_BYTES // limits.MIB} MiB",
-        )
+    form = FORMATS.get(ending.lower(), Format.JSON)
+    if form in _SLOW_FORMATS and len(data) > limits.SLOW_FORMAT_BYTES:
+        most = limits.SLOW_FORMAT_BYTES // limits.MIB
+        raise Unmet("over_limit", f"{form} is parsed only up to {most} MiB")
     try:
-        if name == "YAML":
-            from outcome_gate.formats import yamltext
-
-            found = yamltext.documents(data) or [None]
-            return (found, True) if len(found) > 1 else (found[0], False)
-        if name == "TOML":
-            import tomllib
-
-            return json.loads(
-                json.dumps(tomllib.loads(text(data)), default=iso, allow_nan=False)
-            ), False
-        decoder = json.JSONDecoder(object_pairs_hook=unique, parse_constant=refuse)
-        return (
-            (lines(text(data), decoder), True)
-            if name == "JSON Lines"
-            else (decoder.decode(text(data)), False)
-        )
-    except RecursionError:
-        raise Unmet("unparsable", "its values are nested too deeply", f"valid {name}") from None
-    except json.JSONDecodeError as error:
-        near = error.doc[max(0, error.pos - 20) : error.pos + 20]
-        raise Unmet("unparsable", f"{error}, near {near!r}", f"valid {name}") from None
-    except ValueError as error:
-        raise Unmet("unparsable", str(error), f"valid {name}") from None
+        return _parse_as(form, data)
+    except (RecursionError, ValueError) as error:
+        raise Unmet("unparsable", _describe(error), f"valid {form}") from None
 
 
-def lines(content: str, decoder: json.JSONDecoder) -> list[Any]:
-    records = []
-    for number, line in enumerate(content.split("\n"), 1):
-        if line.strip():
-            try:
-                records.append(decoder.decode(line))
-            except ValueError as error:
-                raise ValueError(f"line {number}: {getattr(error, 'msg', error)}") from None
+def _parse_as(form: Format, data: bytes) -> tuple[Any, bool]:
+    match form:
+        case Format.JSON:
+            return _strict_decoder().decode(text(data)), False
+        case Format.JSON_LINES:
+            return _json_lines(data), True
+        case Format.YAML:
+            return _yaml(data)
+        case Format.TOML:
+            return _toml(data), False
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "its values are nested too deeply"
+    if isinstance(error, json.JSONDecodeError):
+        start = max(0, error.pos - _SHOWN_AROUND_ERROR)
+        near = error.doc[start : error.pos + _SHOWN_AROUND_ERROR]
+        return f"{error}, near {near!r}"
+    return str(error)
+
+
+def _json_lines(data: bytes) -> list[Any]:
+    import jsonlines
+
+    # `splitlines` would also split at a U+2028 inside a string. The leading space stops the
+    # library from skipping a BOM or a record separator there, which most readers would refuse.
+    lines = (" " + line for line in text(data).split("\n"))
+    decode: Callable[[Any], Any] = _strict_decoder().decode  # The library passes on our `str`.
+    reader = jsonlines.Reader(lines, loads=decode)
+    try:
+        records = list(reader.iter(allow_none=True, skip_empty=True))
+    except jsonlines.InvalidLineError as error:
+        cause = error.__cause__
+        # The decoder saw one line, so its own position would mislead.
+        problem = cause.msg if isinstance(cause, json.JSONDecodeError) else cause
+        raise ValueError(f"line {error.lineno}: {problem}") from None
     if not records:
         raise ValueError("it has no record")
     return records
 
 
-def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        repeated = next(key for key, _ in pairs if found.pop(key, found) is found)
-        raise ValueError(f"the key {repeated!r} is repeated")
-    return found
+def _yaml(data: bytes) -> tuple[Any, bool]:
+    from outcome_gate.formats import yamltext
+
+    match yamltext.documents(data):
+        case []:
+            return None, False
+        case [only]:
+            return only, False
+        case several:
+            return several, True
 
 
-def refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is no JSON value")
+def _toml(data: bytes) -> Any:
+    import tomllib
+
+    table = tomllib.loads(text(data))
+    # The way through JSON turns dates into text, and refuses NaN.
+    return json.loads(json.dumps(table, default=_iso_text, allow_nan=False))
 
 
-def iso(moment: Any) -> Any:
+def _iso_text(moment: date | time) -> str:
     return moment.isoformat()
+
+
+def _strict_decoder() -> json.JSONDecoder:
+    return json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key {key!r} is repeated")
+            seen.add(key)
+    return members
+
+
+def _refuse_constant(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is no JSON value")

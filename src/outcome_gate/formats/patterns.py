@@ -9,18 +9,25 @@ from outcome_gate.formats.yamltext import listed
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.model import Patterns
 
+_BACKSLASH_AS_SEPARATOR = re.compile(r"\\[\w*]*$|\\\w")
+_LEADING_DOT_SLASH = re.compile(r"^(?P<negation>!?)\./")
+
 
 def patterns(value: Any) -> Patterns:
-    # People write `./src` for what gitignore calls `/src`, and it would match nothing.
-    lines = [re.sub(r"^(!?)\./", r"\1/", line.strip()) for line in listed(value)]
-    if any(re.search(r"\\[\w*]*$|\\\w", line) for line in lines):
+    lines = [_as_gitignore(line) for line in listed(value)]
+    if any(_BACKSLASH_AS_SEPARATOR.search(line) for line in lines):
         raise BadInput("a backslash escapes the next character here. Separate folders with `/`")
     try:
-        compiled = pathspec.GitIgnoreSpec.from_lines(lines).patterns
+        rules = pathspec.GitIgnoreSpec.from_lines(lines).patterns
     except (ValueError, re.error) as error:
         raise BadInput(f"{error}. Write it as in a .gitignore file") from None
-    return [
-        (rule.regex.pattern, rule.include)
-        for rule in compiled
-        if rule.regex and rule.include is not None
-    ]
+    compiled = []
+    for rule in rules:
+        if rule.regex and rule.include is not None:  # A comment or a blank line has neither.
+            compiled.append((rule.regex.pattern, rule.include))
+    return compiled
+
+
+def _as_gitignore(line: str) -> str:
+    """People write `./src` for what gitignore calls `/src`, and it would match nothing."""
+    return _LEADING_DOT_SLASH.sub(r"\g<negation>/", line.strip())

@@ -5,18 +5,22 @@ from __future__ import annotations
 import os
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 import jsonschema_rs
 
-from outcome_gate.formats import documents
-from outcome_gate.formats import schema_formats as formats
+from outcome_gate.formats import documents, schema_formats
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system import digests
 
-SHOWN_ERRORS = 5
+_SHOWN_ERRORS = 5
+
+
+class Compiled(NamedTuple):
+    validator: jsonschema_rs.Validator
+    describes_array: bool
 
 
 def address(path: str) -> str:
@@ -25,59 +29,70 @@ def address(path: str) -> str:
 
 def load(path: str) -> Any:
     with digests.open_regular(path) as stream:
-        document, _ = documents.parse(
-            stream.read(limits.SLOW_FORMAT_BYTES + 1), os.path.splitext(path)[1]
-        )
+        data = stream.read(limits.SLOW_FORMAT_BYTES + 1)
+    _, ending = os.path.splitext(path)
+    document, _ = documents.parse(data, ending)
     if not isinstance(document, dict | bool):
         raise ValueError("a schema is an object")
     return document
 
 
 @cache
-def compiled(files: tuple[tuple[str, str], ...]) -> tuple[jsonschema_rs.Validator, bool]:
-    """The validator for the first (address, path), and whether it describes an array."""
-    base = files[0][0]
-    known = {uri: load(path) for uri, path in files}
-    by_name = {unquote(uri): document for uri, document in known.items()}
+def compiled(files: tuple[tuple[str, str], ...]) -> Compiled:
+    """Each file is an (address, path). The first is the schema, and it may refer to the others."""
+    schemas = {uri: load(path) for uri, path in files}
+    by_plain_address = {unquote(uri): schema for uri, schema in schemas.items()}
+    root_address, root = next(iter(schemas.items()))
     validator = jsonschema_rs.validator_for(
-        known[base],
-        base_uri=base,
+        root,
+        base_uri=root_address,
         validate_formats=True,
-        formats=formats.missing_checks(known),
-        retriever=lambda uri: by_name[unquote(uri)],
+        formats=schema_formats.missing_checks(schemas),
+        retriever=lambda uri: by_plain_address[unquote(uri)],
     )
-    return validator, isinstance(known[base], dict) and known[base].get("type") == "array"
+    describes_array = isinstance(root, dict) and root.get("type") == "array"
+    return Compiled(validator, describes_array)
 
 
 def violations(files: dict[str, str], document: Any, records: bool, few: bool) -> list[str]:
     """Each record is checked alone, unless the schema describes the array of them all."""
-    validator, wants_array = compiled(tuple(files.items()))
-    parts = enumerate(document, 1) if records and not wants_array else [(0, document)]
-    found: list[str] = []
-    for number, part in parts:
-        try:
-            if not validator.is_valid(part):
-                where = f"record {number}, " if number else ""
-                found += (f"{where}at {describe(error)}" for error in errors(validator, part, few))
-        except ValueError as error:
-            raise Unmet("unparsable", str(error), "values that JSON can hold") from None
-        if len(found) >= SHOWN_ERRORS:
-            break
-    return found[:SHOWN_ERRORS]
-
-
-def errors(
-    validator: jsonschema_rs.Validator, part: Any, few: bool
-) -> list[jsonschema_rs.ValidationError]:
-    """Listing them all costs memory for each, so a large document gets only its first."""
-    if few:
-        return list(islice(validator.iter_errors(part), SHOWN_ERRORS))
+    schema = compiled(tuple(files.items()))
     try:
-        validator.validate(part)
+        if records and not schema.describes_array:
+            return _record_violations(schema.validator, document, is_small=few)
+        if schema.validator.is_valid(document):
+            return []
+        return _violations(schema.validator, document, is_small=few)
+    except ValueError as error:
+        raise Unmet("unparsable", str(error), "values that JSON can hold") from None
+
+
+def _record_violations(
+    validator: jsonschema_rs.Validator, records: list[Any], is_small: bool
+) -> list[str]:
+    found = []
+    for number, record in enumerate(records, 1):
+        if validator.is_valid(record):
+            continue
+        for violation in _violations(validator, record, is_small):
+            found.append(f"record {number}, {violation}")
+        if len(found) >= _SHOWN_ERRORS:
+            break
+    return found[:_SHOWN_ERRORS]
+
+
+def _violations(validator: jsonschema_rs.Validator, invalid: Any, is_small: bool) -> list[str]:
+    """Listing them all costs memory for each, so a large document gets only its first."""
+    if is_small:
+        errors = islice(validator.iter_errors(invalid), _SHOWN_ERRORS)
+        return [_describe(error) for error in errors]
+    try:
+        validator.validate(invalid)
     except jsonschema_rs.ValidationError as error:
-        return [error]
+        return [_describe(error)]
     raise Unmet("gate_fault", "the schema library gave two answers")
 
 
-def describe(error: jsonschema_rs.ValidationError) -> str:
-    return f"/{'/'.join(map(str, error.instance_path))}: {error.message}"
+def _describe(error: jsonschema_rs.ValidationError) -> str:
+    pointer = "/".join(map(str, error.instance_path))
+    return f"at /{pointer}: {error.message}"
