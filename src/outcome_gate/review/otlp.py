@@ -10,7 +10,6 @@ from contextlib import suppress
 from datetime import datetime
 from importlib.metadata import entry_points
 from itertools import islice
-from typing import Any
 
 from outcome_gate import __version__
 from outcome_gate.receipts.logs import Receipt
@@ -38,6 +37,7 @@ except ImportError:
 
 _BATCH = 1000
 _NO_VERDICT = ("unverified", "uncertain", "waiting")
+_NO_ERROR = ("no_contract", "waived")  # Reasons for `unverified` where nothing went wrong.
 
 
 def send(receipts: Iterable[Receipt], endpoint: str) -> int:
@@ -55,9 +55,15 @@ def send(receipts: Iterable[Receipt], endpoint: str) -> int:
     sent = 0
     while batch := list(islice(outcomes, _BATCH)):
         for receipt in batch:
-            logger.emit(event_name="gen_ai.evaluation.result", **_event(receipt))
+            logger.emit(
+                event_name="gen_ai.evaluation.result",
+                timestamp=_nanoseconds(receipt.observed_at),
+                context=_trace_context(receipt),
+                attributes=_attributes(receipt),
+            )
         records = made.get_finished_logs()
-        if len(records) != len(batch) or not collector.export(records):
+        is_complete = len(records) == len(batch)
+        if not is_complete or not collector.export(records):
             taken = sent - collector.rejected
             advice = "Check its address and OTEL_* settings"
             raise GateError(f"the collector took {taken:,} events and no more. {advice}")
@@ -114,17 +120,15 @@ def _session() -> requests.Session:
     raise BadInput(f"the OTLP credential provider {name} is not installed")
 
 
-def _event(receipt: Receipt) -> dict[str, Any]:
-    score = None if receipt.state in _NO_VERDICT else float(receipt.state == "verified")
-    attributes = {
+def _attributes(receipt: Receipt) -> dict[str, str | float]:
+    is_error = receipt.state == "unverified" and receipt.reason not in _NO_ERROR
+    attributes: dict[str, str | float | None] = {
         "gen_ai.evaluation.name": receipt.contract or receipt.reason or "outcome",
         "gen_ai.evaluation.score.label": receipt.state,
-        "gen_ai.evaluation.score.value": score,
+        "gen_ai.evaluation.score.value": _score(receipt),
         "gen_ai.evaluation.explanation": receipt.reason,
         "gen_ai.conversation.id": receipt.session_id,
-        "error.type": receipt.reason
-        if receipt.state == "unverified" and receipt.reason not in ("no_contract", "waived")
-        else None,
+        "error.type": receipt.reason if is_error else None,
         "log.record.uid": receipt.mac,
         "outcome_gate.run_id": receipt.run_id,
         "outcome_gate.trigger": receipt.trigger,
@@ -132,12 +136,29 @@ def _event(receipt: Receipt) -> dict[str, Any]:
         "outcome_gate.attempt": receipt.attempt,
         "outcome_gate.provisional": receipt.provisional or None,
     }
-    known = {name: value for name, value in attributes.items() if value is not None}
-    found: dict[str, Any] = {"context": Context(), "attributes": known}
-    with suppress(ValueError):
-        seconds = int(datetime.fromisoformat(receipt.observed_at).timestamp())
-        found["timestamp"] = max(0, seconds) * 10**9
-    if re.fullmatch("[0-9a-f]{32} [0-9a-f]{16}", ids := f"{receipt.trace_id} {receipt.span_id}"):
-        parent = trace.SpanContext(int(ids[:32], 16), int(ids[33:], 16), is_remote=True)
-        found["context"] = trace.set_span_in_context(trace.NonRecordingSpan(parent))
-    return found
+    return {name: value for name, value in attributes.items() if value is not None}
+
+
+def _score(receipt: Receipt) -> float | None:
+    if receipt.state in _NO_VERDICT:
+        return None
+    return 1.0 if receipt.state == "verified" else 0.0
+
+
+def _nanoseconds(time: str) -> int | None:
+    try:
+        seconds = int(datetime.fromisoformat(time).timestamp())
+    except ValueError:
+        return None
+    return max(0, seconds) * 10**9
+
+
+def _trace_context(receipt: Receipt) -> Context:
+    """Puts the event in the agent's trace, if the receipt names one."""
+    trace_id = receipt.trace_id or ""
+    span_id = receipt.span_id or ""
+    has_ids = re.fullmatch("[0-9a-f]{32}", trace_id) and re.fullmatch("[0-9a-f]{16}", span_id)
+    if not has_ids:
+        return Context()
+    parent = trace.SpanContext(int(trace_id, 16), int(span_id, 16), is_remote=True)
+    return trace.set_span_in_context(trace.NonRecordingSpan(parent))

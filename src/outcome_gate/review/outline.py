@@ -8,7 +8,20 @@ from typing import NamedTuple
 from outcome_gate.rules.model import Json
 from outcome_gate.rules.text import plural, printable
 
-FIRST_READ = "Before you decide, outcome-gate receipts --run RUN shows why. outcome-gate waive RUN drops a run."
+_READ_FIRST = (
+    "Before you decide, outcome-gate receipts --run RUN shows why. "
+    "outcome-gate waive RUN drops a run."
+)
+_CAUTIONS = {
+    "verified_by_existence_only": "Verified by a contract that checks only that a file exists",
+    "tasks_without_contract": "Tasks completed with no contract, and so never checked",
+    "gate_faults": "Times the gate failed, or its hooks were removed",
+}
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|&~$@#!]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is harmless, and stays legible.
+    r"|:(?=\S)|(?<=www)\."  # These would make a link or an emoji.
+)
 
 
 class Table(NamedTuple):
@@ -18,104 +31,96 @@ class Table(NamedTuple):
     note: str = ""
 
 
-def share(part: int, whole: int) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{part}/{whole} ({100 * part // whole}%)" if whole else "0/0"
-
-
 def headline(figures: Json) -> dict[str, str]:
+    coverage = figures["coverage"]
     return {
-        "Verified": share(figures["verified"], figures["expected"]),
-        "Coverage": share(figures["coverage"]["runs"], figures["coverage"]["total"]),
+        "Verified": _share(figures["verified"], figures["expected"]),
+        "Coverage": _share(coverage["runs"], coverage["total"]),
     }
 
 
 def remarks(figures: Json) -> list[str]:
-    caught, runs = (
-        figures["false_completions"],
-        plural(figures["runs_with_false_completions"], "run"),
-    )
-    lines = [
-        f"False completions caught: {caught:,}" + (f", in {runs}." if caught else "."),
-        f"Verified first time: {figures['verified_first_time']:,}. After repair: {figures['verified_after_repair']:,}.",
-    ]
-    lines = (
-        lines
-        if figures["expected"]
-        else ["No run is recorded, so nothing is known to have been delivered."]
-    )
-    cautions = {
-        "verified_by_existence_only": "Verified by a contract that checks only that a file exists",
-        "tasks_without_contract": "Tasks completed with no contract, and so never checked",
-        "gate_faults": "Times the gate failed, or its hooks were removed",
-    }
-    lines += [f"{text}: {figures[key]:,}." for key, text in cautions.items() if figures[key]]
-    return [*lines, "Turns with no task and no contract are not observed.", *figures["warnings"]]
+    if figures["expected"]:
+        lines = [_false_completions(figures), _repairs(figures)]
+    else:
+        lines = ["No run is recorded, so nothing is known to have been delivered."]
+    for key, caution in _CAUTIONS.items():
+        if figures[key]:
+            lines.append(f"{caution}: {figures[key]:,}.")
+    lines.append("Turns with no task and no contract are not observed.")
+    return [*lines, *figures["warnings"]]
 
 
 def tables(figures: Json) -> list[Table]:
-    listed, people = figures["for_a_person"], figures["needs_person"]
-    keys = ("contract", "state", "reason", "command")
-    title = f"Needs a person: {people:,}" + (
-        f" (the latest {len(listed)})" if people > len(listed) else ""
-    )
-    found = [
-        Table(
-            title,
-            ["Contract", "State", "Reason", "Run this"],
-            [[run[key] or "" for key in keys] for run in listed],
-            FIRST_READ,
-        ),
-        Table(
-            "By contract",
-            ["Contract", "Verified", "The other runs"],
-            by_state(figures["contracts"]),
-        ),
-        Table(
-            "By validator version",
-            ["Validator", "Verified", "The other runs"],
-            by_state(figures["validators"]),
-        ),
+    every_table = [
+        _for_a_person(figures),
+        _by_state("By contract", "Contract", figures["contracts"]),
+        _by_state("By validator version", "Validator", figures["validators"]),
     ]
-    return [table for table in found if table.rows]
-
-
-def by_state(groups: dict[str, dict[str, int]]) -> list[list[str]]:
-    return [
-        [name, share(states.get("verified", 0), sum(states.values())), ", ".join(others(states))]
-        for name, states in groups.items()
-    ]
-
-
-def others(states: dict[str, int]) -> list[str]:
-    return [f"{count:,} {state}" for state, count in states.items() if state != "verified"]
+    return [table for table in every_table if table.rows]
 
 
 def markdown(figures: Json) -> str:
-    lines = [
-        "## outcome-gate",
-        "",
-        " · ".join(f"**{name} {value}**" for name, value in headline(figures).items()),
-        "",
-    ]
-    lines += [f"- {literal(line)}" for line in remarks(figures)]
+    shares = [f"**{name} {value}**" for name, value in headline(figures).items()]
+    lines = ["## outcome-gate", "", " · ".join(shares), ""]
+    lines += [f"- {_literal(remark)}" for remark in remarks(figures)]
     for table in tables(figures):
-        rows = [
-            table.header,
-            ["---"] * len(table.header),
-            *([literal(cell) for cell in row] for row in table.rows),
-        ]
-        lines += [
-            "",
-            f"### {table.title}",
-            literal(table.note),
-            "",
-            *(f"| {' | '.join(row)} |" for row in rows),
-        ]
+        lines += ["", f"### {table.title}", _literal(table.note), ""]
+        lines.append(_markdown_row(table.header))
+        lines.append(_markdown_row(["---"] * len(table.header)))
+        for row in table.rows:
+            lines.append(_markdown_row([_literal(cell) for cell in row]))
     return "\n".join(lines) + "\n"
 
 
-def literal(text: str) -> str:
-    """A character reference is never markup. An underscore inside a word is harmless, and stays legible."""
-    marks = r"[\\`*\[\]<>|&~$@#!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\."
-    return re.sub(marks, lambda found: f"&#{ord(found[0])};", " ".join(printable(text).split()))
+def _share(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all."""
+    if not whole:
+        return "0/0"
+    return f"{part}/{whole} ({100 * part // whole}%)"
+
+
+def _false_completions(figures: Json) -> str:
+    caught = figures["false_completions"]
+    if not caught:
+        return "False completions caught: 0."
+    runs = plural(figures["runs_with_false_completions"], "run")
+    return f"False completions caught: {caught:,}, in {runs}."
+
+
+def _repairs(figures: Json) -> str:
+    first_time = figures["verified_first_time"]
+    after_repair = figures["verified_after_repair"]
+    return f"Verified first time: {first_time:,}. After repair: {after_repair:,}."
+
+
+def _for_a_person(figures: Json) -> Table:
+    listed = figures["for_a_person"]
+    total = figures["needs_person"]
+    title = f"Needs a person: {total:,}"
+    if total > len(listed):
+        title += f" (the latest {len(listed)})"
+    rows = []
+    for run in listed:
+        cells = (run["contract"], run["state"], run["reason"], run["command"])
+        rows.append([cell or "" for cell in cells])
+    return Table(title, ["Contract", "State", "Reason", "Run this"], rows, _READ_FIRST)
+
+
+def _by_state(title: str, subject: str, groups: dict[str, dict[str, int]]) -> Table:
+    rows = []
+    for name, counts in groups.items():
+        verified = _share(counts.get("verified", 0), sum(counts.values()))
+        others = [f"{count:,} {state}" for state, count in counts.items() if state != "verified"]
+        rows.append([name, verified, ", ".join(others)])
+    return Table(title, [subject, "Verified", "The other runs"], rows)
+
+
+def _markdown_row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _literal(text: str) -> str:
+    """A character reference is never markup."""
+    one_line = " ".join(printable(text).split())
+    return _MARKUP.sub(lambda mark: f"&#{ord(mark.group())};", one_line)

@@ -1,153 +1,124 @@
-"""The report as one page that needs nothing else. Text from receipts is escaped, or set as text by the script."""
+"""The report as one page that needs nothing else.
+
+Text from receipts is escaped, or set as text by the script.
+"""
 
 from __future__ import annotations
 
 import base64
 import hashlib
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from html import escape
 from importlib.resources import files
 from itertools import islice
 from string import Template
 from typing import TextIO
 
-from outcome_gate.review import outline
+from outcome_gate.receipts.logs import Receipt
+from outcome_gate.review import chart, outline
 from outcome_gate.review.summary import Summary
+from outcome_gate.review.table import artifact_states
 from outcome_gate.rules import limits
-from outcome_gate.rules.states import REPAIRABLE
-from outcome_gate.rules.text import plural, printable
+from outcome_gate.rules.model import Json
+from outcome_gate.rules.text import printable
 
-GROUPS = {
-    "verified": "Verified",
-    "failed": "Failed",
-    "unknown": "Unknown",
-    "open": "Waiting, unfinished or waived",
-}
-GROUP_OF = {
-    "verified": "verified",
-    "needs_human": "failed",
-    "waiting": "open",
-    "unfinished": "open",
-    "waived": "open",
-}
-GROUP_OF |= dict.fromkeys(REPAIRABLE, "failed")
-MOST_BARS = 48
-STEP_HOURS = (1, 3, 6, 24, 7 * 24, 30 * 24, 365 * 24, 36500 * 24)
-
-
-def asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
-
-
-def text(value: str) -> str:
-    return escape(printable(value))
+_Step = tuple[str | None, ...]
+_TO_THE_SECOND = len("2000-01-01T00:00:00")
 
 
 def write(summary: Summary, out: TextIO) -> None:
-    figures, script = summary.figures(), asset("page.js")
-    before, after = (
-        Template(part).substitute(
-            style=asset("page.css"),
-            script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            headline="".join(
-                f"<p>{name}<b>{value}</b></p>" for name, value in outline.headline(figures).items()
-            ),
-            remarks="".join(f"<li>{text(line)}</li>" for line in outline.remarks(figures)),
-            chart=chart(summary),
-            tables="".join(map(table, outline.tables(figures))),
-        )
-        for part in asset("page.html").split("$data")
-    )
-    out.write(before)
-    out.writelines(piece.replace("<", "\\u003c") for piece in data(summary, figures["expected"]))
-    out.write(after)
+    figures = summary.figures()
+    parts = _template_parts(summary, figures)
+    before_data, after_data = _asset("page.html").split("$data")
+    out.write(Template(before_data).substitute(parts))
+    for piece in _script_data(summary, figures["expected"]):
+        out.write(piece.replace("<", "\\u003c"))  # No text may close the script element.
+    out.write(Template(after_data).substitute(parts))
 
 
-def table(found: outline.Table) -> str:
-    note = f"<p>{text(found.note)}</p>" if found.note else ""
-    head = "".join(f"<th>{title}</th>" for title in found.header)
-    cells = (zip(found.header, row, strict=True) for row in found.rows)
-    body = "".join(
-        "<tr>" + "".join(f'<td data-title="{t}">{text(cell)}</td>' for t, cell in row) + "</tr>"
-        for row in cells
-    )
-    return f"<h2>{found.title}</h2>{note}<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+def _template_parts(summary: Summary, figures: Json) -> dict[str, str]:
+    script = _asset("page.js")
+    script_digest = hashlib.sha256(script.encode()).digest()
+    headline = outline.headline(figures)
+    return {
+        "style": _asset("page.css"),
+        "script": script,
+        "script_hash": base64.b64encode(script_digest).decode(),
+        "headline": "".join(f"<p>{name}<b>{value}</b></p>" for name, value in headline.items()),
+        "remarks": "".join(f"<li>{_escaped(line)}</li>" for line in outline.remarks(figures)),
+        "chart": chart.html(summary),
+        "tables": "".join(_table(table) for table in outline.tables(figures)),
+    }
 
 
-def chart(summary: Summary) -> str:
-    hours: defaultdict[datetime, Counter[str]] = defaultdict(Counter)
-    for run, count in summary.counts.items():
-        try:
-            hours[datetime.fromisoformat(run.hour).replace(tzinfo=None)][
-                GROUP_OF.get(run.state, "unknown")
-            ] += count
-        except ValueError:
-            continue  # The tables still count a run whose time cannot be read.
-    if not hours:
-        return ""
-    span = next(
-        timedelta(hours=step)
-        for step in (*STEP_HOURS, 10**7)
-        if (max(hours) - min(hours)) / MOST_BARS < timedelta(hours=step)
-    )
-    first = min(hours) if span.days == 0 else min(hours).replace(hour=0)
-    bars = [Counter[str]() for _ in range((max(hours) - first) // span + 1)]
-    for hour, groups in hours.items():
-        bars[(hour - first) // span] += groups
-    labels = [
-        (first + span * at).isoformat(" ")[: 10 if span.days else 16] for at in range(len(bars))
-    ]
-    tallest = max(bar.total() for bar in bars)
-    columns = "".join(column(label, bar, tallest) for label, bar in zip(labels, bars, strict=True))
-    legend = "".join(
-        f'<span><i class="{group}"></i>{name}</span>' for group, name in GROUPS.items()
-    )
-    unit = plural(span.days, "day") if span.days else plural(span.seconds // 3600, "hour")
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _escaped(text: str) -> str:
+    return escape(printable(text))
+
+
+def _table(table: outline.Table) -> str:
+    note = f"<p>{_escaped(table.note)}</p>" if table.note else ""
+    head = "".join(f"<th>{title}</th>" for title in table.header)
+    body = "".join(_row(table.header, row) for row in table.rows)
     return (
-        f'<h2>Outcomes over time</h2><p class="legend">{legend}</p><p class="axis">{tallest:,} runs</p>'
-        f'<div class="chart">{columns}</div>'
-        f'<p class="axis"><span>{labels[0]}</span><span>Each bar is {unit} (UTC)</span><span>{labels[-1]}</span></p>'
+        f"<h2>{table.title}</h2>{note}"
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     )
 
 
-def column(label: str, bar: Counter[str], tallest: int) -> str:
-    said = f"{label}: " + (
-        ", ".join(f"{bar[group]} {group}" for group in GROUPS if bar[group]) or "no runs"
-    )
-    parts = "".join(
-        f'<i class="{g}" style="height:{100 * bar[g] / tallest:.2f}%"></i>'
-        for g in GROUPS
-        if bar[g]
-    )
-    return f'<div role="img" aria-label="{said}" title="{said}">{parts}</div>'
+def _row(header: list[str], row: list[str]) -> str:
+    cells = [
+        f'<td data-title="{title}">{_escaped(cell)}</td>'
+        for title, cell in zip(header, row, strict=True)
+    ]
+    return f"<tr>{''.join(cells)}</tr>"
 
 
-def data(summary: Summary, total: int) -> Iterator[str]:
-    """The latest runs with their timelines, from a second pass. Steps that read alike are stored once."""
-    chosen = (run_id for run_id, run in reversed(summary.runs.items()) if summary.selects(run))
-    timelines = {run_id: bytearray() for run_id in islice(chosen, limits.PAGE_RUNS)}
-    steps: dict[tuple[str | None, ...], int] = {}
-    for receipt, _ in summary.logs:
-        if (timeline := timelines.get(receipt.run_id or "")) is not None:
-            artifacts = "; ".join(
-                f"{artifact.artifact_id}: {artifact.state}" for artifact in receipt.artifacts
-            )
-            step = (
-                receipt.kind,
-                receipt.trigger,
-                receipt.state,
-                receipt.reason,
-                receipt.decision,
-                artifacts,
-            )
-            timeline += f",{json.dumps(receipt.observed_at[:19])},{steps.setdefault(step, len(steps))}".encode()
-    yield json.dumps({"total": total, "groups": GROUP_OF, "steps": list(steps)})[:-1] + ',"runs":['
-    for number, (run_id, timeline) in enumerate(timelines.items()):
+def _script_data(summary: Summary, total: int) -> Iterator[str]:
+    """One JSON object, in pieces. Each run is [id, contract, state, time, step, time, step...]."""
+    timelines = _Timelines(summary)
+    shared = {"total": total, "groups": chart.GROUP_OF, "steps": list(timelines.step_numbers)}
+    yield json.dumps(shared).removesuffix("}") + ',"runs":['
+    separator = ""
+    for run_id, timeline in timelines.by_run.items():
         run = summary.runs[run_id]
-        start = json.dumps([run_id, run.contract or "(unknown tag)", run.state])[:-1]
-        yield f"{',' if number else ''}{start}{timeline.decode()}]"
+        contract = run.contract or "(unknown tag)"
+        opening = json.dumps([run_id, contract, run.state]).removesuffix("]")
+        yield f"{separator}{opening}{timeline.decode()}]"
+        separator = ","
     yield "]}"
+
+
+class _Timelines:
+    """What happened in the latest runs, from a second pass over the logs.
+
+    To save memory, a timeline is kept as JSON text, and steps that read alike are stored once.
+    """
+
+    def __init__(self, summary: Summary) -> None:
+        newest_first = reversed(summary.runs.items())
+        selected = (run_id for run_id, run in newest_first if summary.selects(run))
+        self.by_run = {run_id: bytearray() for run_id in islice(selected, limits.PAGE_RUNS)}
+        self.step_numbers: dict[_Step, int] = {}
+        for receipt, _ in summary.logs:
+            timeline = self.by_run.get(receipt.run_id or "")
+            if timeline is not None:
+                timeline += self._entry(receipt)
+
+    def _entry(self, receipt: Receipt) -> bytes:
+        # page.js reads the fields in this order.
+        step = (
+            receipt.kind,
+            receipt.trigger,
+            receipt.state,
+            receipt.reason,
+            receipt.decision,
+            "; ".join(artifact_states(receipt)),
+        )
+        number = self.step_numbers.setdefault(step, len(self.step_numbers))
+        time = json.dumps(receipt.observed_at[:_TO_THE_SECOND])
+        return f",{time},{number}".encode()
