@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from outcome_gate.hook.serve import fault_reply
+from outcome_gate.hook import faults
 from outcome_gate.hosts import claude, switches
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import explain
@@ -53,7 +53,7 @@ class Callback:
         except Exception as error:
             again = isinstance(payload, dict) and payload.get("stop_hook_active") is True
             return claude.render(
-                fault_reply(claude.EVENTS[self.name], explain(error), again), self.name
+                faults.reply_for(claude.EVENTS[self.name], explain(error), again), self.name
             )
 
     async def ask(self, payload: bytes) -> Any:

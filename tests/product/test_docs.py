@@ -8,7 +8,7 @@ from support.harness import REPOSITORY, SCHEMAS
 
 from outcome_gate import kinds
 from outcome_gate.evidence.context import CREDENTIALS
-from outcome_gate.rules.states import REASONS
+from outcome_gate.rules.states import Reason
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -75,4 +75,4 @@ def test_the_published_lists_are_the_codes():
         for name in (*CREDENTIALS, *kinds.NAMES)
     )
     schema = json.loads((SCHEMAS / "receipt.schema.json").read_text())
-    assert set(schema["$defs"]["reason"]["enum"]) == {*REASONS, "waived", None}
+    assert set(schema["$defs"]["reason"]["enum"]) == {*Reason, None}

@@ -13,11 +13,14 @@ from support.harness import GOOD, NO_ROWS, REPORT, SCHEMA, TAG, Project, killed_
 from outcome_gate import hosts, kinds
 from outcome_gate.contracts import reader
 from outcome_gate.formats import documents
+from outcome_gate.hosts import payloads
 from outcome_gate.kinds.tests import junit
 from outcome_gate.receipts import audit, logs
 from outcome_gate.review import outline, summary
-from outcome_gate.rules import binding
+from outcome_gate.rules import binding, waits
+from outcome_gate.rules.contract import Config
 from outcome_gate.rules.errors import GateError
+from outcome_gate.rules.events import Event
 from outcome_gate.setup import templates
 
 seeded = settings(
@@ -152,10 +155,8 @@ def damaged(draw, *samples):
 )
 def test_a_contract_is_usable_or_has_a_problem_with_a_line(tmp_path, data):
     (path := tmp_path / "a.yaml").write_bytes(data)
-    contract = reader.read_contract(str(path), str(tmp_path), {"validators": "validators"})
-    assert (
-        contract["problem"].startswith("a.yaml:") if contract["problem"] else contract["artifacts"]
-    )
+    contract = reader.read_contract(str(path), str(tmp_path), Config(validators="validators"))
+    assert contract.problem.startswith("a.yaml:") if contract.problem else contract.artifacts
 
 
 @seeded
@@ -169,11 +170,11 @@ def test_a_contract_is_usable_or_has_a_problem_with_a_line(tmp_path, data):
 )
 def test_a_tag_names_a_contract_and_never_spans_brackets(pieces):
     text = "".join(pieces)
-    assert all(name and "[" not in name for name, _ in binding.tagged(text))
+    assert all(tag.name and "[" not in tag.name for tag in binding.tagged(text))
     assert binding.decision(text) is None or text.lstrip().lower().startswith(
         ("[approve", "[waive")
     )
-    assert not binding.declares_wait(text) or "[waiting" in text.lower()
+    assert not waits.is_declared(text) or "[waiting" in text.lower()
 
 
 FIELDS = [
@@ -197,12 +198,14 @@ FIELDS = [
 )
 def test_a_payload_is_read_or_refused(name, fields):
     event, payload = (
-        hosts.blank_event("claude", name, "", 0),
+        Event(host="claude", name=name, origin=""),
         {"session_id": "a", "task_id": "1", "task_subject": "", **fields},
     )
     with suppress(GateError):
-        hosts.read(event, hosts.decode(json.dumps(payload).encode()))
-        assert all(isinstance(event[key], str) for key in ("session", "cwd", "task", "text"))
+        payloads.read(event, payloads.decode(json.dumps(payload).encode()))
+        assert all(
+            isinstance(getattr(event, key), str) for key in ("session", "cwd", "task", "text")
+        )
 
 
 @settings(seeded, max_examples=300)

@@ -1,32 +1,36 @@
-"""The classifier and the policy, case by case. A mutant that turns a block into an allow must fail here."""
+"""The classifier and the policy, case by case."""
 
 import itertools
 
 import pytest
 
-from outcome_gate.rules import classify, policy
-from outcome_gate.rules.states import ORDER, REPAIRABLE
+from outcome_gate.rules import classify, freshness, policy
+from outcome_gate.rules.facts import Evidence, Fact, Finding
+from outcome_gate.rules.policy import Checkpoint, Step, Verdict
+from outcome_gate.rules.run import Status, Tally, next_status
+from outcome_gate.rules.states import ORDER, REPAIRABLE, Reason, State
+from outcome_gate.rules.turn import Stamp
 
 START = 1_000_000
-OPEN = ("unverified", "uncertain", "waiting")
+OPEN = (State.UNVERIFIED, State.UNCERTAIN, State.WAITING)
 
 
 def tally(failures=0, blocks=0):
-    return {"failures": failures, "blocks": blocks}
+    return Tally(failures=failures, blocks=blocks)
 
 
 def stamp(offset, sha256="new", size=1):
-    return {"mtime_ns": round((START + offset) * 10**9), "sha256": sha256, "size": size}
+    return Stamp(mtime_ns=round((START + offset) * 10**9), sha256=sha256, size=size)
 
 
 def stop(state, used=None, attempts=2, **flags):
     found = policy.at_stop(
-        state,
+        State(state),
         used or tally(),
         attempts,
         **{"gave_up": False, "waits": False, "lenient": False, **flags},
     )
-    return found["state"], found["step"], found["block"]
+    return found.state, found.step, found.block
 
 
 @pytest.mark.parametrize("state", ORDER)
@@ -37,15 +41,15 @@ def test_only_verified_completes_a_task_or_ends_a_check(state):
             policy.at_task(state, used, attempts),
             policy.at_end(state, used, attempts),
         ):
-            assert (verdict["state"], verdict["block"]) == (
+            assert (verdict.state, verdict.block) == (
                 "needs_human" if spent else state,
                 state != "verified",
             )
-        assert policy.at_task(state, used, attempts)["halt"] == (
+        assert policy.at_task(state, used, attempts).halt == (
             spent or (state in OPEN and blocks > 0)
         )
         last = policy.at_end(state, used, None)
-        assert (last["state"], last["block"]) == (state, state != "verified")
+        assert (last.state, last.block) == (state, state != "verified")
 
 
 @pytest.mark.parametrize("state", REPAIRABLE)
@@ -70,7 +74,7 @@ def test_stop_blocks_a_doubt_once(state):
 
 def test_each_state_has_its_next_step():
     def steps(decide, attempts):
-        return [decide(state, tally(), attempts)["step"] for state in ORDER[4:]]
+        return [decide(state, tally(), attempts).step for state in ORDER[4:]]
 
     assert steps(policy.at_task, 1) == ["repair_task", *OPEN, "none"]
     assert steps(policy.at_end, 1) == ["repair", *OPEN, "none"]
@@ -83,7 +87,7 @@ def test_each_state_has_its_next_step():
         "give_up",
         "none",
     ]
-    assert classify.state_of(classify.check("", True, "not_found", "", "")) == "verified"
+    assert Fact.of("", True, Reason.NOT_FOUND, "", "").state == "verified"
 
 
 def test_a_wait_ends_the_turn_and_is_never_verified():
@@ -94,7 +98,7 @@ def test_a_wait_ends_the_turn_and_is_never_verified():
 
 
 def test_each_failure_is_counted_once():
-    assert [policy.counted(tally(1, 1), state) for state in ORDER] == [tally(2, 1)] * 5 + [
+    assert [tally(1, 1).after(state) for state in ORDER] == [tally(2, 1)] * 5 + [
         tally(1, 2)
     ] * 3 + [tally(1, 1)]
 
@@ -114,7 +118,10 @@ def test_each_failure_is_counted_once():
     ],
 )
 def test_a_runs_status(before, gate, verdict, after):
-    assert policy.status_after(before, gate, policy.verdict(*verdict)) == after
+    state, step, block = verdict
+    decided = Verdict(state=State(state), step=Step(step), block=block)
+    happened = policy.what_happened(Checkpoint(gate), decided)
+    assert next_status(Status(before), happened) == after
 
 
 @pytest.mark.parametrize(
@@ -138,27 +145,27 @@ def test_a_runs_status(before, gate, verdict, after):
     ],
 )
 def test_freshness(rule, now, before, reason):
-    assert classify.freshness(rule, now, before, START, START + 10, late=False)["reason"] == reason
+    assert freshness.freshness(rule, now, before, START, START + 10, late=False).reason == reason
 
 
 def test_freshness_with_no_start_or_a_clock_that_stepped_back():
     assert (
-        classify.freshness("changed", stamp(-9), stamp(-9), START, START, late=True)["reason"]
+        freshness.freshness("changed", stamp(-9), stamp(-9), START, START, late=True).reason
         == "no_recorded_start"
     )
     assert (
-        classify.freshness("changed", stamp(-9), None, START, START - 1, late=False)["reason"]
+        freshness.freshness("changed", stamp(-9), None, START, START - 1, late=False).reason
         == "clock_stepped_back"
     )
     assert (
-        classify.freshness("changed", stamp(-9), None, START, START, late=False)["reason"]
+        freshness.freshness("changed", stamp(-9), None, START, START, late=False).reason
         == "predates_run"
     )
 
 
 def test_age():
     reasons = [
-        classify.age(START - seconds, 10, START)["reason"] for seconds in (10, 10.5, -60, -60.5)
+        freshness.age(START - seconds, 10, START).reason for seconds in (10, 10.5, -60, -60.5)
     ]
     assert reasons == [None, "too_old", None, "dated_in_future"]
 
@@ -167,32 +174,30 @@ def test_every_exit_status():
     special = {0: None, 75: "check_pending", 126: "cannot_start", 127: "cannot_start"}
     special |= dict.fromkeys([*range(-64, 0), *range(129, 160)], "killed")
     for status in range(-64, 256):
-        assert classify.exit_status("", status, "")["reason"] == special.get(status, "nonzero_exit")
+        assert classify.exit_status("", status, "").reason == special.get(status, "nonzero_exit")
 
 
 def test_an_approval_covers_one_reason_and_one_content():
     def doubts(sha256):
-        yield classify.restored(sha256)
-        yield classify.freshness(
+        yield freshness.restored(sha256)
+        yield freshness.freshness(
             "changed", stamp(1, sha256), stamp(-9, sha256), START, START + 9, late=False
         )
-        yield classify.freshness("changed", stamp(99, sha256), None, START, START + 9, late=False)
+        yield freshness.freshness("changed", stamp(99, sha256), None, START, START + 9, late=False)
 
-    facts = [*doubts("a"), *doubts("b"), classify.fact("", "not_found", "", "")]
+    facts = [*doubts("a"), *doubts("b"), Fact("", Reason.NOT_FOUND, "", "")]
     for approved in facts[:-1]:
-        states = [
-            classify.state_of(classify.after_approvals(fact, [approved["token"]])) for fact in facts
-        ]
-        assert states == [
-            "verified" if fact is approved else classify.state_of(fact) for fact in facts
-        ]
+        states = [fact.after_approvals([approved.token]).state for fact in facts]
+        assert states == ["verified" if fact is approved else fact.state for fact in facts]
         assert states.count("verified") == 1
 
 
 def test_a_run_takes_its_highest_state_and_a_changed_pin_comes_first():
     def state(doubts, *states):
-        facts = [classify.fact("", reason, "", "") for reason in doubts]
-        return classify.run_state(facts, [{"state": state, "facts": []} for state in states])
+        facts = [Fact("", Reason(reason), "", "") for reason in doubts]
+        findings = [Finding(state=State(state), facts=[]) for state in states]
+        evidence = Evidence(run_facts=facts, findings=findings)
+        return evidence.state, evidence.reason
 
     for higher, lower in itertools.combinations(ORDER, 2):
         assert state([], lower, higher) == (higher, None)
@@ -233,14 +238,14 @@ def test_a_run_takes_its_highest_state_and_a_changed_pin_comes_first():
 )
 def test_identity(pointer, typed, holds):
     document = {"a/b": {"~1": [1, 2]}, "null": None, "text": "x", "yes": True}
-    assert classify.identity(pointer, typed, document)["reason"] == (
+    assert classify.identity(pointer, typed, document).reason == (
         None if holds else "identity_mismatch"
     )
 
 
 def test_text():
     reasons = [
-        classify.occurs("", needle, "é\nb", "text_absent")["reason"]
+        classify.occurs("", needle, "é\nb", "text_absent").reason
         for needle in ("e\u0301\r\nb", "B", "ü")
     ]
     assert reasons == [None, "text_absent", "text_absent"]

@@ -17,17 +17,17 @@ def lint(arguments: Namespace) -> int:
     from outcome_gate.contracts.lint import remarks
 
     place = here()
-    found = catalog.load(place, digests.Cache(place["tree"]))
-    made = remarks(found, place["tree"])
+    found = catalog.load(place, digests.Cache(place.tree))
+    made = remarks(found, place.tree)
     errors, advice = (
         [remark.text for remark in made if remark.level == level] for level in ("error", "advice")
     )
     if arguments.json:
-        say_json({"contracts": list(found["contracts"]), "errors": errors, "advice": advice})
+        say_json({"contracts": list(found.contracts), "errors": errors, "advice": advice})
     else:
         for remark in made:
             say(f"{remark.level}: {remark.text}")
-        say(f"{plural(len(found['contracts']), 'contract')}, {plural(len(errors), 'error')}")
+        say(f"{plural(len(found.contracts), 'contract')}, {plural(len(errors), 'error')}")
     return USAGE if errors else FINE
 
 
@@ -35,9 +35,9 @@ def new(arguments: Namespace) -> int:
     from outcome_gate.setup import templates
 
     place = here()
-    config = catalog.load(place, digests.Cache(place["tree"]))["config"]
+    config = catalog.load(place, digests.Cache(place.tree)).config
     files = templates.new(
-        Path(place["tree"]), config, arguments.contract, arguments.kind, arguments.example
+        Path(place.tree), config, arguments.contract, arguments.kind, arguments.example
     )
     say(f"Wrote {' and '.join(os.path.relpath(file) for file in files)}.")
     say(f"Edit it, then try it with `outcome-gate check {arguments.contract}`.")

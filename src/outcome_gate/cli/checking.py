@@ -9,6 +9,7 @@ from outcome_gate.cli import STATUS
 from outcome_gate.cli.common import here, params_of, pinned, say, say_json
 from outcome_gate.rules import classify, limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.facts import Fact
 from outcome_gate.runs import baseline, pins, verification
 from outcome_gate.runs import run_store as runs
 from outcome_gate.system import isolation, store
@@ -17,14 +18,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from outcome_gate.rules.model import Basis, Fact, Finding, Json, Occasion, Run, Spec
+    from outcome_gate.rules.facts import Finding
+    from outcome_gate.rules.record import Json
+    from outcome_gate.rules.run import Run
+    from outcome_gate.rules.specs import Spec
 
 NEEDS_A_RUN = ("no_recorded_start", "approval_pending")
 
 
 def check(arguments: Namespace) -> int:
     own = own_run(arguments)
-    run, basis = (own, runs.basis_of(own["id"])) if own else rehearsed(arguments)
+    run, basis = (own, runs.basis_of(own.id)) if own else rehearsed(arguments)
     occasion: Occasion = {
         "trigger": "check",
         "gate": "final",
@@ -35,34 +39,32 @@ def check(arguments: Namespace) -> int:
     doubts, findings = [], list["Finding"]()
     try:
         conflict = pins.conflict(basis, tree)
-        if conflict and conflict["token"] not in run["approved"]:
+        if conflict and conflict.token not in run.approved:
             doubts.append(conflict)
         else:
             if conflict:  # As the hook will, once it sees the approval.
                 runs.repin_basis(run, basis, verification.pinned_now(run, tree))
             findings = verification.examine(run, basis, tree, occasion, all_facts=True)
     except Unmet as error:
-        doubts.append(classify.fact("contract", error.reason, "", str(error)))
+        doubts.append(Fact("contract", error.reason, "", str(error)))
     isolation.reap()
-    rows = [row(run["contract"], fact, bool(own)) for fact in doubts]
+    rows = [row(run.contract, fact, bool(own)) for fact in doubts]
     rows += [
-        row(finding["artifact_id"], fact, bool(own))
-        for finding in findings
-        for fact in finding["facts"]
+        row(finding.artifact_id, fact, bool(own)) for finding in findings for fact in finding.facts
     ]
     rows += [] if own else unjudged(basis["contract"]["artifacts"])
     state = classify.worst(item["state"] for item in rows if item["state"] != "not judged")
     if arguments.json:
         say_json(
             {
-                "contract": run["contract"],
-                "run_id": own and own["id"],
+                "contract": run.contract,
+                "run_id": own and own.id,
                 "state": state,
                 "conditions": rows,
             }
         )
     else:
-        show(rows, run["contract"], state)
+        show(rows, run.contract, state)
     return STATUS[state]
 
 
@@ -75,13 +77,13 @@ def own_run(arguments: Namespace) -> Run | None:
     found = (
         run
         for run in map(runs.load, ids)
-        if run["status"] == "active" and run["project"] == here()["project"]
+        if run.status == "active" and run.project == here().project
     )
     return next(
         (
             run
             for run in found
-            if run["contract"] == arguments.contract and given <= run["params"].items()
+            if run.contract == arguments.contract and given <= run.params.items()
         ),
         None,
     )
@@ -92,15 +94,15 @@ def rehearsed(arguments: Namespace) -> tuple[Run, Basis]:
     turn, contract, params = pinned(arguments.contract, arguments.param)
     specs = [
         {**spec, "fresh": "any", "needs_run": spec.get("fresh", "any") != "any"}
-        for spec in contract["artifacts"]
+        for spec in contract.artifacts
     ]
-    start = baseline.backdate(turn["baseline"], None)
+    start = baseline.backdate(turn.baseline, None)
     basis: Basis = {
         "contract": {**contract, "artifacts": specs},
         "baselines": {start["tree"]: start},
         "guards": {},
     }
-    basis["guards"][start["tree"]] = turn["guard"]
+    basis["guards"][start["tree"]] = turn.protected
     run = runs.new(turn, contract, params, None)
     if any(spec["kind"] == "tests" for spec in specs):
         run["approved"] = approvals_of(run)
@@ -110,26 +112,24 @@ def rehearsed(arguments: Namespace) -> tuple[Run, Basis]:
 def approvals_of(run: Run) -> list[str]:
     """What a person accepted in this contract's runs, such as a test that has gone since the commit."""
     stored = (store.recall(runs.file_of(run_id)) for run_id in runs.all_ids())
-    wanted = (run["project"], run["contract"])
+    wanted = (run.project, run.contract)
     alike = (other for other in stored if other and (other["project"], other["contract"]) == wanted)
     return [token for other in alike for token in other["approved"]]
 
 
 def row(name: str, fact: Fact, in_run: bool) -> Json:
-    state = (
-        "not judged" if not in_run and fact["reason"] in NEEDS_A_RUN else classify.state_of(fact)
-    )
+    state = "not judged" if not in_run and fact.reason in NEEDS_A_RUN else fact.state
     return {
         "artifact_id": name,
-        "condition": fact["condition"],
+        "condition": fact.condition,
         "state": state,
-        "expected": fact["expected"],
-        "seen": fact["seen"],
+        "expected": fact.expected,
+        "seen": fact.seen,
     }
 
 
 def unjudged(specs: list[Spec]) -> list[Json]:
-    fact = classify.fact("fresh", "no_recorded_start", "made during the run", "there is no run")
+    fact = Fact("fresh", "no_recorded_start", "made during the run", "there is no run")
     return [row(spec["id"], fact, in_run=False) for spec in specs if spec["needs_run"]]
 
 

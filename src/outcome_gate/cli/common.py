@@ -13,7 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from outcome_gate.rules.model import Contract, Params, Place, Turn
+    from outcome_gate.rules.contract import Contract, Params
+    from outcome_gate.rules.turn import Place, Turn
 
 AGENT_MARKS = (
     "CLAUDECODE",
@@ -48,7 +49,7 @@ def pinned(name: str, pairs: list[str]) -> tuple[Turn, Contract, Params]:
     standing = dict(binding.requested(os.environ.get("OUTCOME_GATE_CONTRACT", "")))
     params = standing.get(name, {}) | params_of(pairs)
     turn = turns.begin(here(), [(name, params)], only=True)
-    contract = runs.as_pinned(binding.named(turn["contracts"], name), turn)
+    contract = runs.as_pinned(binding.named(turn.contracts, name), turn)
     if problem := contract["problem"] or binding.params_problem(contract, params):
         raise BadInput(problem)
     return turn, contract, params

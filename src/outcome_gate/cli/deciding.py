@@ -10,7 +10,6 @@ from outcome_gate.cli import FINE
 from outcome_gate.cli.common import inside_agent, say
 from outcome_gate.rules import feedback, limits
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Occasion
 from outcome_gate.runs import decisions
 from outcome_gate.runs import run_store as runs
 from outcome_gate.runs.verification import verify
@@ -33,24 +32,20 @@ def approve(arguments: Namespace) -> int:
         "gate": "final",
         "deadline": time.monotonic() + limits.DAY,
     }
-    if (
-        runs.is_open(run)
-        and not run["wrapped"]
-        and (not run["pending"] or decisions.is_outdated(run))
-    ):
-        outcome = verify(run["id"], occasion)
+    if runs.is_open(run) and not run.is_wrapped and (not run.pending or decisions.is_outdated(run)):
+        outcome = verify(run.id, occasion)
         # A doubt that has only now come up is shown first, and approved by a second call.
-        if {fact["reason"] for fact in outcome["run"]["pending"]} != {"approval_pending"}:
+        if {fact.reason for fact in outcome.run.pending} != {"approval_pending"}:
             say(feedback.for_agent([outcome]))
             raise BadInput(
-                f"run {run['id']} had nothing to approve at its last check. See what it has now, above"
+                f"run {run.id} had nothing to approve at its last check. See what it has now, above"
             )
-    for fact in decisions.approve(run["id"], "approve"):
-        say(f"Approved: {fact['seen']}")
-    if run["wrapped"]:
+    for fact in decisions.approve(run.id, "approve"):
+        say(f"Approved: {fact.seen}")
+    if run.is_wrapped:
         return FINE
     # The agent may be gone by now, and an approval alone verifies nothing.
-    say(feedback.for_agent([verify(run["id"], occasion)]))
+    say(feedback.for_agent([verify(run.id, occasion)]))
     return FINE
 
 

@@ -13,7 +13,7 @@ from outcome_gate.cli import FINE
 from outcome_gate.cli.common import say, say_json, table
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import GateError
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 from outcome_gate.setup import registration
 from outcome_gate.setup.rehearsal import Rehearsal
 

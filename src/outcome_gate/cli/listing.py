@@ -34,7 +34,7 @@ def receipts(arguments: Namespace) -> int:
     ):
         arguments.run = arguments.logs.pop()
     logs = logs_of(arguments)
-    followed = (arguments.logs or [log.path_of(here()["project"])]) if arguments.follow else []
+    followed = (arguments.logs or [log.path_of(here().project)]) if arguments.follow else []
     tails = [Tail(path, logs) for path in followed]
     found = ((receipt, line) for receipt, line in logs if selected(receipt, arguments))
     if arguments.run and not arguments.follow:
@@ -136,6 +136,6 @@ def archive(target: str) -> int:
 
     if inside_agent():
         raise BadInput("an agent cannot archive the log. Run this in your own terminal")
-    archive(here()["project"], target)
+    archive(here().project, target)
     say(f"Moved the receipts to {target}. Name that file to `report` or `audit` to include them.")
     return FINE

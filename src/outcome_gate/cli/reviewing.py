@@ -40,7 +40,7 @@ def logs_of(arguments: Namespace) -> Logs:
     own = (
         []
         if arguments.logs
-        else [path for path in [log.path_of(here()["project"])] if os.path.lexists(path)]
+        else [path for path in [log.path_of(here().project)] if os.path.lexists(path)]
     )
     if absent := [path for path in arguments.logs if not os.path.isfile(path)]:
         raise BadInput(f"{absent[0]} is no file. Name a receipts.jsonl")
@@ -96,7 +96,7 @@ def report(arguments: Namespace) -> int:
 def audit(arguments: Namespace) -> int:
     from outcome_gate.receipts.audit import Audit
 
-    own = [] if arguments.logs else [log.path_of(here()["project"])]
+    own = [] if arguments.logs else [log.path_of(here().project)]
     paths = arguments.logs or [
         path for path in own if os.path.lexists(path) or os.path.exists(log.head_file(path))
     ]

@@ -11,8 +11,8 @@ from outcome_gate import hosts
 from outcome_gate.cli import FAILED, FINE
 from outcome_gate.cli.common import here, say, say_json
 from outcome_gate.contracts import catalog
+from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.model import Contract
 from outcome_gate.rules.text import clip, plural
 from outcome_gate.runs import prune
 from outcome_gate.setup import detect, install
@@ -28,7 +28,7 @@ def init(arguments: Namespace) -> int:
         FINE,
     )
     changed = install.register(root, arguments.host, origin)
-    guess = None if catalog.of_root(str(root))["contracts"] else detect.guess(root)
+    guess = None if catalog.of_root(str(root)).contracts else detect.guess(root)
     if guess and accepted(guess, arguments.yes):
         if written := write_first(root, guess):
             changed += [
@@ -42,10 +42,10 @@ def init(arguments: Namespace) -> int:
         else f"Nothing to change in {root}."
     )
     found = catalog.of_root(str(root))
-    gated = [f"{name} ({trigger(contract)})" for name, contract in found["contracts"].items()]
+    gated = [f"{name} ({trigger(contract)})" for name, contract in found.contracts.items()]
     more = f", and {len(gated) - SHOWN_CONTRACTS} more" if len(gated) > SHOWN_CONTRACTS else ""
     say(f"Gated: {', '.join(gated[:SHOWN_CONTRACTS]) or 'nothing yet'}{more}.")
-    if not found["config"]["require_contract"]:
+    if not found.config.require_contract:
         say("Not gated: other work. A task with no contract completes, recorded as unverified;")
         say("  `require_contract: true` in .outcome-gate/config.yaml blocks it.")
     if caution := hosts.load(arguments.host).CAUTION:
@@ -103,11 +103,9 @@ def write_first(root: Path, guess: detect.Guess) -> str | None:
 
 def trigger(contract: Contract) -> str:
     words = {"changed": "when its files change", "prompt": "by prompt", "task": "by task"}
-    ways = [words[key] for key, patterns in contract["when"].items() if patterns]
+    ways = [words[key] for key, patterns in contract.when.to_json().items() if patterns]
     return (
-        "broken: run `outcome-gate lint`"
-        if contract["problem"]
-        else " or ".join(ways) or "by its tag"
+        "broken: run `outcome-gate lint`" if contract.problem else " or ".join(ways) or "by its tag"
     )
 
 
@@ -135,7 +133,7 @@ def doctor(arguments: Namespace) -> int:
     names = (
         [arguments.host]
         if arguments.host
-        else install.registered_hosts(Path(place["project"])) or ["claude"]
+        else install.registered_hosts(Path(place.project)) or ["claude"]
     )
     results = list(dict.fromkeys(result for name in names for result in examine(place, name)))
     healthy = all(result.level != "problem" for result in results)

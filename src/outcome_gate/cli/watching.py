@@ -10,7 +10,8 @@ from outcome_gate.cli import FAILED, FINE, WAITING
 from outcome_gate.cli.common import say, say_json, table
 from outcome_gate.contracts import catalog
 from outcome_gate.rules import limits, policy
-from outcome_gate.rules.model import Json, Run
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.run import Run
 from outcome_gate.rules.times import timestamp
 from outcome_gate.runs import run_store as runs
 from outcome_gate.system import store
@@ -23,28 +24,25 @@ def open_runs(everywhere: bool) -> list[Run]:
     found = [
         run
         for run in stored
-        if run and runs.is_open(run) and (not place or run["project"] == place["project"])
+        if run and runs.is_open(run) and (not place or run["project"] == place.project)
     ]
-    return sorted(found, key=lambda run: run["started"])
+    return sorted(found, key=lambda run: run.started)
 
 
 def described(found: list[Run]) -> list[Json]:
     patience = {
-        root: catalog.of_root(root)["config"]["stalled_after"]
-        for root in {run["project"] for run in found}
+        root: catalog.of_root(root).config.stalled_after for root in {run.project for run in found}
     }
     return [
         {
-            "run_id": run["id"],
-            "contract": run["contract"],
-            "project": run["project"],
+            "run_id": run.id,
+            "contract": run.contract,
+            "project": run.project,
             "status": (
-                label := policy.activity(
-                    run, time.time() - run["progressed"] > patience[run["project"]]
-                )
+                label := policy.activity(run, time.time() - run.progressed > patience[run.project])
             ),
-            "state": run["state"],
-            "last_progress_at": timestamp(run["progressed"]),
+            "state": run.state,
+            "last_progress_at": timestamp(run.progressed),
             "command": next_command(run, label),
         }
         for run in found
@@ -53,8 +51,10 @@ def described(found: list[Run]) -> list[Json]:
 
 def next_command(run: Run, label: str) -> str | None:
     if label == "needs a person":
-        return f"outcome-gate {'approve' if runs.approval_helps(run) else 'receipts --run'} {run['id']}"
-    return f"outcome-gate progress {run['id']}" if label == "stalled" else None
+        return (
+            f"outcome-gate {'approve' if runs.approval_helps(run) else 'receipts --run'} {run.id}"
+        )
+    return f"outcome-gate progress {run.id}" if label == "stalled" else None
 
 
 def conclude(rows: list[Json], as_json: bool) -> int:
@@ -82,7 +82,7 @@ def status(arguments: Namespace) -> int:
 def progress(arguments: Namespace) -> int:
     from outcome_gate.runs.progress import look_for_progress
 
-    active = (run["id"] for run in open_runs(everywhere=False) if run["status"] == "active")
+    active = (run.id for run in open_runs(everywhere=False) if run.status == "active")
     ids = [runs.full_id(arguments.run)] if arguments.run else list(active)
     looks = [look_for_progress(run_id, time.monotonic() + limits.DAY) for run_id in ids]
     rows = described([runs.load(run_id) for run_id in ids])

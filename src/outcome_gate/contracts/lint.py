@@ -7,7 +7,7 @@ from typing import NamedTuple
 from outcome_gate.contracts import lint_checks, lint_paths
 from outcome_gate.contracts.remarks import Level
 from outcome_gate.contracts.source import Source
-from outcome_gate.rules.model import Catalog, Contract
+from outcome_gate.rules.contract import Catalog, Contract
 
 
 class Remark(NamedTuple):
@@ -16,18 +16,18 @@ class Remark(NamedTuple):
 
 
 def remarks(catalog: Catalog, root: str) -> list[Remark]:
-    problem = catalog["config"]["problem"]
+    problem = catalog.config.problem
     made = [Remark("error", problem)] if problem else []
-    for contract in catalog["contracts"].values():
+    for contract in catalog.contracts.values():
         made += _of_contract(contract, root)
     return made
 
 
 def _of_contract(contract: Contract, root: str) -> list[Remark]:
-    if contract["problem"]:
-        return [Remark("error", contract["problem"])]
-    source = Source(contract["path"], root)
+    if contract.problem:
+        return [Remark("error", contract.problem)]
+    source = Source(contract.path, root)
     found = list(lint_paths.of_contract(contract, source.load(), root))
-    for spec in contract["artifacts"]:
+    for spec in contract.artifacts:
         found += lint_checks.of_artifact(spec)
     return [Remark(level, f"{source.at(where)}: {text}") for where, level, text in found]

@@ -13,7 +13,7 @@ from outcome_gate.evidence import content
 from outcome_gate.formats import schema
 from outcome_gate.formats import schema_formats as formats
 from outcome_gate.formats.yamltext import listed
-from outcome_gate.rules.model import Spec
+from outcome_gate.rules.specs import Spec
 
 _ALWAYS_PASSES = r"\|\|\s*(true|:|exit 0|echo\b[^;&|]*)\s*;?\s*$"
 _DOES_NOTHING = r"(true|:|exit 0|echo [^;&|]*)\s*"

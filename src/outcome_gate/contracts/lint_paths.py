@@ -12,7 +12,7 @@ from typing import Any
 from outcome_gate.contracts.remarks import Found
 from outcome_gate.formats.patterns import patterns
 from outcome_gate.formats.yamltext import Where, listed
-from outcome_gate.rules.model import Contract
+from outcome_gate.rules.contract import Contract
 from outcome_gate.workspace import git, project, tree
 
 _SCRIPT = r"(?:^|[;&|]\s*)(?:(?:bash|sh|python3?|node)\s+)?([\w.-]*[./][\w./-]+)"
@@ -27,7 +27,7 @@ def of_contract(contract: Contract, written: dict[str, Any], root: str) -> Itera
     yield from _of_phrases(when)
     yield from _of_changed(contract, when.get("changed"), root)
     yield from _unmatched(("protect",), written.get("protect"), root, "so it protects nothing")
-    for spec in contract["artifacts"]:
+    for spec in contract.artifacts:
         if spec["kind"] == "git":
             where = ("artifacts", spec["id"], "git", "touches")
             lines = [line for line, _ in spec["git"]["touches"]]
@@ -45,7 +45,7 @@ def _of_phrases(when: dict[str, Any]) -> Iterator[Found]:
 
 def _of_changed(contract: Contract, value: Any, root: str) -> Iterator[Found]:
     where = ("when", "changed")
-    if value and not any(selects for _, selects in contract["when"]["changed"]):
+    if value and not any(selects for _, selects in contract.when.changed):
         text = "`changed` selects no path, so it can never match. Add one without `!` or `#`"
         yield Found(where, "error", text)
     for line in _selecting(value):
@@ -67,12 +67,12 @@ def _unmatched(where: Where, value: Any, root: str, effect: str) -> Iterator[Fou
 
 
 def _of_scripts(contract: Contract, root: str) -> Iterator[Found]:
-    for spec in contract["artifacts"]:
+    for spec in contract.artifacts:
         for script in re.findall(_SCRIPT, " ".join(listed(spec.get("command")))):
             path = os.path.normpath(script)
             is_ours = not os.path.isabs(path) and os.path.isfile(f"{root}/{path}")
-            is_pinned = f"{root}/{path}" in contract["pins"]
-            if is_ours and not is_pinned and not tree.selector(contract["protect"], root)(path):
+            is_pinned = f"{root}/{path}" in contract.pins
+            if is_ours and not is_pinned and not tree.selector(contract.protect, root)(path):
                 text = f"the agent could edit {path}. List it under `protect`"
                 yield Found(("artifacts", spec["id"]), "advice", text)
 

@@ -13,9 +13,10 @@ from outcome_gate.contracts import helpers, validators
 from outcome_gate.contracts.source import Source, seconds, suggestion
 from outcome_gate.formats.patterns import patterns
 from outcome_gate.formats.yamltext import Where, listed
-from outcome_gate.rules import binding
+from outcome_gate.rules.contract import Config, Contract, Patterns, When
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Config, Contract, Json, Patterns, Spec, When
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.specs import Spec
 from outcome_gate.system import digests
 from outcome_gate.workspace import project
 
@@ -41,35 +42,38 @@ def read_config(root: str, last: Config | None) -> Config:
             )
     except BadInput as error:
         if last:
-            return {**last, "problem": str(error)}
+            kept = last.copy()
+            kept.problem = str(error)
+            return kept
         values, problem = source.checked({}, "config"), str(error)
-    return {
-        "contracts": values["contracts"],
-        "validators": values["validators"],
-        "require_contract": values["require_contract"],
-        "stalled_after": seconds(values["stalled_after"]),
-        "problem": problem,
-    }
+    return Config(
+        contracts=values["contracts"],
+        validators=values["validators"],
+        require_contract=values["require_contract"],
+        stalled_after=seconds(values["stalled_after"]),
+        problem=problem,
+    )
 
 
 def read_contract(path: str, root: str, config: Config, last: Contract | None = None) -> Contract:
     """A contract that cannot be used has a `problem`, and keeps its last readable `when`."""
     source, read = Source(path, root), list[str]()
-    contract = binding.unusable(os.path.splitext(os.path.basename(path))[0], path, None)
+    contract = Contract.blank(os.path.splitext(os.path.basename(path))[0], path, None)
     if last:
-        contract["when"] = last["when"]
+        contract["when"] = last.when
     try:
         fill(
             contract,
             source,
-            Folders(root, os.path.normpath(os.path.join(root, config["validators"])), read),
+            Folders(root, os.path.normpath(os.path.join(root, config.validators)), read),
         )
     except BadInput as error:
-        contract["problem"], contract["artifacts"] = str(error), []
+        contract.problem, contract.artifacts = str(error), []
     pins = {path: source.sha256 or digests.of_file(path)} | {
         file: digests.of_file(file) for file in read
     }
-    return {**contract, "pins": pins}
+    contract.pins = pins
+    return contract
 
 
 class Folders(NamedTuple):
@@ -81,40 +85,36 @@ class Folders(NamedTuple):
 def fill(contract: Contract, source: Source, folders: Folders) -> None:
     value = source.load()
     if isinstance(value, dict) and "when" in value:
-        contract["when"] = read_when(source, value["when"])
+        contract.when = read_when(source, value["when"])
     values = source.checked(value, "contract")
     if "when" not in values:
-        contract["when"] = {"task": [], "prompt": [], "changed": []}
-    if not NAME.fullmatch(contract["id"]):
+        contract.when = When.never()
+    if not NAME.fullmatch(contract.id):
         raise source.error(
             (), "a tag cannot name this file. Use letters, digits, `-`, `_` and `.` in its name"
         )
-    contract["protect"] = patterns_at(source, ("protect",), values.get("protect"))
-    contract["repair_attempts"] = values["repair_attempts"]
-    contract["timeout"] = seconds(values["timeout"])
-    if not contract["timeout"]:
+    contract.protect = patterns_at(source, ("protect",), values.get("protect"))
+    contract.repair_attempts = values["repair_attempts"]
+    contract.timeout = seconds(values["timeout"])
+    if not contract.timeout:
         raise source.error(("timeout",), "no check can finish in no time. Raise `timeout`")
     params = values.get("params", {})
     for name, default in (dict.fromkeys(params) if isinstance(params, list) else params).items():
-        contract["params"][name] = None if default == "required" else default
+        contract.params[name] = None if default == "required" else default
     for name, artifact in values["artifacts"].items():
-        contract["artifacts"].append(read_artifact(source, name, artifact, contract, folders))
-    for spec in contract["artifacts"]:
-        link_targets(source, spec, contract["artifacts"])
-    promises = (f"  - {spec['id']}: {promise(spec)}" for spec in contract["artifacts"])
+        contract.artifacts.append(read_artifact(source, name, artifact, contract, folders))
+    for spec in contract.artifacts:
+        link_targets(source, spec, contract.artifacts)
+    promises = (f"  - {spec['id']}: {promise(spec)}" for spec in contract.artifacts)
     guarded = ", ".join(listed(values.get("protect")))
     rules = [f"  - Leave these existing files as they are: {guarded}"] if guarded else []
-    contract["promise"] = "\n".join([values.get("description", "").strip(), *promises, *rules])
+    contract.promise = "\n".join([values.get("description", "").strip(), *promises, *rules])
 
 
 def read_when(source: Source, value: Any) -> When:
     when = source.checked(value, "contract", "when", ("when",))
     changed = patterns_at(source, ("when", "changed"), when.get("changed"))
-    return {
-        "task": listed(when.get("task")),
-        "prompt": listed(when.get("prompt")),
-        "changed": changed,
-    }
+    return When(task=listed(when.get("task")), prompt=listed(when.get("prompt")), changed=changed)
 
 
 def patterns_at(source: Source, where: Where, value: Any) -> Patterns:
@@ -149,7 +149,7 @@ def read_artifact(
         spec["validators_folder"] = os.path.relpath(folders.validators, folders.root)
     if "sha256" in spec:
         spec["sha256"] = re.sub(r"(?i)^sha-?256:\s*", "", spec["sha256"].strip())
-    if spec.get("observe_for", 0) >= contract["timeout"]:
+    if spec.get("observe_for", 0) >= contract.timeout:
         raise source.error(
             (*where, "observe_for"), "`observe_for` must be shorter than `timeout`. Raise that"
         )
@@ -224,7 +224,7 @@ def texts(value: Any, where: Where) -> Iterator[tuple[Where, str]]:
 
 def refuse_unknown_params(source: Source, where: Where, text: str, contract: Contract) -> None:
     """In a command, `${HOME}` is the shell's business."""
-    known = [*contract["params"], "run_id"]
+    known = [*contract.params, "run_id"]
     for name in [] if where[2] in kinds.SHELL_KEYS else re.findall(r"\$\{(\w+)\}", text):
         if name not in known:
             hint = f"Declare it under `params`, or write ${{env:{name}}}. {suggestion(name, known)}"

@@ -15,7 +15,7 @@ from outcome_gate.formats import yamltext
 from outcome_gate.formats.yamltext import Where, listed
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 from outcome_gate.system import digests
 
 UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": limits.DAY}

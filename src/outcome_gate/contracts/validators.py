@@ -15,7 +15,7 @@ from outcome_gate.contracts.source import suggestion
 from outcome_gate.formats import schema
 from outcome_gate.rules import classify, limits
 from outcome_gate.rules.errors import BadInput, Unmet, explain
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 from outcome_gate.system import digests
 from outcome_gate.system.isolation import isolated, reap
 from outcome_gate.workspace import project

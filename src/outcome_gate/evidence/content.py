@@ -8,7 +8,9 @@ import time
 from outcome_gate.formats import documents
 from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.limits import MIB
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import keys
 
 TYPE_CHECKING = False
@@ -17,7 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Fact, Json, Spec
+    from outcome_gate.rules.record import Json
+    from outcome_gate.rules.specs import Spec
 
 
 def needs_bytes(spec: Spec) -> bool:
@@ -33,13 +36,13 @@ def checks_content(spec: Spec) -> bool:
 def record_digest(spec: Spec, context: CheckContext, sha256: str) -> None:
     """The plain digest of short or guessable content would give that content away."""
     if spec["sensitive"]:
-        context.record["hmac_sha256"] = keys.keyed(keys.key(), sha256.encode())
+        context.details["hmac_sha256"] = keys.keyed(keys.key(), sha256.encode())
     else:
-        context.record["sha256"] = sha256
+        context.details["sha256"] = sha256
 
 
 def in_memory(spec: Spec, context: CheckContext, data: bytes, ending: str) -> Content:
-    context.look.body = data
+    context.read.body = data
     record_digest(spec, context, sha256 := hashing.digest(data))
     return Content(spec, context, data, sha256, ending)
 
@@ -85,10 +88,10 @@ class Content:
             wanted = self.context.fill(self.spec["sha256"]).lower().removeprefix("sha256:")
             hidden = self.spec["sensitive"] or "${env:" in self.spec["sha256"]
             if not hidden and len(wanted) == 64 and not wanted.strip("0123456789abcdef"):
-                self.context.record["expected_sha256"] = wanted
+                self.context.details["expected_sha256"] = wanted
             shown = "the pinned digest" if hidden else wanted
-            yield classify.check(
-                "sha256", wanted == self.sha256, "digest_mismatch", shown, self.sha256
+            yield Fact.of(
+                "sha256", wanted == self.sha256, Reason.DIGEST_MISMATCH, shown, self.sha256
             )
 
     def acceptance(self, path: str | None = None) -> Iterator[Fact]:
@@ -96,7 +99,7 @@ class Content:
         if isinstance(self.spec.get("identity"), dict):
             self.document()
         for needle in self.context.fill(self.spec.get("contains", [])):
-            yield classify.occurs("contains", needle, self.text(), "text_absent")
+            yield classify.occurs("contains", needle, self.text(), Reason.TEXT_ABSENT)
         for validator in self.spec["validator"]:
             entry, began = self.entry_for(validator), time.monotonic()
             try:
@@ -106,15 +109,15 @@ class Content:
                     else self.by_program(validator, path)
                 )
             except Unmet as error:
-                found = classify.fact(
+                found = Fact(
                     f"validator {validator['name']}", error.reason, error.expected, str(error)
                 )
             entry["duration_ms"] += round((time.monotonic() - began) * 1000)
             yield found
 
     def entry_for(self, validator: Json) -> Json:
-        self.context.record |= {"validator": validator["name"], "validator_exit_code": None}
-        entries: list[Json] = self.context.record.setdefault("validators", [])
+        self.context.details |= {"validator": validator["name"], "validator_exit_code": None}
+        entries: list[Json] = self.context.details.setdefault("validators", [])
         if not any(entry["name"] == validator["name"] for entry in entries):
             entries.append(
                 {"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0}
@@ -125,10 +128,10 @@ class Content:
         from outcome_gate.formats import schema
 
         errors = schema.violations(validator["schemas"], *self.document(), few=len(self.data) < MIB)
-        self.context.record["validator_exit_code"] = int(bool(errors))
+        self.context.details["validator_exit_code"] = int(bool(errors))
         name, seen = f"validator {validator['name']}", "\n".join(errors) or "valid"
-        return classify.check(
-            name, not errors, "schema_violation", f"a match for {validator['path']}", seen
+        return Fact.of(
+            name, not errors, Reason.SCHEMA_VIOLATION, f"a match for {validator['path']}", seen
         )
 
     def by_program(self, validator: Json, path: str | None) -> Fact:
@@ -142,10 +145,10 @@ class Content:
         finished = self.context.execute(
             [*validator["argv"], path], self.context.environment(self.spec)
         )
-        self.context.record["validator_exit_code"] = finished.status
+        self.context.details["validator_exit_code"] = finished.status
         condition = f"validator {validator['name']}"
         found = classify.exit_status(condition, finished.status, finished.text)
-        if found["reason"] != "nonzero_exit":
+        if found.reason != "nonzero_exit":
             return found
         from outcome_gate.evidence import crashes
 

@@ -8,13 +8,18 @@ import sys
 
 from outcome_gate.evidence import session_env
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from outcome_gate.rules.model import Baseline, Finding, Json, Run, Snapshot, Spec
+    from outcome_gate.rules.facts import FileMark, Finding
+    from outcome_gate.rules.receipt import ArtifactDetails
+    from outcome_gate.rules.run import Run
+    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.turn import Baseline, Snapshot
     from outcome_gate.system.digests import Cache
 
 # docs/contracts.md publishes this list.
@@ -40,12 +45,12 @@ CREDENTIALS = (
 PLACEHOLDER = r"\$\{(env:)?(\w+)\}"
 
 
-class Look:
+class BytesRead:
     """What one look at an artifact read."""
 
     def __init__(self) -> None:
         self.files: dict[
-            str, tuple[str, str]
+            str, FileMark
         ] = {}  # Each with the signature and digest that it was judged at.
         self.body = b""  # Of an artifact that is no file.
 
@@ -53,20 +58,20 @@ class Look:
 class CheckContext:
     def __init__(self, run: Run, baseline: Baseline, deadline: float) -> None:
         self.run, self.baseline, self.deadline = run, baseline, deadline
-        self.tree = baseline["tree"]
-        self.params = {**run["params"], "run_id": run["id"]}
+        self.tree = baseline.tree
+        self.params = {**run.params, "run_id": run.id}
         self.mark = os.urandom(
             8
         ).hex()  # In the environment of every program, so that none is left behind.
         self.secrets: set[str] = set()
         self.findings: dict[str, Finding] = {}
-        self.looks: dict[str, Look] = {}
+        self.read_for: dict[str, BytesRead] = {}
         self.latest: object = None
         self.cache: Cache | None = None
         self._has_session_env = False
         # These are set anew for each look at an artifact.
-        self.record: Json = {}
-        self.look = Look()
+        self.details: ArtifactDetails
+        self.read = BytesRead()
 
     def snapshot(self) -> Snapshot:
         from outcome_gate.system import digests
@@ -77,10 +82,9 @@ class CheckContext:
 
     def digests_of(self, names: list[str]) -> dict[str, str]:
         """A person or a judge is asked only about artifacts that are otherwise verified."""
-        if failing := [name for name in names if self.findings[name]["state"] != "verified"]:
-            raise Unmet("not_asked", f"not asked until {', '.join(failing)} is verified")
-        records = {name: self.findings[name]["record"] for name in names}
-        return {name: record["sha256"] or record["hmac_sha256"] for name, record in records.items()}
+        if failing := [name for name in names if self.findings[name].state != State.VERIFIED]:
+            raise Unmet(Reason.NOT_ASKED, f"not asked until {', '.join(failing)} is verified")
+        return {name: self.findings[name].digest or "" for name in names}
 
     def adopt_session_env(self) -> None:
         """Take on the variables that the host gives the agent's shell. Later calls do nothing."""
@@ -92,7 +96,7 @@ class CheckContext:
         self.adopt_session_env()
         if not (value := os.environ.get(name)):
             raise Unmet(
-                "secret_unset", f"{name} is not set. Set it where the agent's host is started"
+                Reason.SECRET_UNSET, f"{name} is not set. Set it where the agent's host is started"
             )
         self.secrets.add(value)
         return value
@@ -119,9 +123,7 @@ class CheckContext:
             if name not in CREDENTIALS and not name.startswith("OUTCOME_GATE_")
         }
         folders = [
-            f"{root}/{name}"
-            for root in (self.tree, self.run["project"])
-            for name in (".venv", "venv")
+            f"{root}/{name}" for root in (self.tree, self.run.project) for name in (".venv", "venv")
         ]
         first = [f"{folder}/bin" for folder in folders if os.path.isfile(f"{folder}/pyvenv.cfg")][
             :1
@@ -136,11 +138,11 @@ class CheckContext:
             else self.fill(passed)
         )
         if (
-            self.tree != self.run["project"]
+            self.tree != self.run.project
         ):  # An editable install would import the main checkout's code.
             from outcome_gate.evidence import pythonpath
 
-            pythonpath.redirect(env, self.run["project"], self.tree)
+            pythonpath.redirect(env, self.run.project, self.tree)
         return env | self.params | {process.MARK: self.mark}
 
     def command(self, command: str | list[str], spec: Spec) -> tuple[list[str], dict[str, str]]:

@@ -8,12 +8,13 @@ from __future__ import annotations
 import os
 import re
 
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.states import Reason
 from outcome_gate.workspace import git, project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Fact
 
 _TAIL_CHARACTERS = 200_000
 _DEPENDENCY_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
@@ -40,15 +41,15 @@ def excused(failure: Fact, output: str, folder: str, context: CheckContext) -> F
     script = _Script(folder, context)
     tail = output[-_TAIL_CHARACTERS:]
     if script.python_died(tail) or script.node_died(tail) or script.shell_died(tail):
-        seen = f"the validator died on its own import or syntax, with {failure['seen']}"
-        return {**failure, "reason": "cannot_start", "seen": seen}
+        seen = f"the validator died on its own import or syntax, with {failure.seen}"
+        return Fact(failure.condition, Reason.CANNOT_START, failure.expected, seen)
     return failure
 
 
 class _Script:
     def __init__(self, folder: str, context: CheckContext) -> None:
         self._tree = context.tree
-        self._head = context.baseline["head"]
+        self._head = context.baseline.head
         self._folder = self._whole(folder)
 
     def python_died(self, output: str) -> bool:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules import classify, hashing
+from outcome_gate.rules import hashing
+from outcome_gate.rules.facts import Fact, Finding
+from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Fact, Finding, Spec
+    from outcome_gate.rules.specs import Spec
 
-REASONS = ("timed_out", "may_hang")
+REASONS = (Reason.TIMED_OUT, Reason.MAY_HANG)
 KINDS = ("tests", "command")  # These run the project's own code.
 _TIMES_AS_LONG = 2
 
@@ -21,30 +23,28 @@ def note_finish(spec: Spec, context: CheckContext, seconds: float) -> None:
 
 def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
     """With no record of the working tree, a delay cannot be laid at the work's door."""
-    if spec["kind"] not in KINDS or not context.baseline["snapshot"]:
+    if spec["kind"] not in KINDS or not context.baseline.snapshot:
         return found
-    waited = found["record"]["duration_ms"] / 1000
-    if found["reason"] != "timed_out":
-        if found["state"] == "verified":
+    waited = found.details["duration_ms"] / 1000
+    if found.reason != "timed_out":
+        if found.state == State.VERIFIED:
             note_finish(spec, context, waited)
         return found
     used_to_take = store.recall(_file(spec, context)).get("seconds")
     is_much_slower = used_to_take is not None and waited > _TIMES_AS_LONG * used_to_take
-    if not is_much_slower or context.snapshot() == context.baseline["snapshot"]:
+    if not is_much_slower or context.snapshot() == context.baseline.snapshot:
         return found
-    facts = [_as_hang(fact, used_to_take) for fact in found["facts"]]
-    return classify.finding(spec["id"], facts, found["record"])
+    facts = [_as_hang(fact, used_to_take) for fact in found.facts]
+    return Finding.of(spec["id"], facts, found.details)
 
 
 def _as_hang(fact: Fact, used_to_take: float) -> Fact:
-    if fact["reason"] != "timed_out":
+    if fact.reason != "timed_out":
         return fact
     expected = f"an end, as before, after about {max(1, round(used_to_take))} s"
-    seen = f"your change may hang, as in an endless loop or a wait: {fact['seen']}"
-    return classify.fact(fact["condition"], "may_hang", expected, seen)
+    seen = f"your change may hang, as in an endless loop or a wait: {fact.seen}"
+    return Fact(fact.condition, Reason.MAY_HANG, expected, seen)
 
 
 def _file(spec: Spec, context: CheckContext) -> str:
-    return store.path(
-        "lists", hashing.digest(["seconds", context.run["project"], spec[spec["kind"]]])
-    )
+    return store.path("lists", hashing.digest(["seconds", context.run.project, spec[spec["kind"]]]))

@@ -12,6 +12,7 @@ import re
 import sys
 
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import process
 
 _EVENTS = ("setup", "sessionstart", "cwdchanged", "filechanged")  # In the client's order.
@@ -68,4 +69,4 @@ def _sourced(files: list[str], tree: str, mark: str, deadline: float) -> dict[st
         return dict(json.loads(finished.text.splitlines()[-1]))
     except (ValueError, IndexError):
         cause = f"the shell ended while it read the agent's variables from {', '.join(files)}"
-        raise Unmet("cannot_start", f"{cause}. Correct that file") from None
+        raise Unmet(Reason.CANNOT_START, f"{cause}. Correct that file") from None

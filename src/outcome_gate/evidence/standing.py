@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from outcome_gate.evidence import hangs
-from outcome_gate.rules import classify, hashing
+from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.facts import Fact, Finding
+from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import digests, store
 from outcome_gate.workspace.file_roles import is_code
 from outcome_gate.workspace.inputs import Inputs
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Finding, Spec
+    from outcome_gate.rules.specs import Spec
 
 _SHOWN_FILES = 10
 _LOOKS = 2
@@ -31,12 +33,12 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
         if not before or not after:
             return found
         edits = _Edits(before, after, _outputs_file(spec, context))
-        has_hung = found["reason"] in hangs.REASONS
+        has_hung = found.reason in hangs.REASONS
         if has_hung or not edits.spoil_the_verdict:
-            is_costly = has_hung or found["state"] in ("verified", "uncertain")
+            is_costly = has_hung or found.state in (State.VERIFIED, State.UNCERTAIN)
             is_same_tree = not edits.spoil_the_verdict and not edits.unexplained
             if is_costly and is_same_tree and (mark := _mark(spec, context, after)):
-                found["stands_for"] = mark
+                found.stands_for = mark
             return found
         before = after
     return _unsettled(found, edits.code) if edits.code else found
@@ -44,18 +46,20 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
 
 def unless_it_hung(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """A command may read anything, so only its timeout stands: that is waited out once."""
-    if context.run["standing"] and (kept := _kept_finding(spec, context, _inputs(context))):
+    if context.run.standing and (kept := _kept_finding(spec, context, _inputs(context))):
         return kept
     found = look()
-    if found["reason"] in hangs.REASONS and (mark := _mark(spec, context, _inputs(context))):
-        found["stands_for"] = mark
+    if found.reason in hangs.REASONS and (mark := _mark(spec, context, _inputs(context))):
+        found.stands_for = mark
     return found
 
 
 def _kept_finding(spec: Spec, context: CheckContext, inputs: Inputs | None) -> Finding | None:
-    for kept in context.run["standing"]:
-        if kept["artifact_id"] == spec["id"] and kept["stands_for"] == _mark(spec, context, inputs):
-            return {**kept, "record": {**kept["record"], "reused": True, "duration_ms": 0}}
+    for kept in context.run.standing:
+        if kept.artifact_id == spec["id"] and kept.stands_for == _mark(spec, context, inputs):
+            again = kept.copy()
+            again.details = {**kept.details, "reused": True, "duration_ms": 0}
+            return again
     return None
 
 
@@ -96,12 +100,10 @@ def _mark(spec: Spec, context: CheckContext, inputs: Inputs | None) -> str | Non
 
 
 def _outputs_file(spec: Spec, context: CheckContext) -> str:
-    return store.path(
-        "lists", hashing.digest(["outputs", context.run["project"], spec[spec["kind"]]])
-    )
+    return store.path("lists", hashing.digest(["outputs", context.run.project, spec[spec["kind"]]]))
 
 
 def _unsettled(found: Finding, code: list[str]) -> Finding:
     seen = f"{', '.join(code[:_SHOWN_FILES])} changed while it ran, twice over"
-    doubt = classify.fact("stable", "changed_during_check", "the same code throughout", seen)
-    return classify.finding(found["artifact_id"], [*found["facts"], doubt], found["record"])
+    doubt = Fact("stable", Reason.CHANGED_DURING_CHECK, "the same code throughout", seen)
+    return Finding.of(found.artifact_id, [*found.facts, doubt], found.details)

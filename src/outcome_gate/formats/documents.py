@@ -11,6 +11,7 @@ from enum import StrEnum
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,11 +48,11 @@ def parse(data: bytes, ending: str) -> tuple[Any, bool]:
     form = FORMATS.get(ending.lower(), Format.JSON)
     if form in _SLOW_FORMATS and len(data) > limits.SLOW_FORMAT_BYTES:
         most = limits.SLOW_FORMAT_BYTES // limits.MIB
-        raise Unmet("over_limit", f"{form} is parsed only up to {most} MiB")
+        raise Unmet(Reason.OVER_LIMIT, f"{form} is parsed only up to {most} MiB")
     try:
         return _parse_as(form, data)
     except (RecursionError, ValueError) as error:
-        raise Unmet("unparsable", _describe(error), f"valid {form}") from None
+        raise Unmet(Reason.UNPARSABLE, _describe(error), f"valid {form}") from None
 
 
 def _parse_as(form: Format, data: bytes) -> tuple[Any, bool]:

@@ -6,8 +6,8 @@ from typing import Any
 import pathspec
 
 from outcome_gate.formats.yamltext import listed
+from outcome_gate.rules.contract import Patterns
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Patterns
 
 _BACKSLASH_AS_SEPARATOR = re.compile(r"\\[\w*]*$|\\\w")
 _LEADING_DOT_SLASH = re.compile(r"^(?P<negation>!?)\./")

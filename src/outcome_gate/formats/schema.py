@@ -13,6 +13,7 @@ import jsonschema_rs
 from outcome_gate.formats import documents, schema_formats
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import digests
 
 _SHOWN_ERRORS = 5
@@ -64,7 +65,7 @@ def violations(files: dict[str, str], document: Any, records: bool, few: bool) -
             return []
         return _violations(schema.validator, document, is_small=few)
     except ValueError as error:
-        raise Unmet("unparsable", str(error), "values that JSON can hold") from None
+        raise Unmet(Reason.UNPARSABLE, str(error), "values that JSON can hold") from None
 
 
 def _record_violations(
@@ -90,7 +91,7 @@ def _violations(validator: jsonschema_rs.Validator, invalid: Any, is_small: bool
         validator.validate(invalid)
     except jsonschema_rs.ValidationError as error:
         return [_describe(error)]
-    raise Unmet("gate_fault", "the schema library gave two answers")
+    raise Unmet(Reason.GATE_FAULT, "the schema library gave two answers")
 
 
 def _describe(error: jsonschema_rs.ValidationError) -> str:

@@ -1,59 +1,63 @@
-"""A host's conversation: its turns, its tasks, and the runs that they bind."""
+"""Sends an event to the one function for its moment."""
 
 from __future__ import annotations
 
 import os
 
+from outcome_gate.hook import writing
+from outcome_gate.rules import variables
 from outcome_gate.rules.errors import StateLost
-from outcome_gate.system import disk, store
-from outcome_gate.workspace import project
+from outcome_gate.rules.events import Event, Moment, Reply
+from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.rules.model import Event, Reply
+    from collections.abc import Callable
 
+    from outcome_gate.rules.turn import Place
 
-def folder_of(event: Event) -> str:
-    return store.path("sessions", store.name_for(f"{event['host']}-{event['session']}"))
+    Handler = Callable[[Event, Place | None], Reply]
+
+# By name, so that an event imports only its own module.
+_HANDLERS = {
+    Moment.PROMPT: "prompt.on_prompt",
+    Moment.TOOL: "mid_turn.on_tool",
+    Moment.NOTICE: "mid_turn.on_notice",
+    Moment.RESUME: "mid_turn.on_resume",
+    Moment.SETTINGS: "settings.on_settings",
+    Moment.TASK_NEW: "task.on_task_worded",
+    Moment.TASK_SEEN: "task.on_task_worded",
+    Moment.TASK_DONE: "task.on_task_done",
+    Moment.STOP: "stop.on_stop",
+}
 
 
 def handle(event: Event) -> Reply:
-    folder = folder_of(event)
-    judging = os.environ.get("OUTCOME_GATE_JUDGING")
-    if event["moment"] is None or (judging and os.path.isfile(f"{judging}/question")):
-        return {}  # A judge's own hooks must not re-enter the gate. The file exists only while it is asked.
-    if event["moment"] == "tool" and (not os.path.isdir(folder) or note_writing(folder, event)):
-        return {}
-    place = project.find(event["cwd"])
-    if not place and not os.path.exists(folder) and not os.environ.get("OUTCOME_GATE_RUN"):
-        return {"note": f"outcome-gate: no {project.CONFIG} here or above, so nothing is gated."}
-    from outcome_gate.hook.stop import answer
+    if event.moment is None or _is_judges_own_event():
+        return Reply()
+    if event.moment is Moment.TOOL and not writing.note_first_tool(event):
+        return Reply()  # The commonest event ends here, before the slower imports.
+    from outcome_gate.workspace import project
 
+    place = project.find(event.cwd)
+    folder = store.conversation_folder(event.host, event.session)
+    is_gated = place or os.path.exists(folder) or os.environ.get(variables.RUN)
+    if not is_gated:
+        return Reply(note=f"outcome-gate: no {project.CONFIG} here or above, so nothing is gated.")
     try:
-        return answer(event, place, folder)
-    except StateLost as error:
-        import shutil
-
-        shutil.rmtree(
-            folder, ignore_errors=True
-        )  # The next event rebuilds what it can from the log.
-        if event["moment"] != "prompt":
-            raise
-        reply = answer(event, place, folder)
-        return {
-            **reply,
-            "notice": f"outcome-gate: {error}, so earlier runs are forgotten. {reply.get('notice', '')}",
-        }
-    finally:
-        if event["moment"] in ("tool", "notice") and os.path.isdir(
-            folder
-        ):  # Background work may have written.
-            note_writing(folder, event)
+        return _handler_for(event.moment)(event, place)
+    except StateLost:
+        store.remove_folder(folder)  # The next event rebuilds what it can from the log.
+        raise
 
 
-def note_writing(folder: str, event: Event) -> bool:
-    """Note that the agent may have written, and say whether that was known for this prompt already."""
-    if known := disk.first_line(f"{folder}/wrote") == f"for {event['prompt_id']}".strip():
-        return known
-    store.write_bytes(f"{folder}/wrote", f"for {event['prompt_id']}".encode(errors="replace"))
-    return False
+def _handler_for(moment: Moment) -> Handler:
+    module, _, function = _HANDLERS[moment].partition(".")
+    handler: Handler = getattr(__import__(f"{__package__}.{module}", fromlist=[function]), function)
+    return handler
+
+
+def _is_judges_own_event() -> bool:
+    """A judge's hooks must not re-enter the gate. The file exists only while it is asked."""
+    folder = os.environ.get(variables.JUDGING)
+    return bool(folder) and os.path.isfile(f"{folder}/question")

@@ -4,28 +4,31 @@ from __future__ import annotations
 
 import time
 
-from outcome_gate.hook import serve as hook
+from outcome_gate.hook import faults
+from outcome_gate.rules.conversation import ConversationState
+from outcome_gate.rules.events import Event
 from outcome_gate.system import store
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from outcome_gate.rules.model import Session
 
-_FILE = "block.json"  # Not in the session's file, whose lock or content may be the very fault.
-
-
-def expect(folder: str, block: str) -> None:
+def expect(event: Event, block: str) -> None:
     text = block.encode(errors="replace").decode().strip()
-    store.write(f"{folder}/{_FILE}", {"text": text, "sent": time.time()})
+    store.write(_file(event), {"text": text, "sent": time.time()})
 
 
-def without_block(prompt: str, folder: str, session: Session) -> str | None:
+def without_block(event: Event, state: ConversationState) -> str | None:
     """The rest of a prompt that brings back this turn's last block, or None. Each serves once."""
-    last = store.recall(f"{folder}/{_FILE}")
-    store.remove(f"{folder}/{_FILE}")
-    since = max(session["started"] or 0, session["ended"] or 0)
-    if last and last["sent"] >= since and last["text"] in prompt:
-        return prompt.replace(last["text"], "", 1).strip()
+    last = store.recall(_file(event))
+    store.remove(_file(event))
+    since = max(state.started or 0, state.ended or 0)
+    if last and last["sent"] >= since and last["text"] in event.text:
+        return event.text.replace(last["text"], "", 1).strip()
     # The registered command answers for a gate that died, which left no record.
-    stand_ins = [hook.could_not_start(cause) for cause in (hook.BROKEN, hook.ABSENT)]
-    return "" if prompt.strip() in stand_ins and not session["ended"] else None
+    stand_ins = map(faults.could_not_start, (faults.BROKEN, faults.ABSENT))
+    if not state.ended and event.text.strip() in stand_ins:
+        return ""
+    return None
+
+
+def _file(event: Event) -> str:
+    """Not the conversation's own file, whose lock or content may be the very fault."""
+    return f"{store.conversation_folder(event.host, event.session)}/block.json"

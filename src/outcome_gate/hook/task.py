@@ -1,98 +1,93 @@
-"""Which runs gate a task. A task keeps its runs whatever it is renamed to."""
+"""A task is made, reworded or completed. It keeps its runs whatever it is renamed to."""
 
 from __future__ import annotations
 
 import os
 
+from outcome_gate.hook import changed, joining, replies
+from outcome_gate.hook.conversation import Conversation, held, standing_requests
 from outcome_gate.rules import binding
-from outcome_gate.rules.errors import Unmet
-from outcome_gate.runs import run_store as runs
+from outcome_gate.rules.events import Event, Moment, Reply
+from outcome_gate.rules.run import Run
+from outcome_gate.rules.turn import Place
+from outcome_gate.runs import run_store
 from outcome_gate.system import store
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from outcome_gate.hook.conversation import Conversation
-    from outcome_gate.rules.model import Contract, Event, Run, Turn
+
+def on_task_worded(event: Event, place: Place | None) -> Reply:
+    with held(event, place) as conversation:
+        if not joining.join_work(conversation):
+            return Reply()
+        if event.moment is Moment.TASK_NEW:  # A list that was cleared may use an id again.
+            conversation.state.tasks.pop(event.task, None)
+        runs = [run_store.load(run_id) for run_id in conversation.state.tasks.get(event.task, [])]
+        runs += _bind_by_text(conversation, runs)
+        runs = _keep_for_task(conversation, runs)
+    if event.moment is Moment.TASK_NEW:  # The host shows the agent nothing of this reply.
+        return Reply()
+    return replies.briefing([run for run in runs if run.is_open])
 
 
-def bind(conversation: Conversation) -> list[Run]:
-    """All of the task's runs, with any that its present text asks for."""
-    event, state = conversation.event, conversation.state
-    if event["moment"] == "task_new":  # A list that was cleared may use an id again.
-        state["tasks"].pop(event["task"], None)
-    own = state["tasks"].get(event["task"], [])
-    found = (
-        [conversation.resume(run_id, by_chance=False) for run_id in own]
-        if event["moment"] == "task_done"
-        else []
-    )
-    found = found or [runs.load(run_id) for run_id in own]
-    names = [
-        name for name, _ in binding.tagged(f"{event['text']}\n{event['detail']}")
-    ]  # Params are the user's.
+def on_task_done(event: Event, place: Place | None) -> Reply:
+    from outcome_gate.hook import completion  # The other moments of a task are spared it.
+
+    with held(event, place) as conversation:
+        if not joining.join_work(conversation):
+            return Reply()
+        own = conversation.state.tasks.get(event.task, [])
+        runs = [conversation.bind_again(run_id) for run_id in own]
+        runs += _bind_by_text(conversation, runs)
+        runs += changed.bind(conversation, already_bound=runs)
+        if not own:
+            runs += map(conversation.carry_over, conversation.state.recovered)
+        due = _keep_for_task(conversation, runs)
+    joining.refuse_if_rebuilt(conversation)
+    if not due:
+        return completion.without_contract(conversation)
+    return completion.with_runs(conversation, due)
+
+
+def _bind_by_text(conversation: Conversation, already_bound: list[Run]) -> list[Run]:
+    """The runs that the task's present text, or the host's environment, adds."""
+    names = _names_asked_for(conversation)
+    runs: list[Run] = []
+    for request in standing_requests():
+        if not _has_contract([*already_bound, *runs], request.name):
+            runs += conversation.bind_named(request.name, request.params)
+    for name in _with_names_from_shared_list(conversation.event, names):
+        if not _has_contract([*already_bound, *runs], name):
+            runs += conversation.bind_named(name, None)  # Only the user sets params.
+    return runs
+
+
+def _names_asked_for(conversation: Conversation) -> list[str]:
+    event = conversation.event
+    names = [request.name for request in binding.tagged(f"{event.text}\n{event.detail}")]
     for turn in conversation.turns():
-        names += [
-            name
-            for name, c in turn["contracts"].items()
-            if binding.matches(c["when"]["task"], event["text"])
-        ]
-    for name, params in conversation.standing_requests():
-        found += [] if has(found, name) else conversation.bind_named(name, params)
-    for name in shared_names(event, names):
-        found += [] if has(found, name) else conversation.bind_named(name, None)
-    if event["moment"] == "task_done":
-        found += bind_changed(conversation, but=found)
-        found += [] if own else [conversation.resume(run_id) for run_id in state["recovered"]]
-    unique = {run["id"]: run for run in found}
-    if unique:
-        state["tasks"][event["task"]] = list(unique)
-    return list(unique.values())
-
-
-def has(found: list[Run], name: str) -> bool:
-    return any(binding.folded(run["contract"]) == binding.folded(name) for run in found)
-
-
-def shared_names(event: Event, names: list[str]) -> list[str]:
-    """Several conversations can share one task list, and a task's contracts go with the task."""
-    if not (task_list := os.environ.get("CLAUDE_CODE_TASK_LIST_ID")):
-        return names
-    file = store.path("lists", store.name_for(f"{task_list}/{event['task']}"))
-    earlier = [] if event["moment"] == "task_new" else store.recall(file).get("contracts", [])
-    store.write(file, {"contracts": (names := list(dict.fromkeys([*earlier, *names])))})
+        for name, contract in turn.contracts.items():
+            if binding.matches(contract.when.task, event.text):
+                names.append(name)
     return names
 
 
-def bind_changed(conversation: Conversation, but: list[Run]) -> list[Run]:
-    found: list[Run] = []
-    for turn in conversation.turns() if conversation.wrote else []:
-        watching = [
-            c for c in turn["contracts"].values() if c["when"]["changed"] and not has(but, c["id"])
-        ]
-        for contract in touched(conversation, turn, watching) if watching else []:
-            found += conversation.bind(turn, contract, None)
-    return found
+def _with_names_from_shared_list(event: Event, names: list[str]) -> list[str]:
+    """Several conversations can share one task list, and a task's contracts go with the task."""
+    task_list = os.environ.get("CLAUDE_CODE_TASK_LIST_ID")
+    if not task_list:
+        return names
+    file = store.path("lists", store.name_for(f"{task_list}/{event.task}"))
+    earlier = [] if event.moment is Moment.TASK_NEW else store.recall(file).get("contracts", [])
+    every = list(dict.fromkeys([*earlier, *names]))
+    store.write(file, {"contracts": every})
+    return every
 
 
-def touched(conversation: Conversation, turn: Turn, contracts: list[Contract]) -> list[Contract]:
-    """When the changes cannot be told, every rule binds."""
-    from outcome_gate.runs import baseline
-    from outcome_gate.workspace import tree
+def _has_contract(runs: list[Run], name: str) -> bool:
+    return any(binding.folded(run.contract) == binding.folded(name) for run in runs)
 
-    place, start = conversation.place, turn["baseline"]
-    root = (
-        place["tree"] if place and place["project"] == turn["place"]["project"] else start["tree"]
-    )
-    try:
-        before = start["snapshot"]
-        if root != start["tree"]:
-            before = {"head": baseline.checkout_at(root, start["started"])[0], "files": {}}
-        if before is None:
-            return contracts
-        watches = {c["id"]: tree.selector(c["when"]["changed"], root) for c in contracts}
-        paths = tree.changes(
-            root, before, lambda path: any(selects(path) for selects in watches.values())
-        )
-    except (Unmet, OSError):
-        return contracts
-    return [c for c in contracts if any(map(watches[c["id"]], paths))]
+
+def _keep_for_task(conversation: Conversation, runs: list[Run]) -> list[Run]:
+    each_once = {run.id: run for run in runs}
+    if each_once:
+        conversation.state.tasks[conversation.event.task] = list(each_once)
+    return list(each_once.values())

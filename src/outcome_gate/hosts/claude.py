@@ -1,115 +1,118 @@
-"""Claude Code."""
+"""Claude Code. Codex and Gemini CLI copy its replies and its settings, and share some of this."""
 
 from __future__ import annotations
 
+from outcome_gate.rules.events import Event, Moment, Reply
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.rules.model import Event, Json, Moment, Reply
+    from outcome_gate.hosts import Fields
+    from outcome_gate.rules.events import TextField
+    from outcome_gate.rules.record import Json
 
 TITLE = "Claude Code"
-EVENTS: dict[str, Moment] = {
-    "UserPromptSubmit": "prompt",
-    "PreToolUse": "tool",
-    "TaskCreated": "task_new",
-    "PostToolUse": "task_seen",
-    "TaskCompleted": "task_done",
-    "Stop": "stop",
-    "SessionStart": "resume",
-    "ConfigChange": "settings",
+EVENTS = {
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.TOOL,
+    "TaskCreated": Moment.TASK_NEW,
+    "PostToolUse": Moment.TASK_SEEN,
+    "TaskCompleted": Moment.TASK_DONE,
+    "Stop": Moment.STOP,
+    "SessionStart": Moment.RESUME,
+    "ConfigChange": Moment.SETTINGS,
 }
-TASK = {"task": "task_id", "text": "task_subject", "detail": "task_description"}
-FIELDS = {
+_TASK_FIELDS: dict[TextField, str] = {
+    "task": "task_id",
+    "text": "task_subject",
+    "detail": "task_description",
+}
+FIELDS: Fields = {
     "all": {"session": "session_id", "cwd": "cwd", "prompt_id": "prompt_id"},
-    "prompt": {"text": "prompt"},
-    "task_new": TASK,
-    "task_done": TASK,
-    "stop": {"text": "last_assistant_message"},
+    Moment.PROMPT: {"text": "prompt"},
+    Moment.TASK_NEW: _TASK_FIELDS,
+    Moment.TASK_DONE: _TASK_FIELDS,
+    Moment.STOP: {"text": "last_assistant_message"},
 }
 BLOCK_STATUS = 2
 ECHOES_BLOCKS = False
 CAUTION = ""
 BASE: Json = {}
 SETTINGS = {"local": ".claude/settings.local.json", "shared": ".claude/settings.json"}
+
 # Any tool that is not named here, an MCP tool for one, counts as able to write.
-READERS = (
-    "Read|Glob|Grep|LSP|WebFetch|WebSearch|ToolSearch|AskUserQuestion|EnterPlanMode|ExitPlanMode|TodoWrite"
-    "|TaskCreate|TaskGet|TaskList|TaskOutput|TaskUpdate"
+_READING_TOOLS = (
+    "Read",
+    "Glob",
+    "Grep",
+    "LSP",
+    "WebFetch",
+    "WebSearch",
+    "ToolSearch",
+    "AskUserQuestion",
+    "EnterPlanMode",
+    "ExitPlanMode",
+    "TodoWrite",
+    "TaskCreate",
+    "TaskGet",
+    "TaskList",
+    "TaskOutput",
+    "TaskUpdate",
 )
 MATCHERS = {
-    "PreToolUse": f"^(?!({READERS})$)",
+    "PreToolUse": f"^(?!({'|'.join(_READING_TOOLS)})$)",
     "PostToolUse": "TaskCreate|TaskUpdate",
     "SessionStart": "compact|resume",
 }
 # Without one, a block at Stop shows the model the whole command, with its text for a broken gate.
 _STATUS_MESSAGE = "Checking the work"
+_DEFAULT_SECONDS = 600
 
 
 def refine(event: Event, payload: Json) -> None:
-    if event["moment"] == "prompt" and event["text"].lstrip().startswith("<task-notification>"):
-        event["moment"] = "notice"
-    elif event["moment"] == "tool" and payload.get("tool_name") in READERS.split("|"):
-        event["moment"] = None
-    elif event["moment"] == "task_seen":
-        read_task_tool(event, payload)
-    elif event["moment"] == "stop":
-        # A background shell does not count: a dev server stays in the list for good.
-        event["busy"] = any(
-            task.get("type") == "subagent"
-            and task.get("status") not in ("completed", "failed", "killed")
-            for task in payload.get("background_tasks") or []
+    if event.moment is Moment.PROMPT and event.text.lstrip().startswith("<task-notification>"):
+        event.moment = Moment.NOTICE
+    elif event.moment is Moment.TOOL and payload.get("tool_name") in _READING_TOOLS:
+        event.moment = None
+    elif event.moment is Moment.TASK_SEEN:
+        _read_task_tool(event, payload)
+    elif event.moment is Moment.STOP:
+        event.has_background_agent = any(
+            map(_is_agent_at_work, payload.get("background_tasks") or [])
         )
-        event["scheduled"] = [
+        event.scheduled = tuple(
             str(cron.get("prompt")) for cron in payload.get("session_crons") or []
-        ]
+        )
 
 
-def read_task_tool(event: Event, payload: Json) -> None:
-    given, result = payload.get("tool_input") or {}, payload.get("tool_response")
-    created = (
-        result.get("task")
-        if payload.get("tool_name") == "TaskCreate" and isinstance(result, dict)
-        else None
-    )
-    event["task"] = str((created or {}).get("id") or given.get("taskId") or "")
-    event["text"], event["detail"] = (
-        str(given.get("subject", "")),
-        str(given.get("description", "")),
-    )
-    if (
-        not event["task"]
-        or not (event["text"] or event["detail"])
-        or given.get("status") in ("completed", "deleted")
-    ):
-        event["moment"] = None
+def last_message(event: Event) -> str:
+    return event.text
 
 
 def render(reply: Reply, name: str) -> Json:
     output: Json = {}
-    if reply.get("block"):
-        output = {"decision": "block", "reason": reply["block"]}
-        if reply.get("halt") and name == "TaskCompleted":  # At Stop it would end the turn.
-            output |= {"continue": False, "stopReason": reply["block"].partition("\n")[0]}
-    if reply.get("context"):
-        output["hookSpecificOutput"] = {
-            "hookEventName": name,
-            "additionalContext": reply["context"],
-        }
-    if reply.get("notice"):
-        output["systemMessage"] = reply["notice"]
+    if reply.block:
+        output = {"decision": "block", "reason": reply.block}
+        if reply.halt and name == "TaskCompleted":  # At Stop it would end the turn.
+            first_line, _, _ = reply.block.partition("\n")
+            output |= {"continue": False, "stopReason": first_line}
+    if reply.context:
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
+    if reply.notice:
+        output["systemMessage"] = reply.notice
     return output
 
 
 def entry(name: str, command: str, seconds: int) -> Json:
-    group = plain_entry(name, command, seconds)
+    hook = command_hook(command, seconds)
     if name == "Stop":
-        group["hooks"][0]["statusMessage"] = _STATUS_MESSAGE
-    return group
+        hook["statusMessage"] = _STATUS_MESSAGE
+    if name in MATCHERS:
+        return {"matcher": MATCHERS[name], "hooks": [hook]}
+    return {"hooks": [hook]}
 
 
-def plain_entry(name: str, command: str, seconds: int) -> Json:
-    """The shape that other hosts share."""
-    matcher = {"matcher": MATCHERS[name]} if name in MATCHERS else {}
-    return {**matcher, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+def command_hook(command: str, timeout: int) -> Json:
+    return {"type": "command", "command": command, "timeout": timeout}
 
 
 def command_of(hook: Json) -> str:
@@ -117,4 +120,28 @@ def command_of(hook: Json) -> str:
 
 
 def seconds_of(hook: Json) -> float:
-    return float(hook.get("timeout", 600))
+    return float(hook.get("timeout", _DEFAULT_SECONDS))
+
+
+def _is_agent_at_work(task: Json) -> bool:
+    """A background shell does not count: a dev server stays in the list for good."""
+    has_ended = task.get("status") in ("completed", "failed", "killed")
+    return task.get("type") == "subagent" and not has_ended
+
+
+def _read_task_tool(event: Event, payload: Json) -> None:
+    given = payload.get("tool_input") or {}
+    event.task = str(_created_task(payload).get("id") or given.get("taskId") or "")
+    event.text = str(given.get("subject", ""))
+    event.detail = str(given.get("description", ""))
+    is_worded = event.text or event.detail
+    is_over = given.get("status") in ("completed", "deleted")
+    if not event.task or not is_worded or is_over:
+        event.moment = None
+
+
+def _created_task(payload: Json) -> Json:
+    response = payload.get("tool_response")
+    if payload.get("tool_name") == "TaskCreate" and isinstance(response, dict):
+        return response.get("task") or {}
+    return {}

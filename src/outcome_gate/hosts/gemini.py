@@ -1,27 +1,32 @@
-"""Gemini CLI."""
+"""Gemini CLI. Its timeouts are in milliseconds."""
 
 from __future__ import annotations
 
 from outcome_gate.hosts import claude
-from outcome_gate.hosts.claude import command_of as command_of
-from outcome_gate.hosts.claude import render as render
+from outcome_gate.rules.events import Event, Moment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.rules.model import Event, Json, Moment
+    from outcome_gate.hosts import Fields
+    from outcome_gate.rules.record import Json
 
 TITLE = "Gemini CLI"
-EVENTS: dict[str, Moment] = {"BeforeAgent": "prompt", "AfterAgent": "stop"}
-FIELDS = {
+EVENTS = {"BeforeAgent": Moment.PROMPT, "AfterAgent": Moment.STOP}
+FIELDS: Fields = {
     "all": {"session": "session_id", "cwd": "cwd"},
-    "prompt": {"text": "prompt"},
-    "stop": {"text": "prompt_response"},
+    Moment.PROMPT: {"text": "prompt"},
+    Moment.STOP: {"text": "prompt_response"},
 }
 BLOCK_STATUS = 0  # Exit 2 blocks too, but shows the user a failed hook.
 ECHOES_BLOCKS = True
 CAUTION = "Gemini CLI runs a project's hooks only in a folder that you have trusted."
 SETTINGS = {"local": ".gemini/settings.json", "shared": ".gemini/settings.json"}
 BASE: Json = {}
+_DEFAULT_MILLISECONDS = 60_000
+
+last_message = claude.last_message
+render = claude.render
+command_of = claude.command_of
 
 
 def refine(event: Event, payload: Json) -> None:
@@ -29,9 +34,9 @@ def refine(event: Event, payload: Json) -> None:
 
 
 def entry(name: str, command: str, seconds: int) -> Json:
-    (hook,) = claude.plain_entry(name, command, seconds * 1000)["hooks"]
-    return {"hooks": [{"name": "outcome-gate", **hook}]}
+    hook = {"name": "outcome-gate"} | claude.command_hook(command, seconds * 1000)
+    return {"hooks": [hook]}
 
 
 def seconds_of(hook: Json) -> float:
-    return float(hook.get("timeout", 60_000)) / 1000
+    return float(hook.get("timeout", _DEFAULT_MILLISECONDS)) / 1000

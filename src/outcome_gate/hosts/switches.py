@@ -1,4 +1,7 @@
-"""Claude Code reloads its settings in mid-turn. This tells whether a change would switch the gate off."""
+"""Claude Code reloads its settings in mid-turn. This tells if a change switches the gate off.
+
+A switch is a line of text that starts with ON if it keeps the gate on, and OFF if it turns it off.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,14 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.rules.model import Json
+    from collections.abc import Iterator
 
-ON, OFF = "on ", "off "
+    from outcome_gate.rules.record import Json
+
+ON = "on "
+OFF = "off "
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
-STEERING = (
+_STEERING_VARIABLES = (
     "XDG_STATE_HOME",
     "HOME",
     "PATH",
@@ -22,21 +28,49 @@ STEERING = (
 
 def settings_files(root: str) -> list[str]:
     user = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    roots = dict.fromkeys([root, os.environ.get("CLAUDE_PROJECT_DIR") or root])
-    own = [
-        f"{folder}/.claude/{name}"
-        for folder in roots
-        for name in ("settings.json", "settings.local.json")
-    ]
-    return [f"{user}/settings.json", *own]
+    files = [f"{user}/settings.json"]
+    for folder in dict.fromkeys([root, os.environ.get("CLAUDE_PROJECT_DIR") or root]):
+        files += [f"{folder}/.claude/settings.json", f"{folder}/.claude/settings.local.json"]
+    return files
 
 
 def is_ours(hook: object) -> bool:
     text = str(hook)
-    return "outcome-gate" in text.replace("_", "-") and " hook --" in text and " --origin " in text
+    names_the_gate = "outcome-gate" in text.replace("_", "-")
+    return names_the_gate and " hook --" in text and " --origin " in text
 
 
-def in_file(file: str) -> list[str]:
+def in_settings(settings: Json) -> list[str]:
+    switches = list(_our_hooks(settings))
+    for name, is_enabled in settings.get("enabledPlugins", {}).items():
+        if name.startswith("outcome-gate@"):
+            switches.append(f"{ON if is_enabled else OFF}enabledPlugins")
+    if settings.get("disableAllHooks"):
+        switches.append(f"{OFF}disableAllHooks")
+    for name, value in settings.get("env", {}).items():
+        if name in _STEERING_VARIABLES or name.startswith("OUTCOME_GATE_"):
+            switches.append(f"{OFF}env.{name}={value}")
+    return switches
+
+
+def record(root: str) -> dict[str, list[str]]:
+    return {file: _in_file(file) for file in settings_files(root)}
+
+
+def weakening(before: dict[str, list[str]]) -> str | None:
+    """Every file counts, because a change to any of them makes the client load them all."""
+    for file, was in before.items():
+        now = _in_file(file)
+        if any(switch.startswith(ON) and switch not in now for switch in was):
+            return f"the gate's hooks in {file} were changed or removed"
+        for switch in now:
+            if switch.startswith(OFF) and switch not in was:
+                name, _, _ = switch.removeprefix(OFF).partition("=")
+                return f"{name} was set in {file}"
+    return None
+
+
+def _in_file(file: str) -> list[str]:
     try:
         with open(file, "rb") as stream:
             return in_settings(json.loads(stream.read()))
@@ -44,41 +78,8 @@ def in_file(file: str) -> list[str]:
         return []  # The client loads nothing from such a file either.
 
 
-def in_settings(settings: Json) -> list[str]:
-    env, plugins = settings.get("env", {}), settings.get("enabledPlugins", {})
-    hooks = [
-        f"{ON}{name} {group.get('matcher')} {sorted(hook.items())}"
-        for name, groups in settings.get("hooks", {}).items()
-        for group in groups
-        for hook in group.get("hooks", [])
-        if is_ours(hook)
-    ]
-    return [
-        *hooks,
-        *(
-            f"{ON if on else OFF}enabledPlugins"
-            for name, on in plugins.items()
-            if name.startswith("outcome-gate@")
-        ),
-        *([f"{OFF}disableAllHooks"] if settings.get("disableAllHooks") else []),
-        *(
-            f"{OFF}env.{name}={value}"
-            for name, value in env.items()
-            if name in STEERING or name.startswith("OUTCOME_GATE_")
-        ),
-    ]
-
-
-def record(root: str) -> dict[str, list[str]]:
-    return {file: in_file(file) for file in settings_files(root)}
-
-
-def weakening(before: dict[str, list[str]]) -> str | None:
-    """Every file counts, because a change to any of them makes the client load them all."""
-    for file, was in before.items():
-        now = in_file(file)
-        if any(switch.startswith(ON) and switch not in now for switch in was):
-            return f"the gate's hooks in {file} were changed or removed"
-        if added := [switch for switch in now if switch.startswith(OFF) and switch not in was]:
-            return f"{added[0].removeprefix(OFF).partition('=')[0]} was set in {file}"
-    return None
+def _our_hooks(settings: Json) -> Iterator[str]:
+    for name, groups in settings.get("hooks", {}).items():
+        for group in groups:
+            for hook in filter(is_ours, group.get("hooks", [])):
+                yield f"{ON}{name} {group.get('matcher')} {sorted(hook.items())}"

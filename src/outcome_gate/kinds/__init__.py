@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Fact, Spec
+    from outcome_gate.rules.facts import Fact
+    from outcome_gate.rules.specs import Spec
 
     class Kind(Protocol):
         def prepare(self, spec: Spec) -> Spec:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
             """What the agent is told to deliver."""
 
         def observe(self, spec: Spec, context: CheckContext) -> Iterator[Fact]:
-            """Yield facts in the order of `states.ORDER`, and note digests and times in `context.record`."""
+            """Yield facts in the order of `states.ORDER`, and note digests and times in `context.details`."""
 
 
 # Each kind, with its receipts' `evidence_source`.

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules import classify, hashing
+from outcome_gate.rules import hashing
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.states import Reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Fact, Spec
+    from outcome_gate.rules.specs import Spec
 
 
 def prepare(spec: Spec) -> Spec:
@@ -22,12 +24,16 @@ def promise(spec: Spec) -> str:
 
 def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     digests = context.digests_of(spec["targets"])
-    context.record["sha256"] = hashing.digest(digests)
+    context.details["sha256"] = hashing.digest(digests)
     seen = ", ".join(f"{name} (digest {digest[:12]})" for name, digest in digests.items())
-    fact = classify.fact(
-        "approval", "approval_pending", "a person's approval of exactly these bytes", seen
+    fact = Fact(
+        "approval", Reason.APPROVAL_PENDING, "a person's approval of exactly these bytes", seen
     )
     files = {
-        file: mark for name in spec["targets"] for file, mark in context.looks[name].files.items()
+        file: mark
+        for name in spec["targets"]
+        for file, mark in context.read_for[name].files.items()
     }
-    yield {**classify.approvable(fact, [spec["id"], digests]), "files": files}
+    pending = fact.approvable([spec["id"], digests])
+    pending.files = files
+    yield pending

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from outcome_gate.evidence import content
-from outcome_gate.rules import classify, hashing
+from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.states import Reason
 from outcome_gate.rules.times import timestamp
 from outcome_gate.workspace import git, project, tree
 
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.model import Fact, Spec
+    from outcome_gate.rules.specs import Spec
 
 SHOWN_PATHS = 10
 QUIETLY = (
@@ -51,17 +53,19 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     root, rules, baseline = context.tree, spec["git"], context.baseline
     git.output(root, "rev-parse", "--git-dir")
     if not (head := git.head(root)):
-        raise Unmet("not_found", "the repository has no commit", "a commit")
+        raise Unmet(Reason.NOT_FOUND, "the repository has no commit", "a commit")
     committed_at = int(
         git.output(root, "show", "--no-patch", "--no-show-signature", "--format=%ct", head)
     )
-    context.record["modified_at"] = timestamp(committed_at)
+    context.details["modified_at"] = timestamp(committed_at)
     content.record_digest(spec, context, hashing.digest(head.encode()))
-    start = baseline["head"]
+    start = baseline.head
     moved = not start or not is_ancestor(root, head, start)
-    if not moved and not baseline["late"]:
+    if not moved and not baseline.is_late:
         raise Unmet(
-            "head_unmoved", "HEAD has no commit that is new since the run began", "a new commit"
+            Reason.HEAD_UNMOVED,
+            "HEAD has no commit that is new since the run began",
+            "a new commit",
         )
     if rules["pushed"]:
         yield pushed(root, head, context.deadline)
@@ -75,48 +79,46 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     if rules["committed"]:
         yield committed(context)
     if not moved:
-        yield classify.fact(
+        yield Fact(
             "new commit",
-            "no_recorded_start",
+            Reason.NO_RECORDED_START,
             "a commit made during the run",
             "no start was recorded",
         )
-    elif committed_at < int(baseline["started"]):
+    elif committed_at < int(baseline.started):
         seen = f"HEAD moved to a commit made at {timestamp(committed_at)}, before the run began"
-        yield classify.approvable(
-            classify.fact("new commit", "old_commit", "a commit made during the run", seen), head
-        )
+        yield Fact(
+            "new commit", Reason.OLD_COMMIT, "a commit made during the run", seen
+        ).approvable(head)
 
 
 def is_ancestor(root: str, old: str, new: str) -> bool:
     finished = git.run(root, "merge-base", "--is-ancestor", old, new)
     if finished.status not in (0, 1):
-        raise Unmet("git_failed", f"git cannot compare {old[:12]} with {new[:12]}")
+        raise Unmet(Reason.GIT_FAILED, f"git cannot compare {old[:12]} with {new[:12]}")
     return not finished.status
 
 
 def touched(rules: Spec, root: str, paths: list[str]) -> Iterator[Fact]:
     seen = f"the commits change {', '.join(paths[:SHOWN_PATHS]) or 'no file'}"
-    yield classify.check("new commit", bool(paths), "empty", "a commit that changes a file", seen)
+    yield Fact.of("new commit", bool(paths), Reason.EMPTY, "a commit that changes a file", seen)
     for line, pattern in rules["touches"]:
         holds = any(map(tree.selector(pattern, root), paths))
-        yield classify.check("touches", holds, "paths_untouched", f"a change to {line}", seen)
+        yield Fact.of("touches", holds, Reason.PATHS_UNTOUCHED, f"a change to {line}", seen)
 
 
 def committed(context: CheckContext) -> Fact:
     """What the user had left uncommitted before the run is not the agent's to commit."""
-    if not (before := context.baseline["snapshot"]):
+    if not (before := context.baseline.snapshot):
         raise Unmet(
-            "no_baseline", f"the working tree was not recorded: {context.baseline['problem']}"
+            Reason.NO_BASELINE, f"the working tree was not recorded: {context.baseline.problem}"
         )
     left = [
-        path
-        for path, now in context.snapshot()["files"].items()
-        if before["files"].get(path, "") != now
+        path for path, now in context.snapshot().files.items() if before.files.get(path, "") != now
     ]
     seen = f"uncommitted: {', '.join(left[:SHOWN_PATHS]) or 'nothing'}"
-    return classify.check(
-        "committed", not left, "uncommitted", "all of the run's changes committed", seen
+    return Fact.of(
+        "committed", not left, Reason.UNCOMMITTED, "all of the run's changes committed", seen
     )
 
 
@@ -127,12 +129,12 @@ def pushed(root: str, head: str, deadline: float) -> Fact:
     wanted = _meant_branches(root, branch, remote)
     expected = f"{head[:12]} on {remote.name}" + (f", in the branch {branch}" if branch else "")
     if any(remote.has(head, ref) for ref in wanted):
-        return classify.fact("pushed", None, expected, f"{remote.name} has it")
+        return Fact("pushed", None, expected, f"{remote.name} has it")
     others = [ref.removeprefix("refs/heads/") for ref, tip in remote.tips.items() if tip == head]
     if not others:
-        return classify.fact("pushed", "not_pushed", expected, f"{remote.name} does not have it")
+        return Fact("pushed", Reason.NOT_PUSHED, expected, f"{remote.name} does not have it")
     seen = f"{remote.name} has it only in {', '.join(others)}, which no branch here pushes to"
-    return classify.fact("pushed", "not_pushed", expected, seen)
+    return Fact("pushed", Reason.NOT_PUSHED, expected, seen)
 
 
 def _push_remote(root: str, branch: str) -> str:
@@ -141,7 +143,7 @@ def _push_remote(root: str, branch: str) -> str:
     for name in [*(git.ask(root, "config", key) for key in keys), "origin", *remotes]:
         if name in remotes:
             return name
-    raise Unmet("unreachable", "the repository has no remote")
+    raise Unmet(Reason.UNREACHABLE, "the repository has no remote")
 
 
 def _meant_branches(root: str, branch: str, remote: _Remote) -> list[str]:

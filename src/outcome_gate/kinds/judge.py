@@ -9,9 +9,11 @@ from collections.abc import Iterator
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.formats import documents
-from outcome_gate.rules import classify, hashing, limits
+from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.model import Fact, Spec
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import digests, process
 
 JUDGING = "OUTCOME_GATE_JUDGING"
@@ -49,48 +51,50 @@ def promise(spec: Spec) -> str:
 
 def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     rubric, model = spec["rubric"], spec.get("model")
-    context.record |= {
+    context.details |= {
         "deterministic": False,
         "rubric": rubric["name"],
         "rubric_sha256": rubric["sha256"],
         "model": model,
     }
-    context.record["sha256"] = hashing.digest(context.digests_of(spec["targets"]))
+    context.details["sha256"] = hashing.digest(context.digests_of(spec["targets"]))
     with digests.open_regular(rubric["path"]) as stream:
         text = documents.text(stream.read(limits.JUDGED_BYTES), "replace")
     question = QUESTION.format(
         rubric=text.strip(), artifact=material(spec["judge"], context), fence=os.urandom(16).hex()
     )
     finished = ask(spec, context, question)
-    context.record["validator_exit_code"] = finished.status
+    context.details["validator_exit_code"] = finished.status
     if finished.status:
         said = (finished.errors + finished.output).decode(errors="replace")
         raise Unmet(
-            "judge_failed",
+            Reason.JUDGE_FAILED,
             f"the judge's command exited with status {finished.status}\n{said}".strip(),
         )
     lines = finished.text.strip().splitlines() or [""]
     verdicts = {found[1].lower() for line in lines if (found := re.fullmatch(VERDICT, line))}
     expected, seen = f"a pass by the rubric {rubric['name']}", finished.text.strip() or "no answer"
     if len(verdicts) == 1 and re.fullmatch(VERDICT, lines[-1]):
-        yield classify.check("judge", verdicts == {"pass"}, "judge_rejected", expected, seen)
+        yield Fact.of("judge", verdicts == {"pass"}, Reason.JUDGE_REJECTED, expected, seen)
     else:
-        yield classify.approvable(
-            classify.fact("judge", "judge_unclear", expected, seen), context.record["sha256"]
+        yield Fact("judge", Reason.JUDGE_UNCLEAR, expected, seen).approvable(
+            context.details["sha256"]
         )
 
 
 def material(name: str, context: CheckContext) -> str:
-    look = context.looks[name]
+    look = context.read_for[name]
     size = len(look.body) + sum(map(os.path.getsize, look.files))
     if size > limits.JUDGED_BYTES:
-        raise Unmet("over_limit", f"a judge reads at most {limits.JUDGED_BYTES // limits.MIB} MiB")
+        raise Unmet(
+            Reason.OVER_LIMIT, f"a judge reads at most {limits.JUDGED_BYTES // limits.MIB} MiB"
+        )
     parts = [documents.text(look.body, "replace")] if look.body else []
-    for file, (_, sha256) in look.files.items():
+    for file, mark in look.files.items():
         with digests.open_regular(file) as stream:
-            if hashing.digest(data := stream.read(size + 1)) != sha256:
+            if hashing.digest(data := stream.read(size + 1)) != mark.sha256:
                 raise Unmet(
-                    "changed_during_check", f"{name} changed before the judge could read it"
+                    Reason.CHANGED_DURING_CHECK, f"{name} changed before the judge could read it"
                 )
         parts.append(f"# {os.path.relpath(file, context.tree)}\n{documents.text(data, 'replace')}")
     return "\n\n".join(parts)

@@ -35,7 +35,7 @@ def _open_private(path: str, flags: int) -> int:
 
 
 def _start_next_log(path: str, prev: str | None) -> None:
-    receipt = compose.bare("decision", "receipts") | {"decision": "archive"}
+    receipt = compose.archive()
     line = log.seal(receipt, prev, keys.key())
     draft = f"{path}.next"
     store.remove(draft)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from outcome_gate.receipts import log, logs
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 from outcome_gate.system import keys, store
 
 _SEAL = re.compile(rb',"key_id":"(?P<key_id>[0-9a-f]{8})","prev":(?:null|"(?P<prev>[0-9a-f]{64})")')

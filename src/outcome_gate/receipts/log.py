@@ -16,7 +16,7 @@ from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.rules.model import Json
+    from outcome_gate.rules.receipt import Receipt
 
 # A sealed line is its body, then these two with the mac between them.
 _BEFORE_MAC = b',"mac":"'
@@ -25,7 +25,7 @@ _MAC_DIGITS = 64
 _MAC_FIELD_LENGTH = len(_BEFORE_MAC) + _MAC_DIGITS + len(_AFTER_MAC)
 
 
-def append(root: str, receipt: Json) -> str:
+def append(root: str, receipt: Receipt) -> str:
     """Returns the receipt's mac, which names it."""
     log = path_of(root)
     secret = keys.key()
@@ -56,7 +56,7 @@ def open_locked(log: str) -> int:
     return open_locked(log)
 
 
-def seal(receipt: Json, prev: str | None, secret: bytes) -> bytes:
+def seal(receipt: Receipt, prev: str | None, secret: bytes) -> bytes:
     """The receipt's line. Its mac covers every byte before it."""
     chained = {**receipt, "key_id": keys.key_id(secret), "prev": prev}
     body = json.dumps(chained, separators=(",", ":")).encode().removesuffix(b"}")
@@ -126,7 +126,7 @@ def note_head(log: str, offset: int, line: bytes) -> None:
     Head(offset, len(line), link(line)).save(log)
 
 
-def _append_line(descriptor: int, log: str, receipt: Json, secret: bytes) -> bytes:
+def _append_line(descriptor: int, log: str, receipt: Receipt, secret: bytes) -> bytes:
     size = os.fstat(descriptor).st_size
     line = seal(receipt, last_link(descriptor, size, log), secret)
     ends_mid_line = size > 0 and os.pread(descriptor, 1, size - 1) != b"\n"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import plural, printable
 
 _READ_FIRST = (

@@ -20,7 +20,7 @@ from outcome_gate.review import chart, outline
 from outcome_gate.review.summary import Summary
 from outcome_gate.review.table import artifact_states
 from outcome_gate.rules import limits
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import printable
 
 _Step = tuple[str | None, ...]

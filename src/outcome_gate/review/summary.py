@@ -7,13 +7,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from outcome_gate.receipts.logs import Logs
-from outcome_gate.rules.model import Json
+from outcome_gate.rules import states
+from outcome_gate.rules.record import Json
 from outcome_gate.rules.states import REPAIRABLE
 from outcome_gate.runs import run_store as runs
-from outcome_gate.system import store
 
 FALSE_CLAIMS = {*REPAIRABLE, "needs_human"}
-FOR_A_PERSON = {"needs_human", "uncertain", "unverified"}
 LISTED = 20
 
 
@@ -122,16 +121,14 @@ class Summary:
 
 
 def needs_person(run: Standing) -> bool:
-    return run.state in FOR_A_PERSON or run.reason in ("approval_pending", "declared_wait")
+    return states.needs_person(run.state, run.reason)
 
 
 def advice(run_id: str, run: Standing) -> Json:
     """Only the machine that holds a run can approve it, and only while it is open."""
-    stored = store.recall(runs.file_of(run_id))
+    stored = runs.load_if_there(run_id)
     command = (
-        f"approve {run_id}"
-        if stored and runs.approval_helps(stored)
-        else f"receipts --run {run_id}"
+        f"approve {run_id}" if stored and stored.approval_helps else f"receipts --run {run_id}"
     )
     return {
         "run_id": run_id,

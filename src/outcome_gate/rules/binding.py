@@ -1,125 +1,117 @@
-"""Which contracts a prompt or a task asks for. Pure."""
+"""Which contracts a prompt or a task asks for, and what else its tags say."""
 
 from __future__ import annotations
 
 import re
+from enum import StrEnum
 from functools import lru_cache
 
 from outcome_gate.rules import limits
+from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.record import Record
+from outcome_gate.rules.text import normalized
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from outcome_gate.rules.model import Contract, Params
-
-    Request = tuple[str, Params]
-
-TAG = r"""(?i)\[\s{0,9}contract\s{0,9}:((?:"[^"\n\[]{0,999}"|[^\[\]\n]){1,999}+)\]"""
+_TAG = r"""(?i)\[\s{0,9}contract\s{0,9}:((?:"[^"\n\[]{0,999}"|[^\[\]\n]){1,999}+)\]"""
+_DOUBLE_QUOTED = r"""["\u201c](?P<double>[^"\u201d]*)["\u201d]"""
+_SINGLE_QUOTED = r"'(?P<single>[^']*)'"
 # A comma is part of a value, unless a space, the end or the next `name=` follows it.
-_UNQUOTED = r"(?:[^\s,]|,++(?!\s|$|\w++=))*+"
-PARAM = rf"""([^\s=,]+)=(?:["\u201c]([^"\u201d]*)["\u201d]|'([^']*)'|({_UNQUOTED}))|([^\s,]+)"""
+_UNQUOTED = r"(?P<bare>(?:[^\s,]|,++(?!\s|$|\w++=))*+)"
+_PARAM = rf"(?P<name>[^\s=,]+)=(?:{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_UNQUOTED})"
+_PARAM_OR_CONTRACT = rf"{_PARAM}|(?P<contract>[^\s,]+)"
+_DECISION = r"(?ia)\[(?P<word>approve|waive)(?:[ :]+(?P<run>\w+))?\]"
+_SHOWN_CONTRACTS = 20
+
+
+class Request(Record):
+    """A contract's name as someone wrote it, with the params that they gave."""
+
+    name: str
+    params: Params
+
+
+class Choice(StrEnum):
+    APPROVE = "approve"
+    WAIVE = "waive"
+
+
+class Decision(Record):
+    choice: Choice
+    run_id: str  # Empty: the conversation's latest unfinished runs.
 
 
 def tagged(text: str) -> list[Request]:
     """Each `[contract:ID name=value]` in the text."""
-    tags = dict.fromkeys(re.findall(TAG, text)) if "[" in text else {}
-    if len(found := [request for words in tags for request in requested(words)]) > limits.TAGS:
+    if "[" not in text:  # Most prompts are spared compiling the pattern.
+        return []
+    found = []
+    for tag in dict.fromkeys(re.findall(_TAG, text)):
+        found += requested(tag)
+    if len(found) > limits.TAGS:
         raise BadInput(f"the text names over {limits.TAGS} contracts. Use fewer tags")
     return found
 
 
 def requested(words: str) -> list[Request]:
     """`ID name=value OTHER`: a word with no `=` starts the next request."""
+    if not words:
+        return []
     requests: list[Request] = []
-    for name, *values, contract in re.findall(PARAM, words) if words else []:
-        if contract:
-            requests.append((contract, {}))
+    for word in re.finditer(_PARAM_OR_CONTRACT, words):
+        if word["contract"]:
+            requests.append(Request(name=word["contract"], params={}))
         elif requests:
-            requests[-1][1][name] = "".join(values)
+            value = word["double"] or word["single"] or word["bare"] or ""
+            requests[-1].params[word["name"]] = value
     return requests
 
 
+def decision(prompt: str) -> Decision | None:
+    """`[approve]` or `[waive]` at the start of a prompt."""
+    if not prompt.lstrip().startswith("["):
+        return None
+    found = re.match(_DECISION, prompt.lstrip())
+    if not found:
+        return None
+    return Decision(choice=Choice(found["word"].lower()), run_id=found["run"] or "")
+
+
+def scheduled_mark(prompt: str) -> str:
+    """Enough of a prompt to know it again when its schedule sends it."""
+    return prompt.strip()[:200]
+
+
 def matches(patterns: list[str], text: str) -> bool:
-    """Whether a pattern with `*` is found in the text. Unlike a regular expression, this cannot stall."""
-    text = folded(text) if patterns else ""
-    for pattern in patterns:
-        at = 0
-        for piece in folded(pattern).split("*"):
-            if (at := text.find(piece, at)) < 0:
-                break
-            at += len(piece)
-        else:
-            return True
-    return False
+    """Whether any of the patterns with `*` is found in the text."""
+    return any(_occur_in_order(folded(pattern).split("*"), folded(text)) for pattern in patterns)
+
+
+def named(contracts: dict[str, Contract], name: str) -> Contract:
+    """The contract that a tag means. One that names none still binds, and is never verified."""
+    if name in contracts:
+        return contracts[name]
+    alike = [contract for contract in contracts.values() if folded(contract.id) == folded(name)]
+    if len(alike) == 1:
+        return alike[0]
+    known = ", ".join(sorted(contracts)[:_SHOWN_CONTRACTS]) or "none"
+    problem = (
+        f"no contract is named {name!r} (known: {known}). A new one binds from the next prompt"
+    )
+    return Contract.blank(name, problem=problem)
 
 
 @lru_cache(maxsize=16)  # A long prompt is matched against every contract.
 def folded(text: str) -> str:
-    if not text.isascii():
-        import unicodedata
-
-        text = unicodedata.normalize("NFKC", text)
-    return " ".join(text.casefold().split())
+    """With no difference of case, spacing or the spelling of accents."""
+    return " ".join(normalized(text, "NFKC").casefold().split())
 
 
-def named(contracts: dict[str, Contract], name: str) -> Contract:
-    """The contract that a tag means. One that names none still binds, and can never be verified."""
-    alike = [contract for contract in contracts.values() if folded(contract["id"]) == folded(name)]
-    if name in contracts or len(alike) == 1:
-        return contracts.get(name) or alike[0]
-    known = ", ".join(sorted(contracts)[:20]) or "none"
-    return unusable(
-        name,
-        "",
-        f"no contract is named {name!r} (known: {known}). A new one binds from the next prompt",
-    )
-
-
-def unusable(name: str, path: str, problem: str | None) -> Contract:
-    return {
-        "id": name,
-        "path": path,
-        "problem": problem,
-        "promise": "",
-        "when": {"task": [], "prompt": [], "changed": []},
-        "protect": [],
-        "repair_attempts": 3,
-        "timeout": limits.VERIFY_SECONDS,
-        "params": {},
-        "artifacts": [],
-        "pins": {},
-    }
-
-
-def with_defaults(contract: Contract, given: Params) -> Params:
-    return {name: value for name, value in contract["params"].items() if value is not None} | given
-
-
-def params_problem(contract: Contract, params: Params) -> str | None:
-    if unknown := sorted(params.keys() - contract["params"].keys()):
-        takes = ", ".join(contract["params"]) or "none"
-        return f"{contract['id']} has no param {unknown[0]!r} (it takes: {takes})"
-    if absent := [
-        name
-        for name, default in contract["params"].items()
-        if default is None and not params.get(name)
-    ]:
-        tag = f"[contract:{contract['id']} {absent[0]}=VALUE]"
-        return f"{contract['id']} needs the param {absent[0]!r}. The user sets it with {tag} or --param"
-    return None
-
-
-def decision(prompt: str) -> tuple[str, str] | None:
-    """`[approve]` or `[waive]` at the start of a prompt, and the run that it names, if any."""
-    found = prompt.lstrip()[:1] == "[" and re.match(
-        r"(?i)\s*\[(approve|waive)(?:[ :]+(\w+))?\]", prompt
-    )
-    return (found[1].lower(), found[2] or "") if found else None
-
-
-def declares_wait(message: str) -> bool:
-    if "[waiting" not in message.lower():
-        return False
-    from outcome_gate.rules import waits
-
-    return waits.is_declared(message)
+def _occur_in_order(pieces: list[str], text: str) -> bool:
+    """Unlike a regular expression, this cannot stall."""
+    at = 0
+    for piece in pieces:
+        at = text.find(piece, at)
+        if at < 0:
+            return False
+        at += len(piece)
+    return True

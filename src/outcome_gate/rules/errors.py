@@ -1,5 +1,11 @@
 """The gate's own errors. Each message names the file, the cause and the fix."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from outcome_gate.rules.states import Reason
+
 
 class GateError(Exception):
     """The gate cannot do what was asked."""
@@ -14,15 +20,16 @@ class StateLost(GateError):
 
 
 class Unmet(GateError):
-    """A look at the evidence ended early, for one of `states.REASONS`."""
+    """A look at the evidence ended early, at a condition that is not met or cannot be checked."""
 
-    def __init__(self, reason: str, seen: str, expected: str = "") -> None:
+    def __init__(self, reason: Reason, seen: str, expected: str = "") -> None:
         super().__init__(seen)
-        self.reason, self.expected = reason, expected
+        self.reason = reason
+        self.expected = expected
 
 
 class Interrupted(BaseException):
-    """A signal ended the work. It is no Exception, so that only the outermost boundary catches it."""
+    """A signal ended the work. It is no Exception, so that only the outer boundary catches it."""
 
 
 def explain(error: BaseException) -> str:

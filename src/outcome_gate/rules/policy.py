@@ -1,84 +1,195 @@
-"""What a state means for the agent. Pure: it opens no file and reads no clock."""
+"""What the evidence means for the agent and for the run: block or allow, and the next step."""
 
 from __future__ import annotations
 
-from outcome_gate.rules.states import REPAIRABLE
+from enum import StrEnum, auto
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from outcome_gate.rules.model import Run, Status, Tally, Verdict
-
-
-def verdict(state: str, step: str, block: bool, halt: bool = False) -> Verdict:
-    return {"state": state, "step": step, "block": block, "halt": halt}
+from outcome_gate.rules.facts import Evidence
+from outcome_gate.rules.record import Record
+from outcome_gate.rules.run import Happened, Run, Status, Tally
+from outcome_gate.rules.states import REPAIRABLE, Reason, State, needs_person
+from outcome_gate.rules.turn import Place
 
 
-def at_task(state: str, tally: Tally, attempts: int) -> Verdict:
-    """Only `verified` completes a task. A teammate cannot end its turn past a block, so it is halted."""
-    if state == "verified":
-        return verdict(state, "none", block=False)
+class Checkpoint(StrEnum):
+    TASK = "task"
+    STOP = "stop"
+    FINAL = "final"  # A command asked for it.
+
+
+class Trigger(Record):
+    """Why a run is being verified."""
+
+    name: str  # The host's event or the command, for the receipt.
+    checkpoint: Checkpoint
+    deadline: float  # On the monotonic clock.
+    task: str | None = None
+    place: Place | None = None  # Where the event happened.
+    wait: Reason | None = None  # Why the agent is not done yet, by its own account.
+    could_write: bool = True  # The turn used a tool that can.
+    repair_can_follow: bool = False  # After a command.
+    waits_for_late_evidence: bool = True
+
+    @property
+    def tally_key(self) -> str:
+        return f"task {self.task}" if self.task else self.checkpoint.value
+
+
+class Step(StrEnum):
+    """What the agent is told to do next."""
+
+    NONE = auto()
+    REPAIR = auto()
+    REPAIR_TASK = auto()
+    REPAIR_STOP = auto()
+    REPAIR_CHANCE = auto()
+    UNVERIFIED = auto()
+    UNCERTAIN = auto()
+    WAITING = auto()
+    GIVE_UP = auto()
+
+
+_STEP_WHEN_UNSETTLED = {
+    State.UNVERIFIED: Step.UNVERIFIED,
+    State.UNCERTAIN: Step.UNCERTAIN,
+    State.WAITING: Step.WAITING,
+}
+
+
+class Verdict(Record):
+    state: State
+    step: Step
+    block: bool
+    halt: bool = False
+
+
+class Outcome(Record):
+    """One verification of a run."""
+
+    run: Run
+    evidence: Evidence
+    verdict: Verdict
+    reason: Reason | None
+    tally: Tally  # Before this check.
+    attempts: int  # How many the contract allows.
+
+    @property
+    def is_verified(self) -> bool:
+        return self.verdict.state is State.VERIFIED
+
+
+def decide(run: Run, evidence: Evidence, trigger: Trigger, attempts: int) -> Outcome:
+    state = evidence.state
+    tally = run.tallies.get(trigger.tally_key, Tally.fresh())
+    if trigger.checkpoint is Checkpoint.TASK:
+        verdict = at_task(state, tally, attempts)
+    elif trigger.checkpoint is Checkpoint.STOP:
+        lenient = run.is_chance_match and not trigger.could_write
+        waits = trigger.wait is not None
+        verdict = at_stop(
+            state, tally, attempts, gave_up=run.has_given_up, waits=waits, lenient=lenient
+        )
+    else:
+        verdict = at_end(state, tally, attempts if trigger.repair_can_follow else None)
+    waits_by_own_account = verdict.state is State.WAITING and state is not State.WAITING
+    reason = trigger.wait if waits_by_own_account else evidence.reason
+    return Outcome(
+        run=run, evidence=evidence, verdict=verdict, reason=reason, tally=tally, attempts=attempts
+    )
+
+
+def at_task(state: State, tally: Tally, attempts: int) -> Verdict:
+    """Only `verified` completes a task. A teammate, who cannot stop past a block, is halted."""
+    if state is State.VERIFIED:
+        return Verdict(state=state, step=Step.NONE, block=False)
     if state not in REPAIRABLE:
-        return verdict(state, state, block=True, halt=tally["blocks"] > 0)
-    if tally["failures"] < attempts:
-        return verdict(state, "repair_task", block=True)
-    return verdict("needs_human", "give_up", block=True, halt=True)
+        was_told = tally.blocks > 0
+        return Verdict(state=state, step=_STEP_WHEN_UNSETTLED[state], block=True, halt=was_told)
+    if tally.failures < attempts:
+        return Verdict(state=state, step=Step.REPAIR_TASK, block=True)
+    return Verdict(state=State.NEEDS_HUMAN, step=Step.GIVE_UP, block=True, halt=True)
 
 
 def at_stop(
-    state: str, tally: Tally, attempts: int, *, gave_up: bool, waits: bool, lenient: bool
+    state: State, tally: Tally, attempts: int, *, gave_up: bool, waits: bool, lenient: bool
 ) -> Verdict:
     """Every turn can end. `lenient` marks a run that a prompt may have matched by chance."""
+    left_to_a_person = Verdict(state=State.NEEDS_HUMAN, step=Step.GIVE_UP, block=False)
     if state in REPAIRABLE and gave_up:
-        return verdict("needs_human", "give_up", block=False)
-    if waits or state == "waiting":
-        return verdict("waiting", "waiting", block=False)
-    if state == "verified":
-        return verdict(state, "none", block=False)
-    if lenient and tally["failures"] + tally["blocks"] > 0:
-        return verdict(state, "none", block=False)
+        return left_to_a_person
+    if waits or state is State.WAITING:
+        return Verdict(state=State.WAITING, step=Step.WAITING, block=False)
+    was_asked_once = lenient and tally.total > 0
+    if state is State.VERIFIED or was_asked_once:
+        return Verdict(state=state, step=Step.NONE, block=False)
     if state not in REPAIRABLE:
-        return verdict(state, state, block=tally["blocks"] == 0)
-    if tally["failures"] < attempts:
-        return verdict(state, "repair_chance" if lenient else "repair_stop", block=True)
-    return verdict("needs_human", "give_up", block=False)
+        return Verdict(state=state, step=_STEP_WHEN_UNSETTLED[state], block=tally.blocks == 0)
+    if tally.failures < attempts:
+        step = Step.REPAIR_CHANCE if lenient else Step.REPAIR_STOP
+        return Verdict(state=state, step=step, block=True)
+    return left_to_a_person
 
 
-def at_end(state: str, tally: Tally, attempts: int | None) -> Verdict:
-    """A verification that someone asked for. `attempts` is None where no repair can follow."""
-    if state == "verified":
-        return verdict(state, "none", block=False)
+def at_end(state: State, tally: Tally, attempts: int | None) -> Verdict:
+    """A verification that a command asked for. `attempts` is None where no repair can follow."""
+    if state is State.VERIFIED:
+        return Verdict(state=state, step=Step.NONE, block=False)
     if state not in REPAIRABLE:
-        return verdict(state, state, block=True)
-    if attempts is None or tally["failures"] < attempts:
-        return verdict(state, "none" if attempts is None else "repair", block=True)
-    return verdict("needs_human", "give_up", block=True)
+        return Verdict(state=state, step=_STEP_WHEN_UNSETTLED[state], block=True)
+    if attempts is None:
+        return Verdict(state=state, step=Step.NONE, block=True)
+    if tally.failures < attempts:
+        return Verdict(state=state, step=Step.REPAIR, block=True)
+    return Verdict(state=State.NEEDS_HUMAN, step=Step.GIVE_UP, block=True)
 
 
-def counted(tally: Tally, state: str) -> Tally:
-    return {
-        "failures": tally["failures"] + (state in REPAIRABLE),
-        "blocks": tally["blocks"] + (state in ("unverified", "uncertain", "waiting")),
-    }
+def advance(run: Run, outcome: Outcome, trigger: Trigger) -> None:
+    """Bring the run up to date with its verification."""
+    verdict = outcome.verdict
+    evidence = outcome.evidence
+    run.state = verdict.state
+    run.has_changed_pin = evidence.has_changed_pin
+    run.pending = [fact for fact in evidence.facts if fact.awaits_approval]
+    run.standing = [finding for finding in evidence.findings if finding.stands_for]
+    if verdict.block or verdict.state is State.NEEDS_HUMAN:
+        run.tallies[trigger.tally_key] = outcome.tally.after(evidence.state)
+    if not run.is_wrapped:
+        run.undergo(what_happened(trigger.checkpoint, verdict))
 
 
-def status_after(status: Status, gate: str, decided: Verdict) -> Status:
-    if decided["state"] == "verified":
-        return "active" if gate == "task" and status != "closed" else "closed"
-    goes_on = decided["block"] and (gate != "final" or decided["step"] == "repair")
-    return "active" if goes_on or decided["state"] == "waiting" else "dormant"
+def what_happened(checkpoint: Checkpoint, verdict: Verdict) -> Happened:
+    if verdict.state is State.VERIFIED:
+        return Happened.TASK_VERIFIED if checkpoint is Checkpoint.TASK else Happened.VERIFIED
+    agent_is_there = checkpoint is not Checkpoint.FINAL or verdict.step is Step.REPAIR
+    work_goes_on = verdict.block and agent_is_there
+    if work_goes_on or verdict.state is State.WAITING:
+        return Happened.HELD
+    return Happened.LET_GO
 
 
-def activity(run: Run, overdue: bool) -> str:
-    """How `status` shows a run. `overdue` says that its last progress is longer ago than the config allows."""
-    if run["status"] in ("closed", "waived"):
-        return run["status"]
-    let_go = run["status"] == "dormant"
-    if (
-        run["pending"]
-        or (run["state"] == "needs_human" and run["tallies"])
-        or (let_go and run["state"] in ("unverified", "uncertain"))
-    ):
-        return "needs a person"
-    if let_go or run["state"] == "waiting":
-        return "dormant" if let_go else "waiting"
-    return "stalled" if overdue and run["state"] != "verified" else "working"
+class Activity(StrEnum):
+    """How `status` shows a run."""
+
+    WORKING = "working"
+    WAITING = "waiting"
+    STALLED = "stalled"
+    DORMANT = "dormant"
+    NEEDS_A_PERSON = "needs a person"
+    CLOSED = "closed"
+    WAIVED = "waived"
+
+
+def activity(run: Run, overdue: bool) -> Activity:
+    """`overdue` says that its last progress is longer ago than the config allows."""
+    if not run.is_open:
+        return Activity.WAIVED if run.status is Status.WAIVED else Activity.CLOSED
+    reason = run.pending[0].reason if run.pending else None
+    is_with_the_agent = run.is_active and not run.pending and not run.has_given_up
+    if needs_person(run.state, reason) and not is_with_the_agent:
+        return Activity.NEEDS_A_PERSON
+    if not run.is_active:
+        return Activity.DORMANT
+    if run.state is State.WAITING:
+        return Activity.WAITING
+    is_stalled = overdue and run.state is not State.VERIFIED
+    return Activity.STALLED if is_stalled else Activity.WORKING

@@ -1,76 +1,140 @@
-"""The states, in their order of precedence, and the fixed vocabulary of reasons."""
+"""The states, and the fixed vocabulary of reasons. docs/states.md explains them."""
 
-REPAIRABLE = ("missing", "wrong_artifact", "stale", "hash_mismatch", "validator_failed")
-ORDER = (*REPAIRABLE, "unverified", "uncertain", "waiting", "verified")
+from __future__ import annotations
 
-REASONS = {
-    "not_found": "missing",
-    "empty": "missing",
-    "too_few_files": "missing",
-    "too_few_rows": "missing",
-    "not_pushed": "missing",
-    "paths_untouched": "wrong_artifact",
-    "identity_mismatch": "wrong_artifact",
-    "outside_project": "wrong_artifact",
-    "wrong_type": "wrong_artifact",
-    "unchanged_since_start": "stale",
-    "predates_run": "stale",
-    "too_old": "stale",
-    "head_unmoved": "stale",
-    "digest_mismatch": "hash_mismatch",
-    "unparsable": "validator_failed",
-    "text_absent": "validator_failed",
-    "schema_violation": "validator_failed",
-    "nonzero_exit": "validator_failed",
-    "tests_failed": "validator_failed",
-    "no_tests_ran": "validator_failed",
-    "required_test": "validator_failed",
-    "may_hang": "validator_failed",
-    "status_mismatch": "validator_failed",
-    "header_mismatch": "validator_failed",
-    "not_rendered": "validator_failed",
-    "rows_differ": "validator_failed",
-    "uncommitted": "validator_failed",
-    "judge_rejected": "validator_failed",
-    "no_contract": "unverified",
-    "unknown_contract": "unverified",
-    "bad_contract": "unverified",
-    "bad_params": "unverified",
-    "project_gone": "unverified",
-    "no_recorded_start": "unverified",
-    "no_baseline": "unverified",
-    "clock_stepped_back": "unverified",
-    "unreadable": "unverified",
-    "over_limit": "unverified",
-    "secret_unset": "unverified",
-    "cannot_start": "unverified",
-    "killed": "unverified",
-    "timed_out": "unverified",
-    "git_failed": "unverified",
-    "bad_report": "unverified",
-    "no_test_list": "unverified",
-    "unreachable": "unverified",
-    "query_failed": "unverified",
-    "browser_failed": "unverified",
-    "judge_failed": "unverified",
-    "extra_missing": "unverified",
-    "work_killed": "unverified",
-    "hooks_removed": "unverified",
-    "gate_fault": "unverified",
-    "pin_changed": "uncertain",
-    "state_lost": "uncertain",
-    "same_bytes": "uncertain",
-    "committed_bytes": "uncertain",
-    "dated_in_future": "uncertain",
-    "changed_during_check": "uncertain",
-    "tests_lost": "uncertain",
-    "work_failed": "uncertain",
-    "old_commit": "uncertain",
-    "judge_unclear": "uncertain",
-    "approval_pending": "waiting",
-    "not_asked": "waiting",
-    "check_pending": "waiting",
-    "declared_wait": "waiting",
-    "background_agent": "waiting",
-    "approved": "verified",
-}
+from enum import StrEnum
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+class State(StrEnum):
+    MISSING = "missing"
+    WRONG_ARTIFACT = "wrong_artifact"
+    STALE = "stale"
+    HASH_MISMATCH = "hash_mismatch"
+    VALIDATOR_FAILED = "validator_failed"
+    UNVERIFIED = "unverified"
+    UNCERTAIN = "uncertain"
+    WAITING = "waiting"
+    VERIFIED = "verified"
+    NEEDS_HUMAN = "needs_human"  # No evidence gives this. A run takes it after its last attempt.
+
+
+# The work is at fault, so the agent is asked to repair it.
+REPAIRABLE = (
+    State.MISSING,
+    State.WRONG_ARTIFACT,
+    State.STALE,
+    State.HASH_MISMATCH,
+    State.VALIDATOR_FAILED,
+)
+# Nothing says that the work is wrong, and nothing that it is right.
+UNSETTLED = (State.UNVERIFIED, State.UNCERTAIN, State.WAITING)
+ORDER = (*REPAIRABLE, *UNSETTLED, State.VERIFIED)
+
+
+def worst(states: Iterable[State]) -> State:
+    """Success needs positive proof, so no evidence at all is `unverified`."""
+    return min(states, key=ORDER.index, default=State.UNVERIFIED)
+
+
+class Reason(StrEnum):
+    """Why a condition does not simply hold, with the state that follows from it."""
+
+    state: State
+
+    def __new__(cls, value: str, state: State = State.UNVERIFIED) -> Reason:
+        member = str.__new__(cls, value)
+        member._value_ = value
+        member.state = state
+        return member
+
+    NOT_FOUND = "not_found", State.MISSING
+    EMPTY = "empty", State.MISSING
+    TOO_FEW_FILES = "too_few_files", State.MISSING
+    TOO_FEW_ROWS = "too_few_rows", State.MISSING
+    NOT_PUSHED = "not_pushed", State.MISSING
+
+    PATHS_UNTOUCHED = "paths_untouched", State.WRONG_ARTIFACT
+    IDENTITY_MISMATCH = "identity_mismatch", State.WRONG_ARTIFACT
+    OUTSIDE_PROJECT = "outside_project", State.WRONG_ARTIFACT
+    WRONG_TYPE = "wrong_type", State.WRONG_ARTIFACT
+
+    UNCHANGED_SINCE_START = "unchanged_since_start", State.STALE
+    PREDATES_RUN = "predates_run", State.STALE
+    TOO_OLD = "too_old", State.STALE
+    HEAD_UNMOVED = "head_unmoved", State.STALE
+
+    DIGEST_MISMATCH = "digest_mismatch", State.HASH_MISMATCH
+
+    UNPARSABLE = "unparsable", State.VALIDATOR_FAILED
+    TEXT_ABSENT = "text_absent", State.VALIDATOR_FAILED
+    SCHEMA_VIOLATION = "schema_violation", State.VALIDATOR_FAILED
+    NONZERO_EXIT = "nonzero_exit", State.VALIDATOR_FAILED
+    TESTS_FAILED = "tests_failed", State.VALIDATOR_FAILED
+    NO_TESTS_RAN = "no_tests_ran", State.VALIDATOR_FAILED
+    REQUIRED_TEST = "required_test", State.VALIDATOR_FAILED
+    MAY_HANG = "may_hang", State.VALIDATOR_FAILED
+    STATUS_MISMATCH = "status_mismatch", State.VALIDATOR_FAILED
+    HEADER_MISMATCH = "header_mismatch", State.VALIDATOR_FAILED
+    NOT_RENDERED = "not_rendered", State.VALIDATOR_FAILED
+    ROWS_DIFFER = "rows_differ", State.VALIDATOR_FAILED
+    UNCOMMITTED = "uncommitted", State.VALIDATOR_FAILED
+    JUDGE_REJECTED = "judge_rejected", State.VALIDATOR_FAILED
+
+    NO_CONTRACT = "no_contract", State.UNVERIFIED
+    UNKNOWN_CONTRACT = "unknown_contract", State.UNVERIFIED
+    BAD_CONTRACT = "bad_contract", State.UNVERIFIED
+    BAD_PARAMS = "bad_params", State.UNVERIFIED
+    PROJECT_GONE = "project_gone", State.UNVERIFIED
+    NO_RECORDED_START = "no_recorded_start", State.UNVERIFIED
+    NO_BASELINE = "no_baseline", State.UNVERIFIED
+    CLOCK_STEPPED_BACK = "clock_stepped_back", State.UNVERIFIED
+    UNREADABLE = "unreadable", State.UNVERIFIED
+    OVER_LIMIT = "over_limit", State.UNVERIFIED
+    SECRET_UNSET = "secret_unset", State.UNVERIFIED
+    CANNOT_START = "cannot_start", State.UNVERIFIED
+    KILLED = "killed", State.UNVERIFIED
+    TIMED_OUT = "timed_out", State.UNVERIFIED
+    GIT_FAILED = "git_failed", State.UNVERIFIED
+    BAD_REPORT = "bad_report", State.UNVERIFIED
+    NO_TEST_LIST = "no_test_list", State.UNVERIFIED
+    UNREACHABLE = "unreachable", State.UNVERIFIED
+    QUERY_FAILED = "query_failed", State.UNVERIFIED
+    BROWSER_FAILED = "browser_failed", State.UNVERIFIED
+    JUDGE_FAILED = "judge_failed", State.UNVERIFIED
+    EXTRA_MISSING = "extra_missing", State.UNVERIFIED
+    WORK_KILLED = "work_killed", State.UNVERIFIED
+    HOOKS_REMOVED = "hooks_removed", State.UNVERIFIED
+    GATE_FAULT = "gate_fault", State.UNVERIFIED
+    WAIVED = "waived", State.UNVERIFIED
+
+    PIN_CHANGED = "pin_changed", State.UNCERTAIN
+    STATE_LOST = "state_lost", State.UNCERTAIN
+    SAME_BYTES = "same_bytes", State.UNCERTAIN
+    COMMITTED_BYTES = "committed_bytes", State.UNCERTAIN
+    DATED_IN_FUTURE = "dated_in_future", State.UNCERTAIN
+    CHANGED_DURING_CHECK = "changed_during_check", State.UNCERTAIN
+    TESTS_LOST = "tests_lost", State.UNCERTAIN
+    WORK_FAILED = "work_failed", State.UNCERTAIN
+    OLD_COMMIT = "old_commit", State.UNCERTAIN
+    JUDGE_UNCLEAR = "judge_unclear", State.UNCERTAIN
+
+    APPROVAL_PENDING = "approval_pending", State.WAITING
+    NOT_ASKED = "not_asked", State.WAITING
+    CHECK_PENDING = "check_pending", State.WAITING
+    DECLARED_WAIT = "declared_wait", State.WAITING
+    BACKGROUND_AGENT = "background_agent", State.WAITING
+
+    APPROVED = "approved", State.VERIFIED
+
+
+_STATES_FOR_A_PERSON = {State.NEEDS_HUMAN, State.UNCERTAIN, State.UNVERIFIED}
+_WAITS_FOR_A_PERSON = {Reason.APPROVAL_PENDING, Reason.DECLARED_WAIT}
+
+
+def needs_person(state: str | None, reason: str | None) -> bool:
+    """Whether a run that ends so is left to a person. A log may hold words of a later release."""
+    return state in _STATES_FOR_A_PERSON or reason in _WAITS_FOR_A_PERSON

@@ -1,4 +1,4 @@
-"""Whether the agent's last message declares a wait, as opposed to speaking of the tag. Pure."""
+"""Whether the agent's last message declares a wait, as opposed to speaking of the tag."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Whether a text occurs whole, and not as a piece of a longer word, number or version. Pure."""
+"""Whether a text occurs whole, and not as a piece of a longer word, number or version."""
 
 from __future__ import annotations
 

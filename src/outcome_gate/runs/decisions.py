@@ -4,50 +4,53 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.receipts import compose as receipts
-from outcome_gate.receipts import log
+from outcome_gate.receipts import compose, log
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.runs import run_store as runs
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.run import Happened, Run
+from outcome_gate.rules.states import Reason
+from outcome_gate.runs import run_store
 from outcome_gate.system import digests
 from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from outcome_gate.rules.model import Fact, Run
+    from outcome_gate.rules.receipt import Decision
 
 
 def approve(run_id: str, trigger: str) -> list[Fact]:
-    """Accept exactly what the last check left in doubt, and return it."""
-    with runs.editing(run_id) as run:
-        if not (pending := run["pending"]) or not runs.is_open(run):
-            state = run["state"] if runs.is_open(run) else run["status"]
-            raise BadInput(
-                f"run {run_id} is {state or 'not checked yet'} and has nothing to approve"
-            )
+    """Accept exactly what the last check left to a person, and return it."""
+    with run_store.editing(run_id) as run:
+        accepted = run.pending
+        if not accepted or not run.is_open:
+            where_it_stands = run.state if run.is_open else run.status
+            stands = where_it_stands or "not checked yet"
+            raise BadInput(f"run {run_id} is {stands} and has nothing to approve")
         if is_outdated(run):
-            raise BadInput(
-                f"the files changed after the last check. Review them, then run `outcome-gate approve {run_id}`"
-            )
-        record(run, "approve", trigger, pending[0]["reason"])
-        run["approved"] += [fact["token"] for fact in pending]
-        run["pending"], run["standing"], run["status"] = [], [], "active"
-    return pending
+            fix = f"Review them, then run `outcome-gate approve {run_id}`"
+            raise BadInput(f"the files changed after the last check. {fix}")
+        _write_receipt(run, "approve", trigger, accepted[0].reason)
+        run.approved += [fact.token for fact in accepted if fact.token]
+        run.pending = []
+        run.standing = []
+        run.undergo(Happened.APPROVED)
+    return accepted
+
+
+def waive(run_id: str, trigger: str) -> None:
+    with run_store.editing(run_id) as run:
+        if not run.is_open:
+            raise BadInput(f"run {run_id} is already {run.status}")
+        _write_receipt(run, "waive", trigger, None)
+        run.undergo(Happened.WAIVED)
 
 
 def is_outdated(run: Run) -> bool:
     """The person reviews what is on disk, so that must be what the last check saw."""
-    return any(digests.first_changed(fact.get("files", {})) for fact in run["pending"])
+    return any(digests.first_changed(fact.files) for fact in run.pending if fact.files)
 
 
-def waive(run_id: str, trigger: str) -> None:
-    with runs.editing(run_id) as run:
-        if not runs.is_open(run):
-            raise BadInput(f"run {run_id} is already {run['status']}")
-        record(run, "waive", trigger, None)
-        run["status"] = "waived"
-
-
-def record(run: Run, decision: str, trigger: str, reason: str | None) -> None:
-    if os.path.isdir(os.path.join(run["project"], project.FOLDER)):
-        receipt = receipts.of_run("decision", trigger, run, runs.basis_of(run["id"])["contract"])
-        log.append(run["project"], receipt | {"decision": decision, "reason": reason})
+def _write_receipt(run: Run, decided: Decision, trigger: str, reason: Reason | None) -> None:
+    if os.path.isdir(os.path.join(run.project, project.FOLDER)):
+        contract = run_store.load_pinned(run.id).contract
+        log.append(run.project, compose.decision(trigger, run, contract, decided, reason))

@@ -1,4 +1,4 @@
-"""Looks at each artifact of a contract, in the child process."""
+"""Looks at each artifact of a contract, in a child process that can be killed."""
 
 from __future__ import annotations
 
@@ -7,152 +7,168 @@ import time
 
 from outcome_gate import kinds
 from outcome_gate.evidence import hangs
-from outcome_gate.evidence.context import Look, CheckContext
-from outcome_gate.rules import classify
+from outcome_gate.evidence.context import BytesRead, CheckContext
 from outcome_gate.rules.errors import Unmet, explain
-from outcome_gate.rules.states import REPAIRABLE
-from outcome_gate.system import digests, process
-from outcome_gate.system.isolation import isolated
+from outcome_gate.rules.facts import Fact, Finding
+from outcome_gate.rules.states import REPAIRABLE, Reason, State
+from outcome_gate.system import digests, isolation, process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.rules.model import Baseline, Contract, Fact, Finding, Json, Run, Spec
+    from outcome_gate.rules.receipt import ArtifactDetails
+    from outcome_gate.rules.run import Run
+    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.turn import Baseline
 
-QUOTE_NOTHING = (
-    "not_found",
-    "empty",
-    "secret_unset",
-    "extra_missing",
-    "unreadable",
-    "over_limit",
-    "not_asked",
+# What is seen for these reasons quotes nothing of the artifact.
+_SAFE_FOR_SENSITIVE = (
+    Reason.NOT_FOUND,
+    Reason.EMPTY,
+    Reason.SECRET_UNSET,
+    Reason.EXTRA_MISSING,
+    Reason.UNREADABLE,
+    Reason.OVER_LIMIT,
+    Reason.NOT_ASKED,
 )
-WITHHELD = "withheld, because the artifact is sensitive"
+_WITHHELD = "withheld, because the artifact is sensitive"
+_STABLE = "the same bytes throughout; a check that writes it must come before it in the contract"
 
 
-def findings(
-    contract: Contract, run: Run, baseline: Baseline, deadline: float, all_facts: bool = False
-) -> list[Finding]:
-    """One finding for each artifact. If the child stalls or dies, none of them is `verified` for sure."""
-    context = CheckContext(run, baseline, deadline)
-    received, fault = isolated(
-        lambda: look_at_all(contract["artifacts"], context, all_facts), deadline
-    )
-    latest: dict[str, Finding] = {finding["artifact_id"]: finding for finding in received}
-    if fault:
-        process.end_marked(context.mark, os.getpid())
-        cut_short = [spec for spec in contract["artifacts"] if spec["id"] not in latest]
-        for spec in cut_short or contract["artifacts"]:
-            latest[spec["id"]] = classify.finding(
-                spec["id"], [classify.fact("check", fault.reason, "", str(fault))], blank(spec)
-            )
-    return [latest[spec["id"]] for spec in contract["artifacts"]]
+class Gathering:
+    def __init__(self, run: Run, baseline: Baseline, deadline: float) -> None:
+        self.context = CheckContext(run, baseline, deadline)
+        self.keeps_all_facts = False  # Otherwise those that hold are dropped.
+        self.waits_for_late_evidence = True
+
+    def findings(self, specs: list[Spec]) -> list[Finding]:
+        """One for each artifact. If the child stalls or dies, at least one is not `verified`."""
+        received, fault = isolation.isolated(
+            lambda: self._look_at_all(specs), self.context.deadline
+        )
+        latest = {finding.artifact_id: finding for finding in map(Finding.from_json, received)}
+        if fault:
+            process.end_marked(self.context.mark, os.getpid())
+            unfinished = [spec for spec in specs if spec["id"] not in latest]
+            cut_short = Fact("check", fault.reason, "", str(fault))
+            for spec in unfinished or specs:
+                latest[spec["id"]] = Finding.of(spec["id"], [cut_short], _blank_details(spec))
+        return [latest[spec["id"]] for spec in specs]
+
+    def _look_at_all(self, specs: list[Spec]) -> Iterator[Finding]:
+        context = self.context
+        opinions_last = sorted(specs, key=_is_opinion)
+        for spec in opinions_last:
+            finding = self._finding(spec)
+            context.findings[spec["id"]] = finding
+            context.read_for[spec["id"]] = context.read
+            context.secrets.update(_declared_secrets(specs))
+            yield self._presentable(spec, finding)
+        # A validator, a later command or another process may have rewritten what was judged.
+        for spec in specs:
+            if changed := digests.first_changed(context.read_for[spec["id"]].files):
+                seen = (
+                    f"{os.path.relpath(changed, context.tree)} changed while it was being checked"
+                )
+                unstable = Fact("stable", Reason.CHANGED_DURING_CHECK, _STABLE, seen)
+                details = context.findings[spec["id"]].details
+                yield self._presentable(spec, Finding.of(spec["id"], [unstable], details))
+
+    def _finding(self, spec: Spec) -> Finding:
+        """A new one, or an earlier one that still stands."""
+        context = self.context
+        context.read = BytesRead()
+
+        def look() -> Finding:
+            return hangs.explained(self._look_until_there(spec), spec, context)
+
+        is_costly = spec["kind"] in kinds.COSTLY
+        may_hang = spec["kind"] in hangs.KINDS and context.baseline.snapshot is not None
+        if not is_costly and not may_hang:
+            return look()
+        from outcome_gate.evidence import standing  # Quick checks are spared it.
+
+        if is_costly:
+            return standing.finding(spec, context, look)
+        return standing.unless_it_hung(spec, context, look)
+
+    def _look_until_there(self, spec: Spec) -> Finding:
+        """Look again until the evidence is there or the artifact's `observe_for` ends."""
+        context = self.context
+        began = time.monotonic()
+        may_wait = self.waits_for_late_evidence and not _is_opinion(spec)
+        window = spec.get("observe_for", 0) if may_wait else 0
+        closes = min(began + window, context.deadline - 1)
+        pause = 0.05
+        while True:
+            context.details = _blank_details(spec)
+            context.read = BytesRead()
+            finding = Finding.of(spec["id"], list(self._facts(spec)), context.details)
+            left = closes - time.monotonic()
+            if finding.state is State.VERIFIED or left <= 0:
+                finding.details["duration_ms"] = round((time.monotonic() - began) * 1000)
+                return finding
+            time.sleep(min(pause, left))
+            pause = min(pause * 1.5, 1)
+
+    def _facts(self, spec: Spec) -> Iterator[Fact]:
+        """A kind yields its facts lazily and in order, so nothing runs after one that fails."""
+        try:
+            self.context.adopt_session_env()
+            for fact in kinds.load(spec["kind"]).observe(spec, self.context):
+                yield fact.after_approvals(self.context.run.approved)
+                if fact.state in REPAIRABLE:
+                    return
+        except Unmet as error:
+            yield Fact(spec["kind"], error.reason, error.expected, str(error))
+        except OSError as error:
+            yield Fact(spec["kind"], Reason.UNREADABLE, "", explain(error))
+        except Exception as error:
+            yield Fact(spec["kind"], Reason.GATE_FAULT, "", explain(error))
+
+    def _presentable(self, spec: Spec, finding: Finding) -> Finding:
+        """Nothing leaves the child process unmasked."""
+        kept = [fact for fact in finding.facts if self.keeps_all_facts or fact.reason]
+        shown = finding.copy()
+        shown.facts = [self._masked(spec, fact) for fact in kept]
+        return shown
+
+    def _masked(self, spec: Spec, fact: Fact) -> Fact:
+        from outcome_gate.evidence.masking import masked  # A pass is spared it.
+
+        secrets = self.context.secrets
+        quotes_content = fact.condition != "fresh" and fact.reason not in _SAFE_FOR_SENSITIVE
+        is_withheld = spec["sensitive"] and quotes_content
+        shown = fact.saying(_WITHHELD if is_withheld else masked(fact.seen, secrets))
+        shown.expected = masked(fact.expected, secrets)
+        return shown
 
 
-def look_at_all(specs: list[Spec], context: CheckContext, all_facts: bool) -> Iterator[Finding]:
-    for spec in sorted(
-        specs, key=lambda spec: "targets" in spec
-    ):  # Others' results come before opinions on them.
-        finding = judged(spec, context)
-        context.findings[spec["id"]], context.looks[spec["id"]] = finding, context.look
-        context.secrets.update(declared_secrets(specs))
-        yield presentable(spec, finding, context, all_facts)
-    # A validator, a later command or another process may have rewritten what was judged.
-    for spec in specs:
-        if changed := digests.first_changed(context.looks[spec["id"]].files):
-            seen = f"{os.path.relpath(changed, context.tree)} changed while it was being checked"
-            hint = "the same bytes throughout; a check that writes it must come before it in the contract"
-            doubt = classify.fact("stable", "changed_during_check", hint, seen)
-            finding = classify.finding(spec["id"], [doubt], context.findings[spec["id"]]["record"])
-            yield presentable(spec, finding, context, all_facts)
+def _is_opinion(spec: Spec) -> bool:
+    """Whether it is about other artifacts."""
+    return "targets" in spec
 
 
-def declared_secrets(specs: list[Spec]) -> list[str]:
+def _declared_secrets(specs: list[Spec]) -> list[str]:
     """Every program inherits them, so any artifact's output may show one that another declares."""
-    names = [part.partition("}")[0] for part in str(specs).split("${env:")[1:]]
-    names += [name for spec in specs if isinstance(spec.get("env"), list) for name in spec["env"]]
+    _, *after_placeholders = str(specs).split("${env:")
+    names = [text[: text.find("}")] for text in after_placeholders]
+    for spec in specs:
+        passed_on = spec.get("env")
+        if isinstance(passed_on, list):
+            names += passed_on
     return [os.environ[name] for name in names if os.environ.get(name)]
 
 
-def judged(spec: Spec, context: CheckContext) -> Finding:
-    def look() -> Finding:
-        return hangs.explained(observed(spec, context), spec, context)
-
-    context.look = Look()
-    if spec["kind"] in kinds.COSTLY:
-        from outcome_gate.evidence import standing
-
-        return standing.finding(spec, context, look)
-    if spec["kind"] in hangs.KINDS and context.baseline["snapshot"]:
-        from outcome_gate.evidence import standing
-
-        return standing.unless_it_hung(spec, context, look)
-    return look()
-
-
-def observed(spec: Spec, context: CheckContext) -> Finding:
-    """Look again until the evidence is there or the artifact's `observe_for` ends."""
-    began, pause = time.monotonic(), 0.05
-    closes = min(began + spec.get("observe_for", 0), context.deadline - 1)
-    while True:
-        context.record, context.look = blank(spec), Look()
-        finding = classify.finding(spec["id"], list(weighed(spec, context)), context.record)
-        if (
-            finding["state"] == "verified"
-            or "targets" in spec
-            or (left := closes - time.monotonic()) <= 0
-        ):
-            finding["record"]["duration_ms"] = round((time.monotonic() - began) * 1000)
-            return finding
-        time.sleep(min(pause, left))
-        pause = min(pause * 1.5, 1)
-
-
-def weighed(spec: Spec, context: CheckContext) -> Iterator[Fact]:
-    """A kind yields its facts lazily and in order, so nothing runs after one that needs a repair."""
-    try:
-        context.adopt_session_env()
-        for fact in kinds.load(spec["kind"]).observe(spec, context):
-            yield classify.after_approvals(fact, context.run["approved"])
-            if classify.state_of(fact) in REPAIRABLE:
-                return
-    except Unmet as error:
-        yield classify.fact(spec["kind"], error.reason, error.expected, str(error))
-    except Exception as error:
-        reason = "unreadable" if isinstance(error, OSError) else "gate_fault"
-        yield classify.fact(spec["kind"], reason, "", explain(error))
-
-
-def blank(spec: Spec) -> Json:
+def _blank_details(spec: Spec) -> ArtifactDetails:
+    validators = spec["validator"]
     return {
         "kind": spec["kind"],
         "evidence_source": kinds.SOURCES[spec["kind"]],
         "modified_at": None,
         "sha256": None,
         "expected_sha256": None,
-        "validator": spec["validator"][0]["name"] if spec["validator"] else None,
+        "validator": validators[0]["name"] if validators else None,
         "validator_exit_code": None,
     }
-
-
-def presentable(spec: Spec, finding: Finding, context: CheckContext, all_facts: bool) -> Finding:
-    facts = []
-    for fact in finding["facts"]:
-        if all_facts or fact["reason"]:
-            from outcome_gate.evidence.masking import masked
-
-            quotes_content = fact["condition"] != "fresh" and fact["reason"] not in QUOTE_NOTHING
-            seen = (
-                WITHHELD
-                if spec["sensitive"] and quotes_content
-                else masked(fact["seen"], context.secrets)
-            )
-            shown: Fact = {
-                **fact,
-                "expected": masked(fact["expected"], context.secrets),
-                "seen": seen,
-            }
-            facts.append(shown)
-    return {**finding, "facts": facts}

@@ -8,9 +8,11 @@ from outcome_gate.system import store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Iterable
 
-    from outcome_gate.rules.model import Baseline, Contract
+    from outcome_gate.rules.contract import Contract
+    from outcome_gate.rules.run import Run
+    from outcome_gate.rules.turn import Baseline, Turn
 
 
 def of_run(run_id: str) -> str:
@@ -21,25 +23,40 @@ def of_conversation(folder: str) -> str:
     return f"sessions-{os.path.basename(folder)}"
 
 
-def hold(
-    holder: str,
-    project: str,
-    start: Baseline,
-    users: Collection[Contract],
-    every: Collection[Contract],
-) -> None:
-    """Only a suite among `users` needs copies. `every` contract may name a sensitive file."""
-    has_suite = any(spec["kind"] == "tests" for contract in users for spec in contract["artifacts"])
-    if has_suite and start["snapshot"] and start["snapshot"]["files"]:
-        from outcome_gate.workspace import copies
-
-        copies.hold(holder, project, start["tree"], start["snapshot"], [*users, *every])
+def hold_for_run(run: Run, contract: Contract, start: Baseline, others: Iterable[Contract]) -> None:
+    """Any of the project's other contracts may name a sensitive file."""
+    if contract.has_kind("tests"):
+        _hold(of_run(run.id), run.project, start, [contract, *others])
     else:
-        release(holder)
+        release(of_run(run.id))
+
+
+def hold_for_turn(folder: str, turn: Turn) -> None:
+    contracts = list(turn.contracts.values())
+    if any(contract.has_kind("tests") for contract in contracts):
+        _hold(of_conversation(folder), turn.place.project, turn.baseline, contracts)
+    else:
+        release(of_conversation(folder))
 
 
 def release(holder: str) -> None:
     if os.path.exists(store.path("holders", holder)):
-        from outcome_gate.workspace import copies
+        from outcome_gate.workspace import copies  # Most events are spared it.
 
         copies.release(holder)
+
+
+def release_the_gone() -> None:
+    for holder in store.names_in("holders"):
+        sort, _, name = holder.partition("-")
+        if not os.path.isdir(store.path(sort, name)):
+            release(holder)
+
+
+def _hold(holder: str, project: str, start: Baseline, contracts: list[Contract]) -> None:
+    if start.snapshot and start.snapshot.files:
+        from outcome_gate.workspace import copies  # Most events are spared it.
+
+        copies.hold(holder, project, start.tree, start.snapshot, contracts)
+    else:
+        release(holder)

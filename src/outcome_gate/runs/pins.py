@@ -4,48 +4,49 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.rules import classify
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.states import Reason
+from outcome_gate.rules.text import first_few
+from outcome_gate.rules.turn import Pinned
 from outcome_gate.system import digests
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from outcome_gate.rules.model import Basis, Fact
-
-SHOWN_FILES = 10
+_SHOWN_FILES = 10
+_EXPECTED = "the contract, its validators and its protected files as the user left them"
 
 
-def conflict(basis: Basis, tree: str) -> Fact | None:
-    contract = basis["contract"]
-    now = {path: digests.of_file(path) for path in contract["pins"]}
-    changed = {path: digest for path, digest in now.items() if digest != contract["pins"][path]}
-    if contract["protect"]:
-        changed |= protected_changes(basis, tree)
+def conflict(pinned: Pinned, root: str) -> Fact | None:
+    pins = pinned.contract.pins
+    now = {path: digests.of_file(path) for path in pins}
+    changed = {path: digest for path, digest in now.items() if digest != pins[path]}
+    if pinned.contract.protect:
+        changed |= _protected_changes(pinned, root)
     if not changed:
         return None
-    absent = {path for path, digest in contract["pins"].items() if digest is None}
-    how = {
-        path: "is new" if path in absent else "changed" if changed[path] else "is gone"
-        for path in changed
-    }
-    names = [f"{os.path.relpath(path, tree)} {how[path]}" for path in changed]
-    more = f", and {len(names) - SHOWN_FILES} more" if len(names) > SHOWN_FILES else ""
-    expected = "the contract, its validators and its protected files as the user left them"
-    seen = ", ".join(names[:SHOWN_FILES]) + more
-    return classify.approvable(classify.fact("pins", "pin_changed", expected, seen), changed)
+    descriptions = []
+    for path, digest in changed.items():
+        was_absent = path in pins and pins[path] is None
+        descriptions.append(f"{os.path.relpath(path, root)} {_how(was_absent, digest)}")
+    seen = first_few(descriptions, _SHOWN_FILES)
+    return Fact("pins", Reason.PIN_CHANGED, _EXPECTED, seen).approvable(changed)
 
 
-def protected_changes(basis: Basis, root: str) -> dict[str, str | None]:
-    from outcome_gate.workspace import tree
+def _how(was_absent: bool, digest: str | None) -> str:
+    if was_absent:
+        return "is new"
+    return "changed" if digest else "is gone"
 
-    baseline, patterns = basis["baselines"][root], basis["contract"]["protect"]
-    if not (guard := basis["guards"].get(root) or baseline["snapshot"]):
-        raise Unmet(
-            "no_baseline", f"the protected files could not be recorded: {baseline['problem']}"
-        )
-    found, cache = tree.changes(root, guard, tree.selector(patterns, root)), digests.Cache(root)
-    return {
-        f"{root}/{path}": tree.identify(f"{root}/{path}", cache)
-        for path in found
-        if found[path] != "added"
-    }
+
+def _protected_changes(pinned: Pinned, root: str) -> dict[str, str | None]:
+    """Each protected file that was modified or deleted, with its identity now."""
+    from outcome_gate.workspace import tree  # Only a contract with `protect` pays for it.
+
+    baseline = pinned.baselines[root]
+    before = pinned.protected.get(root) or baseline.snapshot
+    if not before:
+        seen = f"the protected files could not be recorded: {baseline.problem}"
+        raise Unmet(Reason.NO_BASELINE, seen)
+    changes = tree.changes(root, before, tree.selector(pinned.contract.protect, root))
+    files = [f"{root}/{path}" for path, how in changes.items() if how is not tree.Change.ADDED]
+    cache = digests.Cache(root)
+    return {file: tree.identify(file, cache) for file in files}

@@ -1,42 +1,59 @@
-"""Looks at a run's artifacts without judging the run: no attempt is used, and nothing becomes verified."""
+"""Progress is a change in an artifact's state or digest. Looking for it verifies nothing."""
 
 from __future__ import annotations
 
 import time
 
-from outcome_gate.receipts import compose as receipts
-from outcome_gate.receipts import log
-from outcome_gate.rules import classify
-from outcome_gate.runs import run_store as runs
-from outcome_gate.runs import verification
-from outcome_gate.system import isolation, store
+from outcome_gate.receipts import compose, log
+from outcome_gate.rules import hashing
+from outcome_gate.rules.facts import Evidence, Finding
+from outcome_gate.rules.policy import Checkpoint, Trigger
+from outcome_gate.rules.record import Record
+from outcome_gate.rules.run import Run
+from outcome_gate.rules.states import State
+from outcome_gate.runs import run_store
+from outcome_gate.runs.inspection import Inspection
+from outcome_gate.system import isolation
 from outcome_gate.workspace import project
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from outcome_gate.rules.model import Occasion
+
+class Progress(Record):
+    state: State  # Of the evidence now.
+    has_moved: bool
 
 
-def look_for_progress(run_id: str, deadline: float) -> tuple[str, bool]:
-    """The state of the evidence now, and whether that is progress."""
-    occasion: Occasion = {
-        "trigger": "progress",
-        "gate": "stop",
-        "deadline": deadline,
-        "glance": True,
-    }
-    with store.locked(runs.file_of(run_id, "check.lock"), deadline - time.monotonic()):
-        basis, _, doubts, findings = verification.look(run_id, occasion)
-        state, reason = classify.run_state(doubts, findings)
-        with runs.editing(run_id) as run:
-            if (moved := verification.note_progress(run, findings)) and project.is_project(
-                run["project"]
-            ):
-                receipt = receipts.of_run("progress", "progress", run, basis["contract"])
-                artifacts = list(map(receipts.artifact, findings))
-                log.append(
-                    run["project"],
-                    receipt | {"state": state, "reason": reason, "artifacts": artifacts},
-                )
+def look(run_id: str, deadline: float) -> Progress:
+    """No attempt is used."""
+    trigger = Trigger(
+        name="progress",
+        checkpoint=Checkpoint.STOP,
+        deadline=deadline,
+        waits_for_late_evidence=False,
+    )
+    with run_store.checking(run_id, deadline - time.monotonic()):
+        inspection = Inspection.of_stored_run(run_id, trigger)
+        evidence = inspection.evidence()
+        with run_store.editing(run_id) as run:
+            has_moved = note(run, evidence)
+            if has_moved and project.is_project(run.project):
+                log.append(run.project, compose.progress(run, inspection.pinned.contract, evidence))
     isolation.reap()
-    return state, moved
+    return Progress(state=evidence.state, has_moved=has_moved)
+
+
+def note(run: Run, evidence: Evidence) -> bool:
+    """Whether the run has moved since the last look. A first look finds none in old work."""
+    if not evidence.findings:
+        return False
+    mark = hashing.digest([(finding.state, finding.digest) for finding in evidence.findings])
+    is_first_look = not run.progress
+    has_moved = any(map(_shows_work, evidence.findings)) if is_first_look else mark != run.progress
+    run.progress = mark
+    if has_moved:
+        run.progressed = time.time()
+    return has_moved
+
+
+def _shows_work(finding: Finding) -> bool:
+    has_new_bytes = finding.digest is not None and finding.state is not State.STALE
+    return finding.state is State.VERIFIED or has_new_bytes

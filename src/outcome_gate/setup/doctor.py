@@ -17,8 +17,10 @@ from outcome_gate.hosts import switches
 from outcome_gate.kinds.sql.databases import is_postgres
 from outcome_gate.receipts import log
 from outcome_gate.rules import limits
+from outcome_gate.rules.contract import Catalog
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Catalog, Json, Place
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.turn import Place
 from outcome_gate.runs import turns
 from outcome_gate.setup import registration, settings
 from outcome_gate.setup.rehearsal import Rehearsal
@@ -42,7 +44,7 @@ class Result(NamedTuple):
 
 
 def examine(place: Place, host_name: str) -> Iterator[Result]:
-    root, host = place["project"], hosts.load(host_name)
+    root, host = place.project, hosts.load(host_name)
     own = [f"{root}/{name}" for name in dict.fromkeys(host.SETTINGS.values())]
     loaded: dict[str, Json] = {}
     for file in [*switches.settings_files(root), *MANAGED] if host_name == "claude" else own:
@@ -54,10 +56,10 @@ def examine(place: Place, host_name: str) -> Iterator[Result]:
     if any(store.path() in result.text for result in storage):
         return
     found = turns.begin(place)
-    if found["baseline"]["problem"]:
+    if found.baseline.problem:
         yield Result(
             "problem",
-            f"no baseline can be taken: {found['baseline']['problem']}",
+            f"no baseline can be taken: {found.baseline.problem}",
             "make `git status` work here",
         )
     yield from of_registration(host_name, loaded, found)
@@ -143,11 +145,11 @@ def of_timeouts(
                 f"the host's timeout for {name} is {allowed:g} s, and a late hook lets the work through",
                 again,
             )
-        for contract in found["contracts"].values():
-            if contract["timeout"] > min(told, allowed) - limits.REPLY_SECONDS:
+        for contract in found.contracts.values():
+            if contract.timeout > min(told, allowed) - limits.REPLY_SECONDS:
                 yield Result(
                     "problem",
-                    f"the host's timeout for {name} is shorter than that of {contract['id']}",
+                    f"the host's timeout for {name} is shorter than that of {contract.id}",
                     again,
                 )
                 break
@@ -224,9 +226,9 @@ def of_other(host_name: str, loaded: dict[str, Json]) -> Iterator[Result]:
 
 
 def of_contracts(found: Catalog) -> Iterator[Result]:
-    contracts = list(found["contracts"].values())
+    contracts = list(found.contracts.values())
     for problem in filter(
-        None, [found["config"]["problem"], *(contract["problem"] for contract in contracts)]
+        None, [found.config.problem, *(contract.problem for contract in contracts)]
     ):
         yield Result("problem", problem, "correct that file")
     if not contracts:
@@ -234,7 +236,7 @@ def of_contracts(found: Catalog) -> Iterator[Result]:
             "note",
             "there is no contract yet, so nothing is gated. `outcome-gate new ID` writes one",
         )
-    for contract, spec in [(each, spec) for each in contracts for spec in each["artifacts"]]:
+    for contract, spec in [(each, spec) for each in contracts for spec in each.artifacts]:
         database = os.path.expandvars(spec.get("database", "").replace("${env:", "${"))
         for extra, module, used in (
             ("browser", "playwright", spec.get("browser")),
@@ -243,7 +245,7 @@ def of_contracts(found: Catalog) -> Iterator[Result]:
             if used and not find_spec(module):
                 yield Result(
                     "problem",
-                    f"{contract['id']} needs the {extra} extra",
+                    f"{contract.id} needs the {extra} extra",
                     str(extra_missing(extra)).partition(". ")[2],
                 )
 

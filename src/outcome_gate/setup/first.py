@@ -13,11 +13,14 @@ from outcome_gate.kinds.tests import check as tests
 from outcome_gate.kinds.tests import runner
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.rules import binding, classify, limits
+from outcome_gate.rules import classify, limits
+from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.model import Fact, Place, Spec
-from outcome_gate.runs import run_store as runs
-from outcome_gate.runs import turns
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.states import Reason
+from outcome_gate.rules.turn import Place
+from outcome_gate.runs import starting, turns
 from outcome_gate.setup import templates
 from outcome_gate.setup.detect import Guess
 
@@ -28,10 +31,10 @@ MOST_KNOWN_FAILURES = 1000
 
 def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
     """The file and the tests that already fail. Raises Unmet if the suite cannot run."""
-    place: Place = {"project": str(root), "tree": str(root)}
-    turn = turns.begin(place, only=True)
-    run = runs.new(turn, binding.unusable(NAME, "", None), {}, None)
-    context = CheckContext(run, turn["baseline"], time.monotonic() + LONGEST_SECONDS)
+    place: Place = Place(project=str(root), tree=str(root))
+    turn = turns.begin(place, only_requested=True)
+    run = starting.new_run(turn, Contract.blank(NAME), {}, None)
+    context = CheckContext(run, turn.baseline, time.monotonic() + LONGEST_SECONDS)
     for command in guess.commands:
         spec: Spec = {
             "kind": guess.kind,
@@ -43,20 +46,21 @@ def write(root: Path, guess: Guess) -> tuple[Path, list[str]]:
         began = time.monotonic()
         facts, report = tried(spec, context)
         if (
-            not (fault := next((fact for fact in facts if fact["reason"]), None))
-            or fault["reason"] != "cannot_start"
+            not (fault := next((fact for fact in facts if fact.reason), None))
+            or fault.reason != Reason.CANNOT_START
         ):
             break
     if fault:
-        raise Unmet(str(fault["reason"]), f"`{command}`: {fault['seen']}")
+        raise Unmet(fault.reason, f"`{command}`: {fault.seen}")
     failing = [tests.runnable(test, str(root)) for test in report.failed] if report else []
     if len(failing) > MOST_KNOWN_FAILURES:
         raise Unmet(
-            "tests_failed", f"`{command}`: {len(failing):,} tests fail, which is too many to list"
+            Reason.TESTS_FAILED,
+            f"`{command}`: {len(failing):,} tests fail, which is too many to list",
         )
     context.snapshot()  # If git cannot read this repository, the contract could never be checked.
     seconds = time.monotonic() - began
-    file = templates.save(root, turn["config"], NAME, text(guess, command, failing, seconds))
+    file = templates.save(root, turn.config, NAME, text(guess, command, failing, seconds))
     hangs.note_finish(spec, context, seconds)
     if report:  # The first real run then needs no second run to learn which tests there were.
         History(spec, context).remember_latest(report)

@@ -13,8 +13,9 @@ from outcome_gate.contracts import catalog
 from outcome_gate.formats import yamltext
 from outcome_gate.hosts.switches import TASK_TOOLS, is_ours
 from outcome_gate.rules import limits
+from outcome_gate.rules.contract import Catalog
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.model import Catalog, Json
+from outcome_gate.rules.record import Json
 from outcome_gate.setup import registration, settings
 from outcome_gate.system import store
 from outcome_gate.workspace import git, project
@@ -34,7 +35,7 @@ def root_for(folder: str | None) -> Path:
     if not os.path.isdir(here):
         raise BadInput(f"{folder} is no folder. Name the project's root")
     place = project.locate(here)
-    return Path(here if folder else place["project"] if place else project.git_top(here) or here)
+    return Path(here if folder else place.project if place else project.git_top(here) or here)
 
 
 def register(root: Path, host_name: str, origin: str) -> list[str]:
@@ -48,9 +49,9 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
     file, before = root / host.SETTINGS[origin], present[origin]
     changed = make_project(root)
     found = catalog.of_root(str(root))
-    if found["config"]["problem"]:
-        raise BadInput(found["config"]["problem"])
-    for folder in (found["config"]["contracts"], found["config"]["validators"]):
+    if found.config.problem:
+        raise BadInput(found.config.problem)
+    for folder in (found.config.contracts, found.config.validators):
         (root / folder).mkdir(parents=True, exist_ok=True)
     after = settings.with_hooks(
         host.BASE | before, registration.entries(host_name, origin, host_seconds(found))
@@ -66,7 +67,7 @@ def register(root: Path, host_name: str, origin: str) -> list[str]:
 
 
 def host_seconds(found: Catalog) -> int:
-    longest = max((contract["timeout"] for contract in found["contracts"].values()), default=0)
+    longest = max((contract.timeout for contract in found.contracts.values()), default=0)
     return max(
         limits.HOST_SECONDS, math.ceil(longest) + limits.HOST_SECONDS - limits.VERIFY_SECONDS
     )
@@ -122,7 +123,7 @@ def holds_only_validators(folder: Path, contracts: Path) -> bool:
 
 
 def ask_rules(found: Catalog) -> list[str]:
-    folders = (found["config"]["contracts"], found["config"]["validators"], project.FOLDER)
+    folders = (found.config.contracts, found.config.validators, project.FOLDER)
     return [
         f"Edit(/{os.path.normpath(folder)}/**)"
         for folder in folders

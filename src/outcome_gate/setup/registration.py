@@ -10,9 +10,10 @@ import site
 import sys
 
 from outcome_gate import hosts
-from outcome_gate.hook.serve import ABSENT, BROKEN, could_not_start
+from outcome_gate.hook.faults import ABSENT, BROKEN, could_not_start
 from outcome_gate.rules import limits
-from outcome_gate.rules.model import Json, Moment, Reply
+from outcome_gate.rules.events import Moment, Reply
+from outcome_gate.rules.record import Json
 from outcome_gate.workspace import project
 
 QUICK_SECONDS = 60
@@ -62,8 +63,8 @@ def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_S
     def quoted(reply: Reply) -> str:
         return shlex.quote(json.dumps(host.render(reply, name)))
 
-    warning = quoted({"notice": f"Nothing is verified: {cause}."})
-    block = quoted({"block": could_not_start(cause), "halt": True})
+    warning = quoted(Reply(notice=f"Nothing is verified: {cause}."))
+    block = quoted(Reply(block=could_not_start(cause), halt=True))
     passes = '&& [ "$r" ] && { printf %s "$r"; exit 0; }'
     if moment == "task_done":
         return (
@@ -80,7 +81,7 @@ def command(host_name: str, name: str, origin: str, longest: int = limits.HOST_S
         )
     if moment == "settings":
         return gate
-    return f"{gate} || printf %s {warning if moment == 'prompt' else quoted({})}"
+    return f"{gate} || printf %s {warning if moment == 'prompt' else quoted(Reply())}"
 
 
 def entries(host_name: str, origin: str, longest: int = limits.HOST_SECONDS) -> dict[str, Json]:

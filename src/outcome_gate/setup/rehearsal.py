@@ -9,7 +9,8 @@ from pathlib import Path
 
 from outcome_gate import hosts
 from outcome_gate.receipts import log
-from outcome_gate.rules.model import Json, Moment
+from outcome_gate.rules.events import Moment
+from outcome_gate.rules.record import Json
 
 
 class Rehearsal:

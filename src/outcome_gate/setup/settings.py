@@ -10,7 +10,7 @@ from pathlib import Path
 from outcome_gate.formats import documents
 from outcome_gate.hosts.switches import is_ours
 from outcome_gate.rules.errors import BadInput, Unmet
-from outcome_gate.rules.model import Json
+from outcome_gate.rules.record import Json
 
 
 def read(file: Path) -> Json:

@@ -9,8 +9,8 @@ from typing import Any
 
 from outcome_gate.contracts.reader import NAME
 from outcome_gate.formats import documents
+from outcome_gate.rules.contract import Config
 from outcome_gate.rules.errors import BadInput, Unmet
-from outcome_gate.rules.model import Config
 from outcome_gate.workspace import project
 
 EDITOR_SCHEMA = f"{project.FOLDER}/contract.schema.json"
@@ -88,7 +88,7 @@ def new(root: Path, config: Config, name: str, kind: str, example: str | None) -
         beside[f"{name}-schema-v1.json"] = json.dumps(schema_from(example), indent=2) + "\n"
     elif kind == "judge":
         beside[f"{name}-rubric-v1.md"] = RUBRIC
-    files = {root / config["validators"] / file: text for file, text in beside.items()}
+    files = {root / config.validators / file: text for file, text in beside.items()}
     refuse_existing(list(files))
     contract = save(root, config, name, HEAD.format(name=name) + body)
     for file, text in files.items():
@@ -99,7 +99,7 @@ def new(root: Path, config: Config, name: str, kind: str, example: str | None) -
 
 def save(root: Path, config: Config, name: str, text: str) -> Path:
     """The first line lets an editor complete and check the file."""
-    file = root / config["contracts"] / f"{name}.yaml"
+    file = root / config.contracts / f"{name}.yaml"
     refuse_existing([file, file.with_suffix(".yml")])
     file.parent.mkdir(parents=True, exist_ok=True)
     (root / EDITOR_SCHEMA).write_bytes(

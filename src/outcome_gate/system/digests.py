@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from io import BufferedReader
 
+    from outcome_gate.rules.facts import FileMark
+
 _CHUNK_BYTES = 256 * 1024
 
 
@@ -53,13 +55,13 @@ def git_blob(data: bytes) -> str:
     return hashlib.sha1(_blob_header(len(data)) + data).hexdigest()
 
 
-def first_changed(files: dict[str, tuple[str, str]]) -> str | None:
-    """The first file that no longer has the bytes that it had at its (signature, digest)."""
-    for file, (old_signature, old_digest) in files.items():
+def first_changed(files: dict[str, FileMark]) -> str | None:
+    """The first file that no longer has the bytes that it had when it was judged."""
+    for file, judged in files.items():
         if not os.path.exists(file):
             return file
-        was_touched = signature(os.stat(file)) != old_signature
-        if was_touched and of_file(file) != old_digest:
+        was_touched = signature(os.stat(file)) != judged.signature
+        if was_touched and of_file(file) != judged.sha256:
             return file
     return None
 

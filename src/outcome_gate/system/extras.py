@@ -4,11 +4,12 @@ import os
 import sys
 
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 
 def extra_missing(extra: str) -> Unmet:
     advice = f"In outcome-gate's checkout, run: {_install_command(extra)}"
-    return Unmet("extra_missing", f"this needs outcome-gate[{extra}]. {advice}")
+    return Unmet(Reason.EXTRA_MISSING, f"this needs outcome-gate[{extra}]. {advice}")
 
 
 def _install_command(extra: str) -> str:

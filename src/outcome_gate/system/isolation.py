@@ -11,6 +11,8 @@ from contextlib import contextmanager
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Interrupted, Unmet
+from outcome_gate.rules.record import as_json
+from outcome_gate.rules.states import Reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +68,7 @@ def time_limit(seconds: float, deadline: float) -> Iterator[None]:
     seconds = max(seconds, _SHORTEST_TIMER_SECONDS)
 
     def expire(*_: object) -> NoReturn:
-        raise Unmet("timed_out", f"no complete answer came within {seconds:.0f} s")
+        raise Unmet(Reason.TIMED_OUT, f"no complete answer came within {seconds:.0f} s")
 
     outer_handler = signal.signal(signal.SIGALRM, expire)
     began = time.monotonic()
@@ -96,9 +98,9 @@ def _read_to_end(reader: int, received: bytearray, deadline: float) -> bool:
 def _why_unfinished(child: int, in_time: bool) -> Unmet:
     _, wait_status = os.waitpid(child, 0)
     if not in_time:
-        return Unmet("timed_out", "the check did not finish within the timeout")
+        return Unmet(Reason.TIMED_OUT, "the check did not finish within the timeout")
     status = os.waitstatus_to_exitcode(wait_status)
-    return Unmet("killed", f"the check died with status {status}, perhaps out of memory")
+    return Unmet(Reason.KILLED, f"the check died with status {status}, perhaps out of memory")
 
 
 def _work_and_exit(work: Callable[[], Iterator[Any]], writer: int, deadline: float) -> NoReturn:
@@ -106,7 +108,7 @@ def _work_and_exit(work: Callable[[], Iterator[Any]], writer: int, deadline: flo
         _detach(deadline)
         with open(writer, "wb") as out:
             for result in work():
-                out.write(json.dumps(result).encode() + b"\n")
+                out.write(json.dumps(result, default=as_json).encode() + b"\n")
                 out.flush()
             out.write(_FINISHED)
         os._exit(0)

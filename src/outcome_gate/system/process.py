@@ -14,6 +14,7 @@ from contextlib import suppress
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Interrupted, Unmet
+from outcome_gate.rules.states import Reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,13 +101,13 @@ def _spawn(
         program = which(argv[0], env)
         if not program:
             fix = "Install it, or correct the command"
-            raise Unmet("cannot_start", f"{argv[0]} is not on PATH. {fix}")
+            raise Unmet(Reason.CANNOT_START, f"{argv[0]} is not on PATH. {fix}")
         # A group and not a session, because conda's Python cannot spawn with `setsid`.
         return os.posix_spawn(
             program, list(argv), env, file_actions=streams, setpgroup=0, setsigdef=_DEFAULT_SIGNALS
         )
     except OSError as error:
-        raise Unmet("cannot_start", f"{argv[0]} cannot start: {error.strerror}") from None
+        raise Unmet(Reason.CANNOT_START, f"{argv[0]} cannot start: {error.strerror}") from None
     finally:
         os.fchdir(here)
         os.close(here)
@@ -137,7 +138,7 @@ class _Child:
             # After an interrupt, a runner's last words say where it was stuck.
             tail = b"".join(pipe.data[-_TAIL_BYTES:] for pipe in self.pipes)
             said = tail.decode(errors="replace")
-            raise Unmet("timed_out", f"it did not finish within the timeout\n{said}".strip())
+            raise Unmet(Reason.TIMED_OUT, f"it did not finish within the timeout\n{said}".strip())
         return status
 
     def _wait(self, deadline: float) -> int | None:
@@ -180,7 +181,7 @@ class _Child:
     def _refuse_flood(self) -> None:
         if sum(len(pipe.data) for pipe in self.pipes) > limits.OUTPUT_BYTES:
             most = limits.OUTPUT_BYTES // limits.MIB
-            raise Unmet("over_limit", f"it printed over {most} MiB and was ended")
+            raise Unmet(Reason.OVER_LIMIT, f"it printed over {most} MiB and was ended")
 
     def _end(self) -> None:
         try:

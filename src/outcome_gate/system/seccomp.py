@@ -7,6 +7,7 @@ import struct
 from typing import NamedTuple
 
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 
 class _Machine(NamedTuple):
@@ -50,7 +51,7 @@ def socket_filter() -> bytes:
     """
     machine = _MACHINES.get(platform.machine())
     if not machine:
-        raise Unmet("cannot_start", f"there is no socket filter for {platform.machine()}")
+        raise Unmet(Reason.CANNOT_START, f"there is no socket filter for {platform.machine()}")
     steps = [
         _Step(_LOAD, _ARCH_AT),
         _Step(_IF_EQUAL, machine.audit_arch, skip_if_not=7),  # To refuse.

@@ -10,13 +10,18 @@ from contextlib import contextmanager, suppress
 
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import GateError, StateLost
+from outcome_gate.rules.record import Json, Record, as_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from collections.abc import Callable, Iterator
+    from typing import TypeVar
 
-VERSION = 1
+    T = TypeVar("T")
+
+_VERSION = 1
+_LONGEST_NAME = 199
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, IsADirectoryError)
 
 
 def path(*parts: str) -> str:
@@ -26,17 +31,21 @@ def path(*parts: str) -> str:
     return os.path.join(base, "outcome-gate", *parts)
 
 
+def conversation_folder(host: str, session: str) -> str:
+    return path("sessions", name_for(f"{host}-{session}"))
+
+
+def names_in(*parts: str) -> list[str]:
+    folder = path(*parts)
+    return os.listdir(folder) if os.path.isdir(folder) else []
+
+
 def name_for(text: str) -> str:
-    """A file name that stands for this text alone: short and plain text as it is, else its digest."""
-    name = text.replace("/", "%")
-    if (
-        0 < len(name) < 200
-        and name.isascii()
-        and name.isprintable()
-        and "%" not in text
-        and name[0] != "."
-    ):
-        return name
+    """A file name that stands for this text alone: short and plain text as it is, else a digest."""
+    is_short = 0 < len(text) <= _LONGEST_NAME
+    is_plain = text.isascii() and text.isprintable() and "%" not in text
+    if is_short and is_plain and not text.startswith("."):
+        return text.replace("/", "%")
     return "." + hashing.digest(text)
 
 
@@ -46,37 +55,48 @@ def make_folder(folder: str) -> None:
         os.makedirs(folder, 0o700, exist_ok=True)
 
 
-def read(file: str) -> Any:
+def load(file: str, from_json: Callable[[Json], T]) -> T:
+    """Read a file that the gate needs."""
     try:
         with open(file, "rb") as stream:
-            value = json.loads(stream.read())
-        version = value["v"]
+            stored = json.loads(stream.read())
+        if stored.pop("v") != _VERSION:
+            raise GateError(f"{file} was written by a newer outcome-gate. Upgrade this one")
+        return from_json(stored)
     except FileNotFoundError:
         raise StateLost(f"the gate's state file {file} is gone") from None
-    except (ValueError, LookupError, TypeError, RecursionError, IsADirectoryError):
+    except _DAMAGE:
         raise StateLost(f"the gate's state file {file} is damaged") from None
-    if version != VERSION:
-        raise GateError(f"{file} was written by a newer outcome-gate. Upgrade this one")
-    return value
 
 
-def recall(file: str) -> Any:
+def load_if_there(file: str, from_json: Callable[[Json], T]) -> T | None:
     """Read a file that the gate can do without."""
     try:
-        return read(file)
+        return load(file, from_json)
     except (GateError, OSError):
-        return {}
+        return None
 
 
-def write(file: str, value: Any) -> None:
-    write_bytes(file, json.dumps({**value, "v": VERSION}).encode())
+def recall(file: str) -> Json:
+    """The plain values of a file that the gate can do without, or none."""
+    return load_if_there(file, lambda stored: stored) or {}
+
+
+def encoded(value: Record | Json) -> bytes:
+    fields = value.to_json() if isinstance(value, Record) else value
+    return json.dumps(fields | {"v": _VERSION}, default=as_json).encode()
+
+
+def write(file: str, value: Record | Json) -> None:
+    write_bytes(file, encoded(value))
 
 
 def write_bytes(file: str, data: bytes) -> None:
     make_folder(os.path.dirname(file))
     draft = f"{file}.{os.getpid()}.tmp"
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as stream:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        with open(descriptor, "wb") as stream:
             stream.write(data)
         os.replace(draft, file)
     except OSError as error:
@@ -89,19 +109,21 @@ def remove(file: str) -> None:
         os.unlink(file)
 
 
+def remove_folder(folder: str) -> None:
+    import shutil  # It is slow to import, and seldom needed.
+
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def lock(descriptor: int, what: str, seconds: float = limits.LOCK_SECONDS) -> None:
     """Take the lock, which lasts until the descriptor is closed or its process dies."""
-    deadline, pause = time.monotonic() + seconds, 0.001
-    while True:
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                raise GateError(
-                    f"another process has held {what} for {seconds:.0f} s. Try again"
-                ) from None
-            time.sleep(pause)
-            pause = min(pause * 1.5, 0.05)
+    deadline = time.monotonic() + seconds
+    pause = 0.001
+    while not _try_to_lock(descriptor):
+        if time.monotonic() > deadline:
+            raise GateError(f"another process has held {what} for {seconds:.0f} s. Try again")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.05)
 
 
 @contextmanager
@@ -113,3 +135,11 @@ def locked(file: str, seconds: float = limits.LOCK_SECONDS) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def _try_to_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -18,7 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from outcome_gate.rules.model import Contract, Snapshot
+    from outcome_gate.rules.contract import Contract
+    from outcome_gate.rules.turn import Snapshot
 
 _SECRET_CODE = r"(?i)(^|/)\.?(env|secrets?|credentials?|keys?|local_settings)(\.\w+)*\.\w+$"
 _SECRET_DATA = (
@@ -97,18 +98,16 @@ def _holder_file(holder: str) -> str:
 
 
 def _blobs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-    for path, identity in snapshot["files"].items():
+    for path, identity in snapshot.files.items():
         if identity and identity.isalnum():
             yield path, identity
-    for folder, inner in snapshot.get("nested", {}).items():
+    for folder, inner in (snapshot.nested or {}).items():
         yield from ((f"{folder}/{path}", blob) for path, blob in _blobs(inner))
 
 
 def _private_paths(contracts: Iterable[Contract]) -> list[str]:
     """Regular expressions for the files of sensitive artifacts, whatever their params."""
-    sensitive = (
-        spec for contract in contracts for spec in contract["artifacts"] if spec["sensitive"]
-    )
+    sensitive = (spec for contract in contracts for spec in contract.artifacts if spec["sensitive"])
     paths = (spec.get("file") or spec.get("database") for spec in sensitive)
     wildcard = r"\$\{[^}]*\}|\*\*/|\*+|\?|\[[^\]]*\]"
     return [

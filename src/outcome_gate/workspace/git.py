@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cache
 
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.record import Record
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import process, store
 from outcome_gate.workspace import project
 
@@ -32,7 +35,7 @@ def output(folder: str, *arguments: str, deadline: float | None = None, **extra:
     finished = run(folder, *arguments, deadline=deadline, **extra)
     if finished.status:
         raise Unmet(
-            "git_failed", f"git {arguments[0]} failed: {os.fsdecode(finished.errors).strip()}"
+            Reason.GIT_FAILED, f"git {arguments[0]} failed: {os.fsdecode(finished.errors).strip()}"
         )
     return os.fsdecode(finished.output)
 
@@ -41,6 +44,16 @@ def ask(folder: str, *arguments: str) -> str | None:
     """The answer to a question that git may answer with "no"."""
     finished = run(folder, *arguments)
     return None if finished.status else os.fsdecode(finished.output).strip()
+
+
+class Position(Record):
+    head: str | None
+    branch: str | None
+
+
+class Move(Record):
+    commit: str
+    second: int
 
 
 def head(folder: str) -> str | None:
@@ -53,12 +66,22 @@ def branch(folder: str) -> str | None:
     return _ask_if_there(folder, "symbolic-ref", "--quiet", "HEAD")
 
 
-def moves_of_head(folder: str) -> list[tuple[str, int]]:
-    """Each commit that HEAD has moved to, with the second of the move. The latest is first."""
+@cache
+def first_position(folder: str) -> Position:
+    """Where HEAD was when this process first asked. One git answers a whole prompt."""
+    answer = _ask_if_there(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+    if not answer:
+        return Position(head=None, branch=branch(folder))
+    commit, name, *_ = answer.splitlines()
+    return Position(head=commit, branch=name if name.startswith("refs/") else None)
+
+
+def moves_of_head(folder: str) -> list[Move]:
+    """The latest is first."""
     options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd")
     lines = _ask_if_there(folder, "log", *options, "HEAD", "--") or ""
     moves = (line.removesuffix("}").split(" HEAD@{") for line in lines.splitlines())
-    return [(commit, int(second)) for commit, second in moves]
+    return [Move(commit=commit, second=int(second)) for commit, second in moves]
 
 
 def _ask_if_there(folder: str, *arguments: str) -> str | None:

@@ -7,12 +7,13 @@ import re
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.rules.model import Params
+    from outcome_gate.rules.contract import Params
 
 
 def declared(path: str, params: Params) -> str:
@@ -43,7 +44,8 @@ def of(tree: str, path: str) -> list[str]:
         found.add(member)
         if len(found) > limits.FILES:
             raise Unmet(
-                "over_limit", f"{path} has over {limits.FILES:,} files. Declare a narrower path"
+                Reason.OVER_LIMIT,
+                f"{path} has over {limits.FILES:,} files. Declare a narrower path",
             )
     return sorted(found)
 

@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 
 from outcome_gate.rules import limits
-from outcome_gate.rules.model import Snapshot
+from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import digests
 from outcome_gate.workspace import copies, git, project, tree
 
@@ -21,14 +21,16 @@ _PLAIN_INDEX = (
 
 
 class Originals:
-    def __init__(self, root: str, start: Snapshot, changes: dict[str, str], scratch: str) -> None:
+    def __init__(
+        self, root: str, start: Snapshot, changes: dict[str, tree.Change], scratch: str
+    ) -> None:
         self.root = root
         self.changes = {
             path: how for path, how in changes.items() if not tree.is_repository(f"{root}/{path}")
         }
         self.folder = f"{scratch}/originals"
         os.mkdir(self.folder)
-        existed = [path for path, how in self.changes.items() if how != "added"]
+        existed = [path for path, how in self.changes.items() if how != tree.Change.ADDED]
         _export(root, start, existed, self.folder)
 
     def file_of(self, path: str) -> str | None:
@@ -37,7 +39,9 @@ class Originals:
         return file if os.path.lexists(file) else None
 
     def is_unknown(self, path: str) -> bool:
-        return self.changes.get(path, "added") != "added" and not self.file_of(path)
+        return self.changes.get(path, tree.Change.ADDED) != tree.Change.ADDED and not self.file_of(
+            path
+        )
 
     def text_then(self, path: str) -> str:
         return _text(self.file_of(path))
@@ -58,16 +62,16 @@ def _export(root: str, start: Snapshot, paths: list[str], target: str) -> None:
     for path in paths:
         if repository := _repository_around(root, path):
             nested.setdefault(repository, []).append(path.removeprefix(f"{repository}/"))
-        elif path in start["files"]:
-            _export_uncommitted(start["files"][path] or "", f"{root}/{path}", f"{target}/{path}")
+        elif path in start.files:
+            _export_uncommitted(start.files[path] or "", f"{root}/{path}", f"{target}/{path}")
         else:
             committed.append(path)
     for folder, inner in nested.items():
         _export(
             f"{root}/{folder}", tree.nested_start(root, folder, start), inner, f"{target}/{folder}"
         )
-    if committed and start["head"]:
-        _export_committed(root, start["head"], committed, target)
+    if committed and start.head:
+        _export_committed(root, start.head, committed, target)
 
 
 def _repository_around(root: str, path: str) -> str | None:

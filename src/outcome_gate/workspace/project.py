@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import os
 
+from outcome_gate.rules.turn import Place
 from outcome_gate.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.rules.model import Place
 
 FOLDER = ".outcome-gate"
 CONFIG = f"{FOLDER}/config.yaml"
@@ -54,8 +54,8 @@ def locate(start: str) -> Place | None:
             for folder in [here] if here else upwards(start):
                 twin = main + folder[len(worktree) :]
                 if inside(folder, worktree) and is_project(twin):
-                    return {"project": twin, "tree": folder}
-    return {"project": own, "tree": own} if own else None
+                    return Place(project=twin, tree=folder)
+    return Place(project=own, tree=own) if own else None
 
 
 def git_top(folder: str) -> str | None:

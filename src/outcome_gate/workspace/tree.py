@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import re
 import stat
+from enum import StrEnum, auto
 
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
+from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import digests, store
 from outcome_gate.workspace import git, project
 
@@ -15,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from outcome_gate.rules.model import Patterns, Snapshot
+    from outcome_gate.rules.contract import Patterns
 
 # Tools write these by themselves, and not every project tells git to ignore them.
 BY_PRODUCTS = {
@@ -41,6 +44,12 @@ _STATUS_OPTIONS = (
 )
 
 
+class Change(StrEnum):
+    ADDED = auto()
+    MODIFIED = auto()
+    DELETED = auto()
+
+
 def selector(patterns: Patterns, tree: str) -> Callable[[str], bool]:
     """As in a .gitignore file, the last pattern that matches a path decides."""
     flags = re.IGNORECASE if patterns and project.ignores_case(tree) else 0
@@ -56,28 +65,30 @@ def selector(patterns: Patterns, tree: str) -> Callable[[str], bool]:
 
 def snapshot(tree: str, cache: digests.Cache) -> Snapshot:
     head, paths = uncommitted(tree)
-    taken: Snapshot = {"head": head, "files": {}}
+    taken = Snapshot.at_commit(head)
     for path in paths:
         if is_repository(f"{tree}/{path}"):
             inner = snapshot(f"{tree}/{path.rstrip('/')}", cache)
-            taken.setdefault("nested", {})[path.rstrip("/")] = inner
-            taken["files"][path] = _repository_identity(inner)
+            taken.nested = (taken.nested or {}) | {path.rstrip("/"): inner}
+            taken.files[path] = _repository_identity(inner)
         else:
-            taken["files"][path] = identify(f"{tree}/{path}", cache)
+            taken.files[path] = identify(f"{tree}/{path}", cache)
     return taken
 
 
-def changes(tree: str, before: Snapshot, wanted: Callable[[str], object] = bool) -> dict[str, str]:
+def changes(
+    tree: str, before: Snapshot, wanted: Callable[[str], object] = bool
+) -> dict[str, Change]:
     """Each wanted path that was added, modified or deleted, inside submodules too."""
     is_new = _candidates(tree, before)
     cache = digests.Cache(tree)
     found = {}
-    for path in sorted({*is_new, *before["files"]}):
+    for path in sorted({*is_new, *before.files}):
         has_files = is_repository(f"{tree}/{path}")
         if not has_files and not wanted(path):
             continue
-        if path in before["files"]:
-            how = _difference(before["files"][path], identify(f"{tree}/{path}", cache))
+        if path in before.files:
+            how = _difference(before.files[path], identify(f"{tree}/{path}", cache))
         else:
             how = _difference_from_commit(f"{tree}/{path}", is_new[path])
         if how and wanted(path):
@@ -89,10 +100,10 @@ def changes(tree: str, before: Snapshot, wanted: Callable[[str], object] = bool)
 
 def nested_start(tree: str, folder: str, before: Snapshot) -> Snapshot:
     """A submodule or nested repository as it was at the snapshot."""
-    if folder in before.get("nested", {}):
-        return before["nested"][folder]
-    committed = git.blobs(tree, before["head"], folder) if before["head"] else {}
-    return {"head": committed.get(folder), "files": {}}
+    if before.nested and folder in before.nested:
+        return before.nested[folder]
+    committed = git.blobs(tree, before.head, folder) if before.head else {}
+    return Snapshot.at_commit(committed.get(folder))
 
 
 def is_repository(path: str) -> bool:
@@ -103,31 +114,31 @@ def is_repository(path: str) -> bool:
 def _candidates(tree: str, before: Snapshot) -> dict[str, bool]:
     """Each path that may differ from the snapshot's commit, with whether that commit lacks it."""
     head, is_new = uncommitted(tree)
-    if before["head"] and head != before["head"]:
+    if before.head and head != before.head:
         untracked = {path: True for path in is_new if is_new[path]}
-        return untracked | _differing(tree, before["head"])
-    if head and not before["head"]:
+        return untracked | _differing(tree, before.head)
+    if head and not before.head:
         return is_new | dict.fromkeys(git.blobs(tree, head), True)
     return is_new
 
 
-def _difference(was: str | None, now: str | None) -> str | None:
+def _difference(was: str | None, now: str | None) -> Change | None:
     if was == now:
         return None
     if was is None:
-        return "added"
-    return "deleted" if now is None else "modified"
+        return Change.ADDED
+    return Change.DELETED if now is None else Change.MODIFIED
 
 
-def _difference_from_commit(file: str, is_new: bool) -> str | None:
+def _difference_from_commit(file: str, is_new: bool) -> Change | None:
     if os.path.lexists(file):
-        return "added" if is_new else "modified"
-    return None if is_new else "deleted"
+        return Change.ADDED if is_new else Change.MODIFIED
+    return None if is_new else Change.DELETED
 
 
 def _changes_inside(
     tree: str, folder: str, before: Snapshot, wanted: Callable[[str], object]
-) -> dict[str, str]:
+) -> dict[str, Change]:
     start = nested_start(tree, folder, before)
     found = changes(f"{tree}/{folder}", start, lambda path: wanted(f"{folder}/{path}"))
     return {f"{folder}/{path}": how for path, how in found.items()}
@@ -177,7 +188,7 @@ def uncommitted(tree: str) -> tuple[str | None, dict[str, bool]]:
 def refuse_too_many(count: int) -> None:
     if count > limits.FILES:
         fix = "Commit or git-ignore them"
-        raise Unmet("over_limit", f"over {limits.FILES:,} files are uncommitted. {fix}")
+        raise Unmet(Reason.OVER_LIMIT, f"over {limits.FILES:,} files are uncommitted. {fix}")
 
 
 def is_by_product(path: str) -> bool:
@@ -214,4 +225,4 @@ def identify(path: str, cache: digests.Cache) -> str | None:
 
 
 def _repository_identity(taken: Snapshot) -> str:
-    return f"repository {hashing.digest({'head': taken['head'], 'files': taken['files']})}"
+    return f"repository {hashing.digest({'head': taken.head, 'files': taken.files})}"

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from outcome_gate.formats.shell.commands import Command, HereDocument, Nesting
 from outcome_gate.formats.shell.words import HOLE, Place, Reference, Script, Word, export
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time", "exec")
 
@@ -301,7 +302,7 @@ class Scanner:
                 place = "a here-document whose delimiter is quoted"
                 cause = f"{found.group()} cannot be filled in {place}"
                 fix = f"Write <<{document.delimiter}, or pass the value as an argument"
-                raise Unmet("bad_contract", f"{cause}. {fix}")
+                raise Unmet(Reason.BAD_CONTRACT, f"{cause}. {fix}")
         return body
 
 

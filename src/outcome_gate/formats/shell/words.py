@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 HOLE = "\0"  # Stands for what an outer shell expands. No command can hold this character.
 
@@ -26,7 +27,7 @@ class Reference(NamedTuple):
         # No quote helps in arithmetic, which runs the commands in a subscript.
         if place is Place.ARITHMETIC and not re.fullmatch(r"-?[0-9]+", self.value):
             cause = f"{self.placeholder} is in arithmetic, so it must be a whole number"
-            raise Unmet("bad_params", cause)
+            raise Unmet(Reason.BAD_PARAMS, cause)
         return f'"{self.variable}"' if place is Place.UNQUOTED else self.variable
 
 

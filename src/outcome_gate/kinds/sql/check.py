@@ -15,7 +15,9 @@ from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.sql import databases
 from outcome_gate.rules import classify, limits
 from outcome_gate.rules.errors import BadInput, Unmet
-from outcome_gate.rules.model import Fact, Spec
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.states import Reason
 
 _SHOWN_ROWS = 10
 
@@ -49,8 +51,8 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     compares = "equals" in spec or spec["validator"]
     if count > len(rows) and compares:
         problem = f"the query gives over {limits.ROWS:,} rows. Let it count or filter them"
-        raise Unmet("over_limit", problem)
-    context.record["rows"] = count
+        raise Unmet(Reason.OVER_LIMIT, problem)
+    context.details["rows"] = count
     repeated = _repeated_names(result.columns) | result.repeated_keys
     if repeated and spec["validator"]:
         raise _needs_aliases(repeated)
@@ -58,7 +60,7 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     body = content.in_memory(spec, context, json.dumps(records).encode(), ".json")
     body.parsed = records, True
     expected = f"at least {wanted} rows"
-    yield classify.check("rows", count >= wanted, "too_few_rows", expected, f"{count} rows")
+    yield Fact.of("rows", count >= wanted, Reason.TOO_FEW_ROWS, expected, f"{count} rows")
     if "equals" in spec:
         typed = context.fill(spec["equals"])
         holds = any(classify.same_value(typed, shape) for shape in _shapes(rows, result.columns))
@@ -67,7 +69,7 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
         is_one_value = len(rows) == len(result.columns) == 1
         seen = classify.shown(rows[0][0] if is_one_value else rows[:_SHOWN_ROWS])
         expected = promise({**spec, "equals": typed})
-        yield classify.check("equals", holds, "rows_differ", expected, seen)
+        yield Fact.of("equals", holds, Reason.ROWS_DIFFER, expected, seen)
     yield from body.acceptance()
 
 
@@ -80,7 +82,9 @@ def _repeated_names(columns: list[str]) -> set[str]:
 def _needs_aliases(repeated: set[str]) -> Unmet:
     seen = f"more than one column is called {', '.join(sorted(repeated))}"
     advice = "Alias the columns in the contract's query with AS"
-    return Unmet("bad_contract", f"{seen}. {advice}", "an alias for each column that shares a name")
+    return Unmet(
+        Reason.BAD_CONTRACT, f"{seen}. {advice}", "an alias for each column that shares a name"
+    )
 
 
 def _record(columns: list[str], row: list[Any]) -> dict[str, Any] | list[list[Any]]:

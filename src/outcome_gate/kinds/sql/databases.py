@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.system.extras import extra_missing
 
 # Settings of Prisma's own client, which libpq refuses.
@@ -81,10 +82,10 @@ def _sqlite_path(database: str, tree: str) -> str:
     expected = f"the database {database}"
     if not found:
         problem = "it does not exist, or its path in the contract is wrong"
-        raise Unmet("not_found", problem, expected)
+        raise Unmet(Reason.NOT_FOUND, problem, expected)
     if len(found) > 1:
         problem = "both the project's root and prisma/ have it. Give `database` as a plain path"
-        raise Unmet("bad_contract", problem, expected)
+        raise Unmet(Reason.BAD_CONTRACT, problem, expected)
     return found.pop()
 
 
@@ -107,13 +108,13 @@ def sqlite(database: str, query: str, context: CheckContext) -> Iterator[Result]
             connection.text_factory = lambda data: data.decode(errors="replace")
             cursor = connection.execute(*_bound(query, context, "?"))
             if cursor.description is None:
-                raise Unmet("query_failed", "the statement is no query. Write a SELECT")
+                raise Unmet(Reason.QUERY_FAILED, "the statement is no query. Write a SELECT")
             yield Result([column[0] for column in cursor.description], cursor, set())
     except sqlite3.Error as error:
         absent = str(error).startswith(("no such table", "no such column"))
-        reason = "not_found" if absent else "query_failed"
+        reason = Reason.NOT_FOUND if absent else Reason.QUERY_FAILED
         if str(error) == "interrupted":
-            reason = "timed_out"
+            reason = Reason.TIMED_OUT
         raise Unmet(reason, str(error)) from None
 
 
@@ -174,6 +175,12 @@ def postgres(database: str, query: str, context: CheckContext) -> Iterator[Resul
                 yield Result(columns, iter(cursor), repeated_keys)
     except psycopg.Error as error:
         absent = isinstance(error, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn)
-        reason = "not_found" if absent else "query_failed" if error.sqlstate else "unreachable"
-        reason = "timed_out" if isinstance(error, psycopg.errors.QueryCanceled) else reason
+        reason = (
+            Reason.NOT_FOUND
+            if absent
+            else Reason.QUERY_FAILED
+            if error.sqlstate
+            else Reason.UNREACHABLE
+        )
+        reason = Reason.TIMED_OUT if isinstance(error, psycopg.errors.QueryCanceled) else reason
         raise Unmet(reason, str(error).partition("\n")[0]) from None

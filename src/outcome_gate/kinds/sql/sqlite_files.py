@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 
 _MOST_COPIED_BYTES = 64 * limits.MIB
 _WAL_HEADER_BYTES = 32
@@ -40,7 +41,9 @@ def read_only_uri(path: str, deadline: float) -> Iterator[str]:
             yield _uri(path, "immutable=1")
         finally:
             if _signature(path) != before:
-                raise Unmet("changed_during_check", "the database was written while it was read")
+                raise Unmet(
+                    Reason.CHANGED_DURING_CHECK, "the database was written while it was read"
+                )
     else:
         # A copy takes no lock, so a writer that closes meanwhile still removes its own files.
         with tempfile.TemporaryDirectory(prefix="outcome-gate-") as folder:
@@ -70,7 +73,9 @@ def _consistent_copy(path: str, folder: str, deadline: float) -> str:
                 os.remove(f"{copy}-wal")  # From an earlier try.
         if _generation(path) == before:
             return copy
-    raise Unmet("timed_out", "the database was written too often to be read within the timeout")
+    raise Unmet(
+        Reason.TIMED_OUT, "the database was written too often to be read within the timeout"
+    )
 
 
 def _generation(path: str) -> bytes | tuple[int, ...]:

@@ -11,6 +11,7 @@ from outcome_gate.kinds.tests import declared, names
 from outcome_gate.kinds.tests.history import TestList
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.workspace import file_roles
 from outcome_gate.workspace.originals import Originals
 
@@ -27,7 +28,7 @@ def lost(
         return set()
     for path in paths:
         if originals.is_unknown(path) and file_roles.is_code(path):
-            raise Unmet("no_test_list", f"{path} was uncommitted, and no copy of it was kept")
+            raise Unmet(Reason.NO_TEST_LIST, f"{path} was uncommitted, and no copy of it was kept")
     comparison = _Comparison(test_files, originals, today, latest)
     return {f"{path}::{name}" for path in paths for name in comparison.lost_in(path)}
 

@@ -9,6 +9,8 @@ from outcome_gate.kinds.tests import names, runner
 from outcome_gate.kinds.tests.history import History, TestList
 from outcome_gate.rules import classify
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.states import Reason, State
 from outcome_gate.rules.text import quoted_command
 from outcome_gate.workspace import file_roles, tree
 
@@ -19,7 +21,8 @@ if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.kinds.tests.junit import Report
     from outcome_gate.kinds.tests.runner import SuiteRun
-    from outcome_gate.rules.model import Fact, Snapshot, Spec
+    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.turn import Snapshot
     from outcome_gate.system.process import Finished
 
 SHOWN_FAILURES = 5
@@ -44,11 +47,11 @@ def promise(spec: Spec) -> str:
 def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     suite_run = runner.run(spec, context)
     finished, report = suite_run.finished, suite_run.report
-    context.record["validator_exit_code"] = finished.status
+    context.details["validator_exit_code"] = finished.status
     if report is None:
         yield without_report(spec, finished)
         return
-    context.record["tests"] = {
+    context.details["tests"] = {
         "passed": report.passes,
         "failed": report.failed.total(),
         "skipped": report.skipped.total(),
@@ -61,14 +64,14 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     mended = history.mended(known & report.failed.keys())
     history.note_broken_again(mended)
     yield from results(spec, context, suite_run, report, known - mended)
-    if classify.exit_status("", finished.status, "")["reason"] in (None, "nonzero_exit"):
+    if classify.exit_status("", finished.status, "").reason in (None, Reason.NONZERO_EXIT):
         yield losses(spec, context, history, report, suite_run.seconds)
 
 
 def without_report(spec: Spec, finished: Finished) -> Fact:
     if "No module named pytest" in finished.text:
-        return classify.fact(
-            "tests", "cannot_start", "pytest in the project's environment", finished.text
+        return Fact(
+            "tests", Reason.CANNOT_START, "pytest in the project's environment", finished.text
         )
     if finished.status:
         return classify.exit_status("tests", finished.status, finished.text)
@@ -76,9 +79,9 @@ def without_report(spec: Spec, finished: Finished) -> Fact:
         seen = (
             f"it exited with status 0 and wrote no report, as after an early exit\n{finished.text}"
         )
-        return classify.fact("tests", "no_tests_ran", "a finished test run", seen.strip())
+        return Fact("tests", Reason.NO_TESTS_RAN, "a finished test run", seen.strip())
     expected = "a command that writes JUnit XML to {junit}, or that runs pytest"
-    return classify.fact("tests", "bad_report", expected, "it wrote no report")
+    return Fact("tests", Reason.BAD_REPORT, expected, "it wrote no report")
 
 
 def results(
@@ -87,15 +90,18 @@ def results(
     finished = suite_run.finished
     yield no_failures(spec, context, report, excused)
     exited = classify.exit_status("exit status", finished.status, finished.text)
-    if classify.state_of(exited) in ("unverified", "waiting"):
+    if exited.state in (State.UNVERIFIED, State.WAITING):
         yield exited
         return
     yield enough_passed(spec, finished, report)
     if not report.failed:
         yield exited
         if report.declares_failures and not report.failing_todo:
-            yield classify.fact(
-                "failures", "tests_failed", "no errors", f"the report counts some\n{finished.text}"
+            yield Fact(
+                "failures",
+                Reason.TESTS_FAILED,
+                "no errors",
+                f"the report counts some\n{finished.text}",
             )
     elif finished.status:
         yield from behind_known_failures(spec, suite_run, exited)
@@ -111,10 +117,10 @@ def no_failures(spec: Spec, context: CheckContext, report: Report, excused: set[
     ]
     if any(map(names.matcher(spec["known_failures"]), failures)):
         lines.append("A known failure that has been seen passing is no longer excused.")
-    return classify.check(
+    return Fact.of(
         "failures",
         not failures,
-        "tests_failed",
+        Reason.TESTS_FAILED,
         f"{quoted_command(spec['tests'])} passes",
         "\n".join(lines),
     )
@@ -127,8 +133,12 @@ def enough_passed(spec: Spec, finished: Finished, report: Report) -> Fact:
         seen += ", then it exited early"
     if finished.status and not enough:
         seen += f"\n{finished.text}"
-    return classify.check(
-        "min_passed", enough, "no_tests_ran", f"a whole run with {spec['min_passed']} passed", seen
+    return Fact.of(
+        "min_passed",
+        enough,
+        Reason.NO_TESTS_RAN,
+        f"a whole run with {spec['min_passed']} passed",
+        seen,
     )
 
 
@@ -144,7 +154,7 @@ def behind_known_failures(spec: Spec, suite_run: SuiteRun, exited: Fact) -> Iter
         yield exited
     elif runner.has_later_commands(spec):
         seen = "a known failure's exit status hides the commands after the runner. Give them artifacts of their own"
-        yield classify.fact("exit status", "bad_report", "a verdict from every command", seen)
+        yield Fact("exit status", Reason.BAD_REPORT, "a verdict from every command", seen)
 
 
 def required(wanted: list[str], report: Report) -> Iterator[Fact]:
@@ -159,8 +169,8 @@ def required(wanted: list[str], report: Report) -> Iterator[Fact]:
             if found
             else "no test has that name"
         )
-        yield classify.check(
-            "must_pass", bool(found) and not bad, "required_test", f"{name} passes", seen
+        yield Fact.of(
+            "must_pass", bool(found) and not bad, Reason.REQUIRED_TEST, f"{name} passes", seen
         )
 
 
@@ -171,12 +181,10 @@ def losses(
         lost = lost_since_start(spec, context, history, report, seconds)
     except Unmet as error:
         seen = f"the tests of the start cannot be listed, so a lost one would not show: {error}"
-        fact = classify.approvable(
-            classify.fact("lost tests", "no_test_list", KEPT, seen), sorted(report.ran)
-        )
+        fact = Fact("lost tests", Reason.NO_TEST_LIST, KEPT, seen).approvable(sorted(report.ran))
     else:
         fact = none_lost(spec, context, report, lost)
-    if classify.state_of(classify.after_approvals(fact, context.run["approved"])) == "verified":
+    if fact.after_approvals(context.run.approved).state == State.VERIFIED:
         history.remember_latest(report)
     return fact
 
@@ -184,10 +192,10 @@ def losses(
 def lost_since_start(
     spec: Spec, context: CheckContext, history: History, report: Report, seconds: float
 ) -> list[str]:
-    start = context.baseline["snapshot"]
+    start = context.baseline.snapshot
     if not start:
         raise Unmet(
-            "no_test_list", f"the working tree was not recorded: {context.baseline['problem']}"
+            Reason.NO_TEST_LIST, f"the working tree was not recorded: {context.baseline.problem}"
         )
     if not may_have_lost(context, history, start, report):
         return []
@@ -206,7 +214,7 @@ def may_have_lost(context: CheckContext, history: History, start: Snapshot, repo
     latest = history.latest_list()
     has_new_skips = bool({*report.skipped, *report.hollow} - set(latest.skipped if latest else []))
     for path, how in tree.changes(context.tree, start).items():
-        may_have_held_tests = how == "deleted" and path.endswith((".py", ".js", ".ts"))
+        may_have_held_tests = how == tree.Change.DELETED and path.endswith((".py", ".js", ".ts"))
         if has_new_skips or may_have_held_tests or file_roles.shapes_suite(path, history.command):
             return True
     return False
@@ -216,7 +224,7 @@ def none_lost(spec: Spec, context: CheckContext, report: Report, lost: list[str]
     ran, gone = names.Index([*report.ran, *report.unloaded]), names.Index(lost)
     vanished = [name for name in spec["known_failures"] if not ran.matching(name)]
     lost = lost + [name for name in vanished if not gone.matching(name)]
-    context.record["tests"]["lost"] = len(lost)
+    context.details["tests"]["lost"] = len(lost)
     skipped = names.Index(report.skipped)
     lines = [f"{len(lost)} lost" + ":" * bool(lost)]
     for test in lost[:SHOWN_LOST]:
@@ -225,8 +233,8 @@ def none_lost(spec: Spec, context: CheckContext, report: Report, lost: list[str]
         )
     if vanished:
         lines.append("A known failure that is gone for good should leave the contract.")
-    fact = classify.check("lost tests", not lost, "tests_lost", KEPT, "\n".join(lines))
-    return classify.approvable(fact, lost) if lost else fact
+    fact = Fact.of("lost tests", not lost, Reason.TESTS_LOST, KEPT, "\n".join(lines))
+    return fact.approvable(lost) if lost else fact
 
 
 def gist(message: str) -> str:

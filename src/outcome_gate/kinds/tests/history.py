@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.kinds.tests.junit import Report
-    from outcome_gate.rules.model import Json, Snapshot, Spec
+    from outcome_gate.rules.record import Json
+    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.turn import Snapshot
 
 
 class TestList:
@@ -57,7 +59,7 @@ class History:
     def __init__(self, spec: Spec, context: CheckContext) -> None:
         self.context = context
         self.command = runner.text_of(spec)
-        self._suite = [context.run["project"], self.command, spec.get("env"), context.run["params"]]
+        self._suite = [context.run.project, self.command, spec.get("env"), context.run.params]
         self._committed: dict[str | None, dict[str, str]] = {None: {}}
 
     def list_at(self, snapshot: Snapshot) -> TestList | None:
@@ -69,7 +71,7 @@ class History:
     def remember(self, snapshot: Snapshot, found: TestList) -> None:
         file = self._file_for(snapshot)
         # With no recorded start a test may have been lost unseen, and this is the only witness.
-        if not (self.context.baseline["late"] and os.path.exists(file)):
+        if not (self.context.baseline.is_late and os.path.exists(file)):
             store.write(file, found.to_json())
 
     def remember_latest(self, report: Report) -> None:
@@ -80,9 +82,7 @@ class History:
 
     def test_files(self, snapshot: Snapshot) -> dict[str, str]:
         """The files that shaped the suite then, with their identities."""
-        shaping = self._shaping(self._committed_at(snapshot["head"])) | self._shaping(
-            snapshot["files"]
-        )
+        shaping = self._shaping(self._committed_at(snapshot.head)) | self._shaping(snapshot.files)
         return {path: identity for path, identity in shaping.items() if identity}
 
     def mended(self, known_failures: set[str]) -> set[str]:
@@ -96,7 +96,7 @@ class History:
     def note_mended(self, passing: set[str]) -> None:
         mends = self._mends()
         noted = {test for test in self.mended(passing) if mends[test]["paths"]}
-        start = self.context.baseline["snapshot"]
+        start = self.context.baseline.snapshot
         if start and passing - noted:
             paths = sorted(tree.changes(self.context.tree, start))
             self._note(passing - noted, paths, self._digest_at(start, paths))
@@ -107,7 +107,7 @@ class History:
             self._note(tests, [], "")
 
     def _note(self, tests: set[str], paths: list[str], before: str) -> None:
-        mend = {"run": self.context.run["id"], "paths": paths, "before": before}
+        mend = {"run": self.context.run.id, "paths": paths, "before": before}
         store.write(self._file_of("mended"), {"tests": self._mends() | dict.fromkeys(tests, mend)})
 
     def _mends(self) -> dict[str, Json]:
@@ -115,13 +115,13 @@ class History:
         return dict(store.recall(self._file_of("mended")).get("tests", {}))
 
     def _has_mend(self, mend: Json) -> bool:
-        start = self.context.baseline["snapshot"]
-        if mend["run"] == self.context.run["id"] or not mend["paths"] or not start:
+        start = self.context.baseline.snapshot
+        if mend["run"] == self.context.run.id or not mend["paths"] or not start:
             return True
         return bool(self._digest_at(start, mend["paths"]) != mend["before"])
 
     def _digest_at(self, snapshot: Snapshot, paths: list[str]) -> str:
-        files = {**self._committed_at(snapshot["head"]), **snapshot["files"]}
+        files = {**self._committed_at(snapshot.head), **snapshot.files}
         return hashing.digest([files.get(path) for path in paths])
 
     def _committed_at(self, head: str | None) -> dict[str, str]:

@@ -10,6 +10,7 @@ from xml.parsers import expat
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import digests
 
 TYPE_CHECKING = False
@@ -55,7 +56,7 @@ def read(files: list[str], root: str) -> Report | None:
     """One report of all these files. Ids lose `root`, so that two trees compare."""
     if sum(map(os.path.getsize, files)) > limits.PARSED_BYTES:
         raise Unmet(
-            "over_limit", f"the test report is over {limits.PARSED_BYTES // limits.MIB} MiB"
+            Reason.OVER_LIMIT, f"the test report is over {limits.PARSED_BYTES // limits.MIB} MiB"
         )
     written = [file for file in files if os.path.getsize(file)]
     if len(written) > 1:  # The pytest plugin's copy of a report may stand beside the report.
@@ -66,7 +67,7 @@ def read(files: list[str], root: str) -> Report | None:
             with digests.open_regular(file) as stream:
                 Reader(report, root).parser.ParseFile(stream)
         except (expat.ExpatError, ValueError, LookupError) as error:
-            raise Unmet("bad_report", f"the test report is not JUnit XML: {error}") from None
+            raise Unmet(Reason.BAD_REPORT, f"the test report is not JUnit XML: {error}") from None
         report.files += 1
     return report if written else None
 

@@ -18,7 +18,8 @@ from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.rebuild import Copy
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.model import Snapshot, Spec
+from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import confinement
 from outcome_gate.workspace import file_roles, tree
 from outcome_gate.workspace.originals import Originals

@@ -14,13 +14,14 @@ import time
 from outcome_gate.evidence import pythonpath
 from outcome_gate.kinds.tests import junit
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.kinds.tests.rebuild import Copy
-    from outcome_gate.rules.model import Spec
+    from outcome_gate.rules.specs import Spec
 
 PLACEHOLDER = "{junit}"
 PYTEST = r"\bpy\.?test\b"
@@ -161,4 +162,4 @@ def _refuse_overwritten(finished: process.Finished, reports: list[str]) -> None:
     sessions = len(re.findall(_PYTEST_SUMMARY, finished.text)) if not finished.status else 0
     if 0 < len(reports) < sessions:
         seen = "pytest ran several times, and each report overwrote the last"
-        raise Unmet("bad_report", f"{seen}. Give each run an artifact of its own")
+        raise Unmet(Reason.BAD_REPORT, f"{seen}. Give each run an artifact of its own")

@@ -10,9 +10,12 @@ from itertools import product
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.url.http import Response, joined_cookies, origin
-from outcome_gate.rules import classify, limits
+from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.model import Fact, Json, Spec
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.states import Reason
 from outcome_gate.system import process
 from outcome_gate.system.extras import extra_missing
 
@@ -57,7 +60,7 @@ def rendered(spec: Spec, context: CheckContext, response: Response) -> Iterator[
         cause = error.message.splitlines()[0]
         if "Executable doesn't exist" in error.message:
             cause = "no browser was found. Install Chrome or Chromium"
-        raise Unmet("browser_failed", cause) from None
+        raise Unmet(Reason.BROWSER_FAILED, cause) from None
     yield from facts
 
 
@@ -94,6 +97,6 @@ def _look(page: Page, wanted: dict[str, list[str]]) -> Iterator[Fact]:
                 expect(body).to_contain_text(value, use_inner_text=True, timeout=patience)
         except AssertionError:
             seen = f"the page shows: {body.inner_text()}"
-            yield classify.fact(f"browser {key}", "not_rendered", value, seen)
+            yield Fact(f"browser {key}", Reason.NOT_RENDERED, value, seen)
             return
-        yield classify.fact(f"browser {key}", None, value, "rendered")
+        yield Fact(f"browser {key}", None, value, "rendered")

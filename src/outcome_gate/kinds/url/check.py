@@ -12,7 +12,9 @@ from outcome_gate.evidence import content
 from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
 from outcome_gate.rules import classify
 from outcome_gate.rules.errors import BadInput, Unmet
-from outcome_gate.rules.model import Fact, Spec
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.states import Reason
 
 if TYPE_CHECKING:
     from outcome_gate.kinds.url.http import Response
@@ -105,12 +107,12 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
     )
     follow = spec["status"] not in _REDIRECTS
     response = http.get(url, sent, follow, context.deadline)
-    context.record["http_status"] = response.status
+    context.details["http_status"] = response.status
     yield _status(spec, response.status, url)
     if response.status != spec["status"]:
         return
     if not response.body and content.checks_content(spec):
-        raise Unmet("empty", "the response is empty", f"content at {url}")
+        raise Unmet(Reason.EMPTY, "the response is empty", f"content at {url}")
     body = content.in_memory(spec, context, response.body, _file_ending(response))
     if text := pages.declared_text(response):
         body.decoded = classify.plain(text)
@@ -118,7 +120,7 @@ def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
         wanted = _address(spec["canonical"], context)
         found = pages.canonical(response, body.text())
         same = pages.is_same_address(urljoin(url, wanted), found)
-        yield classify.check("canonical", same, "identity_mismatch", wanted, found)
+        yield Fact.of("canonical", same, Reason.IDENTITY_MISMATCH, wanted, found)
     yield from body.identity()
     yield from body.digest()
     for name, wanted in context.fill(spec["headers"]).items():
@@ -152,14 +154,14 @@ def _file_ending(response: Response) -> str:
 
 def _status(spec: Spec, found: int, url: str) -> Fact:
     if found in _GONE:
-        reason = "not_found"
+        reason = Reason.NOT_FOUND
     elif found >= 400:
-        reason = "unreachable"  # A server that fails or refuses has not shown what it serves.
+        reason = Reason.UNREACHABLE  # A server that fails or refuses has not shown what it serves.
     else:
-        reason = "status_mismatch"
+        reason = Reason.STATUS_MISMATCH
     wanted = spec["status"]
-    fact = classify.check("status", found == wanted, reason, f"{wanted} from {url}", str(found))
-    was_refused = fact["reason"] == "unreachable" and found < 500
+    fact = Fact.of("status", found == wanted, reason, f"{wanted} from {url}", str(found))
+    was_refused = fact.reason == Reason.UNREACHABLE and found < 500
     if was_refused and spec["headers"]:
         return _noting_unsent(spec, fact, list(spec["headers"]))
     return fact
@@ -169,11 +171,11 @@ def _header(spec: Spec, name: str, wanted: str, response: Response) -> Fact:
     condition = f"header {name}"
     values = [value.strip() for value in response.headers.get_list(name)]
     if not values:
-        absent = classify.fact(condition, "header_mismatch", wanted, "absent")
+        absent = Fact(condition, Reason.HEADER_MISMATCH, wanted, "absent")
         return _noting_unsent(spec, absent, [name])
     parts = [part for value in values for part in re.split(r"\s*[;,]\s*", value)]
     holds = wanted in values or wanted in parts
-    return classify.check(condition, holds, "header_mismatch", wanted, ", ".join(values))
+    return Fact.of(condition, holds, Reason.HEADER_MISMATCH, wanted, ", ".join(values))
 
 
 def _noting_unsent(spec: Spec, fact: Fact, names: list[str]) -> Fact:
@@ -184,5 +186,5 @@ def _noting_unsent(spec: Spec, fact: Fact, names: list[str]) -> Fact:
         return fact
     note = f"A header to send belongs under `request_headers`. Expected and not sent: {unsent}"
     if spec["sensitive"]:  # What was seen is withheld.
-        return {**fact, "expected": f"{fact['expected']}. {note}"}
-    return {**fact, "seen": f"{fact['seen']}. {note}"}
+        return Fact(fact.condition, fact.reason, f"{fact.expected}. {note}", fact.seen)
+    return fact.saying(f"{fact.seen}. {note}")

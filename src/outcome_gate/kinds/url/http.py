@@ -22,6 +22,7 @@ import truststore
 from outcome_gate import __version__
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.states import Reason
 from outcome_gate.system.isolation import time_limit
 
 _MOST_REDIRECTS = 10
@@ -61,7 +62,7 @@ def get(url: str, headers: dict[str, str], follow: bool, deadline: float) -> Res
         first = httpx2.URL(url)
     except (httpx2.InvalidURL, ValueError):
         # The parser's message may quote part of a password.
-        raise Unmet("unreachable", "the address is no valid URL") from None
+        raise Unmet(Reason.UNREACHABLE, "the address is no valid URL") from None
     address = without_login(first)
     sent = _login(first) | {name.lower(): value.strip() for name, value in headers.items()}
     # Cookies know no ports, so a server on another port of the same host gets a jar of its own.
@@ -77,10 +78,12 @@ def get(url: str, headers: dict[str, str], follow: bool, deadline: float) -> Res
                 address = answer
     except httpx2.LocalProtocolError:
         # Its message quotes the header's value.
-        raise Unmet("unreachable", f"{address}: a header to send is not valid HTTP") from None
+        raise Unmet(Reason.UNREACHABLE, f"{address}: a header to send is not valid HTTP") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-        raise Unmet("unreachable", f"{address}: {str(error) or type(error).__name__}") from None
-    raise Unmet("unreachable", f"{address}: over {_MOST_REDIRECTS} redirects")
+        raise Unmet(
+            Reason.UNREACHABLE, f"{address}: {str(error) or type(error).__name__}"
+        ) from None
+    raise Unmet(Reason.UNREACHABLE, f"{address}: over {_MOST_REDIRECTS} redirects")
 
 
 def _ask(
@@ -116,7 +119,9 @@ def _body(reply: httpx2.Response) -> bytes:
     for chunk in reply.iter_bytes():
         body += chunk
         if len(body) > limits.HTTP_BYTES:
-            raise Unmet("over_limit", f"the response is over {limits.HTTP_BYTES // limits.MIB} MiB")
+            raise Unmet(
+                Reason.OVER_LIMIT, f"the response is over {limits.HTTP_BYTES // limits.MIB} MiB"
+            )
     return bytes(body)
 
 

@@ -1,0 +1,45 @@
+"""The moments that keep a turn going, and judge nothing."""
+
+from __future__ import annotations
+
+from outcome_gate.hook import joining, replies, writing
+from outcome_gate.hook.conversation import Conversation, held
+from outcome_gate.rules.events import Event, Reply
+from outcome_gate.rules.turn import Place
+from outcome_gate.runs import holders
+
+
+def on_tool(event: Event, place: Place | None) -> Reply:
+    """The first tool of a prompt that can write."""
+    try:
+        with held(event, place) as conversation:
+            joining.join_work(conversation)
+    finally:
+        writing.note(event)  # A turn that began just now has forgotten it.
+    return Reply()
+
+
+def on_notice(event: Event, place: Place | None) -> Reply:
+    """Background work has finished, and may have written."""
+    try:
+        with held(event, place) as conversation:
+            go_on(conversation)
+    finally:
+        writing.note(event)
+    return Reply()
+
+
+def on_resume(event: Event, place: Place | None) -> Reply:
+    """After a compaction or a resume, the agent may have forgotten what it must deliver."""
+    with held(event, place) as conversation:
+        if not joining.join(conversation):
+            return Reply()
+        return replies.briefing([run for run in conversation.recent_runs() if run.is_active])
+
+
+def go_on(conversation: Conversation) -> None:
+    """The turn goes on, though it let its copies go when it stopped."""
+    if not joining.join(conversation):
+        return
+    if turn := conversation.home_turn():
+        holders.hold_for_turn(conversation.folder, turn)

@@ -1,0 +1,144 @@
+"""The start of a turn: a person's decision, the end of the last turn's runs, pins and bindings."""
+
+from __future__ import annotations
+
+import os
+
+from outcome_gate.hook import writing
+from outcome_gate.hook.conversation import Conversation, standing_requests
+from outcome_gate.hosts import switches
+from outcome_gate.rules import binding
+from outcome_gate.rules.record import Record
+from outcome_gate.rules.run import Happened, Run, Status
+from outcome_gate.rules.states import State
+from outcome_gate.rules.text import first_few
+from outcome_gate.rules.turn import Place, Turn
+from outcome_gate.runs import run_store, turns
+from outcome_gate.workspace import git
+
+_SHOWN = 5
+
+
+class Begun(Record):
+    runs: list[Run]
+    notices: list[str]  # For the user.
+
+
+class _LastTurn(Record):
+    pins: Turn | None
+    ended: float | None  # None: it was interrupted, or is still going on.
+    could_write: bool
+    is_on_same_branch: bool
+
+
+def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
+    """A queued prompt was typed while the agent worked, and adds to that work."""
+    state = conversation.state
+    place = conversation.place
+    begun = Begun(runs=[], notices=[])
+
+    unfinished = [run.id for run in conversation.recent_runs() if run.is_unfinished]
+    state.unfinished = unfinished or state.unfinished
+    carried = _apply_decision(conversation, text, begun)
+    if is_queued:
+        carried += [run.id for run in conversation.recent_runs() if run.is_active]
+
+    branch = git.first_position(place.tree).branch if place else None
+    last = _LastTurn(
+        pins=conversation.home_turn(),
+        ended=state.ended,
+        could_write=conversation.could_write,
+        is_on_same_branch=is_queued or branch == state.branch,
+    )
+    _retire_runs(conversation, carried, last, begun)
+    conversation.next_turn()
+    if not is_queued:
+        writing.forget(conversation.event)
+    state.branch = branch
+    reloads_settings = conversation.event.host == "claude"
+    state.switches = switches.record(place.project) if place and reloads_settings else {}
+
+    begun.runs += map(_with_fresh_attempts, run_store.wrapping())
+    if place:
+        _pin_and_bind(conversation, place, text, last, begun)
+    begun.runs += map(conversation.carry_over, carried)
+    return begun
+
+
+def _apply_decision(conversation: Conversation, text: str, begun: Begun) -> list[str]:
+    """Returns the approved runs, which this turn checks again."""
+    decision = binding.decision(text)
+    if not decision:
+        return []
+    from outcome_gate.hook import deciding  # Most prompts are spared it.
+
+    decided = deciding.apply(conversation, decision, text)
+    begun.notices += decided.notices
+    return decided.approved
+
+
+def _retire_runs(
+    conversation: Conversation, carried: list[str], last: _LastTurn, begun: Begun
+) -> None:
+    """Only a waiting run stays active, so that unfinished work never blocks another request."""
+    state = conversation.state
+    kept = []
+    for run_id in state.runs:
+        with run_store.editing(run_id) as run:
+            goes_on = run.state is State.WAITING or run_id in carried
+            if run.state is State.VERIFIED:
+                run.undergo(Happened.PROMPT_AFTER_PASS)
+            elif run.is_active and not goes_on:
+                run.undergo(Happened.PROMPT_WHILE_UNFINISHED)
+                if not run.is_chance_match:
+                    begun.notices.append(_left_unverified(run))
+        # A turn that no prompt began, as after a `!` command, does not come between.
+        is_recent = run.turn == state.turn or not state.was_typed
+        may_resume = run.status is Status.DORMANT and last.is_on_same_branch and is_recent
+        if run.is_active or may_resume:
+            kept.append(run_id)
+    state.runs = kept
+
+
+def _left_unverified(run: Run) -> str:
+    way_back = f"Add [contract:{run.contract}] to a prompt to gate it again"
+    return f"{run.contract} was left unverified by the interrupted turn. {way_back}."
+
+
+def _with_fresh_attempts(wrapping: Run) -> Run:
+    with run_store.editing(wrapping.id) as run:
+        run.tallies = {}
+    return run
+
+
+def _pin_and_bind(
+    conversation: Conversation, place: Place, text: str, last: _LastTurn, begun: Begun
+) -> None:
+    requests = [*binding.tagged(text), *standing_requests()]
+    turn = turns.begin(place, requests, conversation.state.turn)
+    if last.pins and last.pins.place == place:
+        if last.could_write:
+            begun.notices += _edits_to_review(last.pins, turn, last.ended)
+        if not last.ended and last.is_on_same_branch:
+            turns.keep_baseline(turn, interrupted=last.pins)
+    conversation.keep_turn(turn)
+    begun.notices += turn.problems[:_SHOWN]
+    for request in requests:
+        begun.runs += conversation.bind_named(request.name, request.params)
+    for contract in turn.contracts.values():
+        if text and binding.matches(contract.when.prompt, text):
+            begun.runs += conversation.bind(turn, contract, None, by_chance=True)
+
+
+def _edits_to_review(before: Turn, now: Turn, ended: float | None) -> list[str]:
+    edited = [path for path in turns.edited_pins(before, now) if not _is_users_edit(path, ended)]
+    if not edited:
+        return []
+    names = [os.path.relpath(path, now.place.tree) for path in edited]
+    listed = first_few(names, _SHOWN, before_rest=" and ")
+    return [f"{listed} changed during the last turn, perhaps by the agent. Review the change."]
+
+
+def _is_users_edit(path: str, ended: float | None) -> bool:
+    """It is, if it was made after the agent stopped."""
+    return ended is not None and os.path.exists(path) and os.stat(path).st_ctime > ended

@@ -1,0 +1,123 @@
+"""What is recorded when work starts, to judge that work against."""
+
+from __future__ import annotations
+
+from outcome_gate.rules.contract import Catalog, Contract
+from outcome_gate.rules.record import Json, Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar
+
+
+class Place(Record):
+    project: str  # The main checkout, which has the log.
+    tree: str  # The same folder in the worktree that holds the evidence.
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Place:
+        return cls._with_stored_fields(stored)
+
+
+class Snapshot(Record):
+    """A working tree, as a commit and the files that differ from it."""
+
+    head: str | None
+    files: dict[str, str | None]  # Their identities. None marks a deleted file.
+    nested: dict[str, Snapshot] | None = None  # Of the repositories among those files.
+
+    @classmethod
+    def at_commit(cls, head: str | None) -> Snapshot:
+        return cls(head=head, files={})
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Snapshot:
+        snapshot = cls._with_stored_fields(stored)
+        if nested := stored.get("nested"):
+            snapshot.nested = {folder: cls.from_json(inner) for folder, inner in nested.items()}
+        return snapshot
+
+
+class Stamp(Record):
+    """A declared file at one moment."""
+
+    mtime_ns: int
+    size: int
+    sha256: str | None  # None: it was not hashed.
+
+
+class Baseline(Record):
+    tree: str
+    started: float
+    is_late: bool  # No start was recorded, so `started` is only when the gate first looked.
+    head: str | None
+    files: dict[str, dict[str, Stamp]]  # By declared path, then by member.
+    snapshot: Snapshot | None
+    problem: str | None  # Why there is no snapshot.
+
+    STORED_AS: ClassVar[dict[str, str]] = {"is_late": "late"}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Baseline:
+        baseline = cls._with_stored_fields(stored)
+        baseline.snapshot = _optional_snapshot(stored["snapshot"])
+        baseline.files = {
+            path: {member: Stamp(**stamp) for member, stamp in members.items()}
+            for path, members in stored["files"].items()
+        }
+        return baseline
+
+
+class Turn(Catalog):
+    """What was pinned at a user's prompt."""
+
+    number: int
+    place: Place
+    baseline: Baseline
+    protected: Snapshot | None  # For `protect`. It is taken anew even if the baseline is kept.
+
+    STORED_AS: ClassVar[dict[str, str]] = {"protected": "guard"}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Turn:
+        catalog = Catalog.from_json(stored)
+        return cls(
+            number=stored["number"],
+            place=Place.from_json(stored["place"]),
+            config=catalog.config,
+            contracts=catalog.contracts,
+            baseline=Baseline.from_json(stored["baseline"]),
+            protected=_optional_snapshot(stored["guard"]),
+        )
+
+    @property
+    def problems(self) -> list[str]:
+        of_contracts = [contract.problem for contract in self.contracts.values()]
+        found = [self.config.problem, self.baseline.problem, *of_contracts]
+        return [problem for problem in found if problem]
+
+
+class Pinned(Record):
+    """What one run is judged against."""
+
+    contract: Contract
+    baselines: dict[str, Baseline]  # By tree. The first is where the run started.
+    protected: dict[str, Snapshot | None]  # By tree.
+
+    STORED_AS: ClassVar[dict[str, str]] = {"protected": "guards"}
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Pinned:
+        return cls(
+            contract=Contract.from_json(stored["contract"]),
+            baselines={tree: Baseline.from_json(one) for tree, one in stored["baselines"].items()},
+            protected={tree: _optional_snapshot(one) for tree, one in stored["guards"].items()},
+        )
+
+    @property
+    def first_baseline(self) -> Baseline:
+        return next(iter(self.baselines.values()))
+
+
+def _optional_snapshot(stored: Json | None) -> Snapshot | None:
+    return Snapshot.from_json(stored) if stored else None
