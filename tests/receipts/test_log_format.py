@@ -3,9 +3,12 @@
 import hashlib
 import hmac
 import json
+import sys
 
 import pytest
-from support.harness import GOOD
+from support.harness import GOOD, SCHEMAS
+
+from outcome_gate.rules.receipt import ArtifactReceipt, Receipt
 
 
 @pytest.mark.quick
@@ -37,3 +40,24 @@ def test_the_log_and_state_are_the_owners_alone(report, tmp_path):
         0o700,
         0o600,
     ]
+
+
+@pytest.mark.quick
+def test_the_receipts_type_lists_the_published_fields():
+    published = json.loads((SCHEMAS / "receipt.schema.json").read_text())["properties"]
+    of_artifact = published["artifacts"]["items"]["properties"]
+    assert {*Receipt.__annotations__, "key_id", "prev", "mac"} == set(published)
+    assert set(ArtifactReceipt.__annotations__) == set(of_artifact)
+
+
+@pytest.mark.quick
+def test_only_the_type_checker_imports_the_modules_of_types(bare):
+    code = """
+import importlib, pkgutil, sys, outcome_gate
+of_types = {"outcome_gate.rules.receipt", "outcome_gate.rules.specs"}
+for module in pkgutil.walk_packages(outcome_gate.__path__, "outcome_gate."):
+    if module.name not in of_types:
+        importlib.import_module(module.name)
+print(of_types & set(sys.modules))
+"""
+    assert bare.run([sys.executable, "-c", code]).stdout == "set()\n"

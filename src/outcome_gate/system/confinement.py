@@ -34,6 +34,10 @@ class Bubblewrap:
     name = "bubblewrap"
     program = "bwrap"
     how_to_get = "install the bubblewrap package"
+    how_to_allow = (
+        "make `bwrap --unshare-all --ro-bind / / true` work. It needs user namespaces, "
+        "which a container's seccomp profile or AppArmor may forbid"
+    )
 
     def seen_at(self, cell: Cell) -> str:
         return cell.original
@@ -61,6 +65,7 @@ class SandboxExec:
     name = "sandbox-exec"
     program = "sandbox-exec"
     how_to_get = "put /usr/bin on PATH"
+    how_to_allow = "start the agent's host outside any other sandbox"
     _PROFILE = """
         (version 1)
         (allow default)
@@ -104,7 +109,7 @@ def find() -> Tool:
     except (Unmet, OSError) as error:
         problem = str(error)
     if problem:
-        fix = "allow it on this machine; a container, AppArmor or another sandbox may forbid it"
+        fix = tool.how_to_allow
         raise Unavailable(f"{tool.name} failed its probe: {problem}", fix)
     return tool
 

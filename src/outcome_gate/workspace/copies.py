@@ -26,6 +26,7 @@ _SECRET_DATA = (
     r"(?i)(^|/)\.(?!mocharc|pytest\.|gitignore)|secret|credential|passw|token|(^|/)id_[a-z0-9]+$"
     r"|\.env\b|\.(pem|key|p12|pfx|jks|keystore|db|sqlite3?|log)$"
 )
+_WILDCARD = r"\$\{[^}]*\}|\*\*/|\*+|\?|\[[^\]]*\]"
 _ALL_HELD = ".all-held"  # Until this mark is there, the folder has copies that no holder names.
 
 
@@ -61,14 +62,10 @@ def release(holder: str) -> None:
 
 
 def release_project(project: str) -> None:
-    for holder in holders():
+    for holder in store.names_in("holders"):
         if store.recall(_holder_file(holder)).get("project") == project:
             store.remove(_holder_file(holder))
     sweep()
-
-
-def holders() -> list[str]:
-    return os.listdir(store.path("holders")) if os.path.isdir(store.path("holders")) else []
 
 
 def has_unheld() -> bool:
@@ -87,7 +84,7 @@ def sweep() -> None:
         return
     with store.locked(store.path("copies.lock")):
         held = {_ALL_HELD}
-        for holder in holders():
+        for holder in store.names_in("holders"):
             held.update(store.recall(_holder_file(holder)).get("blobs", []))
         for name in set(os.listdir(store.path("copies"))) - held:
             store.remove(store.path("copies", name))
@@ -107,12 +104,19 @@ def _blobs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
 
 def _private_paths(contracts: Iterable[Contract]) -> list[str]:
     """Regular expressions for the files of sensitive artifacts, whatever their params."""
-    sensitive = (spec for contract in contracts for spec in contract.artifacts if spec["sensitive"])
-    paths = (spec.get("file") or spec.get("database") for spec in sensitive)
-    wildcard = r"\$\{[^}]*\}|\*\*/|\*+|\?|\[[^\]]*\]"
-    return [
-        ".*".join(map(re.escape, re.split(wildcard, path))) + "(/.*)?" for path in paths if path
-    ]
+    paths = []
+    for contract in contracts:
+        for spec in contract.artifacts:
+            if spec["sensitive"] and spec["kind"] == "file":
+                paths.append(spec["file"])
+            elif spec["sensitive"] and spec["kind"] == "sql":
+                paths.append(spec["database"])
+    return list(map(_as_pattern, paths))
+
+
+def _as_pattern(path: str) -> str:
+    fixed_parts = map(re.escape, re.split(_WILDCARD, path))
+    return ".*".join(fixed_parts) + "(/.*)?"
 
 
 def _is_needed(path: str, private: list[str]) -> bool:

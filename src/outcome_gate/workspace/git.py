@@ -14,13 +14,23 @@ from outcome_gate.system import process, store
 from outcome_gate.workspace import project
 
 # Set when the gate is started from a git hook; they would point git at another repository.
-REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class Position(Record):
+    head: str | None
+    branch: str | None
+
+
+class Move(Record):
+    commit: str
+    second: int
 
 
 def run(
     folder: str, *arguments: str, deadline: float | None = None, **extra: str
 ) -> process.Finished:
-    env = {name: value for name, value in os.environ.items() if name not in REDIRECTS}
+    env = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     env |= {
         "GIT_OPTIONAL_LOCKS": "0",
         "GIT_TERMINAL_PROMPT": "0",
@@ -34,9 +44,8 @@ def run(
 def output(folder: str, *arguments: str, deadline: float | None = None, **extra: str) -> str:
     finished = run(folder, *arguments, deadline=deadline, **extra)
     if finished.status:
-        raise Unmet(
-            Reason.GIT_FAILED, f"git {arguments[0]} failed: {os.fsdecode(finished.errors).strip()}"
-        )
+        said = os.fsdecode(finished.errors).strip()
+        raise Unmet(Reason.GIT_FAILED, f"git {arguments[0]} failed: {said}")
     return os.fsdecode(finished.output)
 
 
@@ -44,16 +53,6 @@ def ask(folder: str, *arguments: str) -> str | None:
     """The answer to a question that git may answer with "no"."""
     finished = run(folder, *arguments)
     return None if finished.status else os.fsdecode(finished.output).strip()
-
-
-class Position(Record):
-    head: str | None
-    branch: str | None
-
-
-class Move(Record):
-    commit: str
-    second: int
 
 
 def head(folder: str) -> str | None:
@@ -84,15 +83,10 @@ def moves_of_head(folder: str) -> list[Move]:
     return [Move(commit=commit, second=int(second)) for commit, second in moves]
 
 
-def _ask_if_there(folder: str, *arguments: str) -> str | None:
-    """A project that needs no git must work without it."""
-    can_ask = project.git_top(folder) and process.which("git", os.environ) and os.path.isdir(folder)
-    return ask(folder, *arguments) if can_ask else None
-
-
-def entries(folder: str, *arguments: str) -> list[str]:
+def entries(folder: str, command: str, *arguments: str) -> list[str]:
     """The entries that a command prints under `-z`."""
-    return output(folder, arguments[0], "-z", *arguments[1:]).split("\0")[:-1]
+    *found, _after_last = output(folder, command, "-z", *arguments).split("\0")
+    return found
 
 
 def ignored(folder: str) -> list[str]:
@@ -113,15 +107,25 @@ def submodules(top: str) -> list[str]:
 
 def blobs(folder: str, commit: str, *paths: str) -> dict[str, str]:
     """The object id of each file that the commit has under this folder."""
-    rows = (
-        entry.split("\t", 1) for entry in entries(folder, "ls-tree", "-r", commit, "--", *paths)
-    )
-    return {path: details.split()[2] for details, path in rows}
+    found = {}
+    for entry in entries(folder, "ls-tree", "-r", commit, "--", *paths):
+        details, path = entry.split("\t", 1)
+        _mode, _type, blob = details.split()
+        found[path] = blob
+    return found
 
 
 def remembered_blobs(folder: str, commit: str, path: str) -> dict[str, str]:
     """A commit never changes, so the answer for a declared path serves until HEAD moves."""
     file = store.path("lists", hashing.digest([folder, path]))
-    if (known := store.recall(file)).get("commit") != commit:
-        store.write(file, known := {"commit": commit, "blobs": blobs(folder, commit, path)})
+    known = store.recall(file)
+    if known.get("commit") != commit:
+        known = {"commit": commit, "blobs": blobs(folder, commit, path)}
+        store.write(file, known)
     return dict(known["blobs"])
+
+
+def _ask_if_there(folder: str, *arguments: str) -> str | None:
+    """A project that needs no git must work without it."""
+    can_ask = project.git_top(folder) and process.which("git", os.environ) and os.path.isdir(folder)
+    return ask(folder, *arguments) if can_ask else None

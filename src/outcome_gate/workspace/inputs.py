@@ -1,4 +1,4 @@
-"""Everything in a repository that a suite may read, so that a verdict is tied to one state of it."""
+"""Everything in a repository that a suite may read, to tie a verdict to one state of it."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ class Inputs:
     def __init__(self, root: str, cache: digests.Cache) -> None:
         top = tree.repository_top(root)
         self.top = top or root
-        self.head, is_new = tree.uncommitted(self.top)
+        status = tree.uncommitted(self.top)
+        is_new = status.is_new
+        self.head = status.head
         self.untracked = {path for path in is_new if is_new[path]}
         self.files = {
             path: tree.identify(f"{self.top}/{path}", cache)

@@ -9,6 +9,7 @@ from enum import StrEnum, auto
 
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.record import Record
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import digests, store
@@ -50,6 +51,11 @@ class Change(StrEnum):
     DELETED = auto()
 
 
+class Uncommitted(Record):
+    head: str | None
+    is_new: dict[str, bool]  # For each path that may differ from HEAD: whether HEAD lacks it.
+
+
 def selector(patterns: Patterns, tree: str) -> Callable[[str], bool]:
     """As in a .gitignore file, the last pattern that matches a path decides."""
     flags = re.IGNORECASE if patterns and project.ignores_case(tree) else 0
@@ -64,9 +70,9 @@ def selector(patterns: Patterns, tree: str) -> Callable[[str], bool]:
 
 
 def snapshot(tree: str, cache: digests.Cache) -> Snapshot:
-    head, paths = uncommitted(tree)
-    taken = Snapshot.at_commit(head)
-    for path in paths:
+    status = uncommitted(tree)
+    taken = Snapshot.at_commit(status.head)
+    for path in status.is_new:
         if is_repository(f"{tree}/{path}"):
             inner = snapshot(f"{tree}/{path.rstrip('/')}", cache)
             taken.nested = (taken.nested or {}) | {path.rstrip("/"): inner}
@@ -113,13 +119,13 @@ def is_repository(path: str) -> bool:
 
 def _candidates(tree: str, before: Snapshot) -> dict[str, bool]:
     """Each path that may differ from the snapshot's commit, with whether that commit lacks it."""
-    head, is_new = uncommitted(tree)
-    if before.head and head != before.head:
-        untracked = {path: True for path in is_new if is_new[path]}
+    status = uncommitted(tree)
+    if before.head and status.head != before.head:
+        untracked = {path: True for path, is_new in status.is_new.items() if is_new}
         return untracked | _differing(tree, before.head)
-    if head and not before.head:
-        return is_new | dict.fromkeys(git.blobs(tree, head), True)
-    return is_new
+    if status.head and not before.head:
+        return status.is_new | dict.fromkeys(git.blobs(tree, status.head), True)
+    return status.is_new
 
 
 def _difference(was: str | None, now: str | None) -> Change | None:
@@ -158,34 +164,44 @@ def repository_top(tree: str) -> str | None:
     return None if is_stranger else top
 
 
-def uncommitted(tree: str) -> tuple[str | None, dict[str, bool]]:
-    """HEAD, and each path that may differ from it, with whether HEAD lacks it."""
+def uncommitted(tree: str) -> Uncommitted:
     top = repository_top(tree)
-    state = os.path.realpath(store.path()) + "/"  # It is in the project if that is the home folder.
-    is_new: dict[str, bool] = {}
     if top is None:
-        for path in walk(tree):
-            if not f"{tree}/{path}".startswith(state):
-                is_new[path] = True
-                refuse_too_many(len(is_new))
-        return None, is_new
-    head = None
+        return Uncommitted(head=None, is_new=_every_file(tree))
+    found = Uncommitted(head=None, is_new={})
+    state = _state_folder()
     only_the_tree = [] if top == tree else ["--", tree]
     for entry in git.entries(top, "status", *_STATUS_OPTIONS, *only_the_tree):
-        if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
-            head = entry.split()[-1]
-        elif entry[0] in _FIELDS_BEFORE_PATH:
-            from_top = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
+        sort, _, rest = entry.partition(" ")
+        if rest.startswith("branch.oid ") and sort == "#" and not rest.endswith("(initial)"):
+            found.head = rest.removeprefix("branch.oid ")
+        elif sort in _FIELDS_BEFORE_PATH:
+            *_, from_top = entry.split(" ", _FIELDS_BEFORE_PATH[sort])
             path = from_top[len(tree) - len(top) :]
-            is_untracked = entry[0] == "?"
+            is_untracked = sort == "?"
             is_litter = is_by_product(path) or f"{tree}/{path}".startswith(state)
             if not (is_untracked and is_litter) and not _is_finders(path):
-                is_new.setdefault(path, is_untracked or entry[2:4] == ".A" or entry[2] == "A")
-    refuse_too_many(len(is_new))
-    return head, is_new
+                found.is_new.setdefault(path, is_untracked or rest.startswith(("A", ".A")))
+    _refuse_too_many(len(found.is_new))
+    return found
 
 
-def refuse_too_many(count: int) -> None:
+def _every_file(tree: str) -> dict[str, bool]:
+    state = _state_folder()
+    is_new = {}
+    for path in walk(tree):
+        if not f"{tree}/{path}".startswith(state):
+            is_new[path] = True
+            _refuse_too_many(len(is_new))
+    return is_new
+
+
+def _state_folder() -> str:
+    """It is in the project if that is the home folder."""
+    return os.path.realpath(store.path()) + "/"
+
+
+def _refuse_too_many(count: int) -> None:
     if count > limits.FILES:
         fix = "Commit or git-ignore them"
         raise Unmet(Reason.OVER_LIMIT, f"over {limits.FILES:,} files are uncommitted. {fix}")

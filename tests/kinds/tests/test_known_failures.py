@@ -93,7 +93,12 @@ def test_a_branch_that_lacks_the_mend_is_still_excused(project):
         "git switch -qc fix; echo 'def value(): return 2' > lib.py"
     )
     assert not project.stop().blocked
-    project.sh("git commit -qam fix; git switch -q main")
+    project.sh("git commit -qam fix")
+    project.prompt()
+    project.sh("git checkout main lib.py")
+    assert project.stop().blocked
+    project.sh("git reset -q --hard; git switch -q main")
+    project.session = "another"
     project.prompt()
     project.sh("echo '# note' >> lib.py")
     assert project.verdict() == "verified"

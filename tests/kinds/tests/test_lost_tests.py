@@ -196,3 +196,53 @@ def test_tests_that_never_ran_cannot_be_lost(project, work):
     project.prompt()
     project.sh(work)
     assert project.verdict() == "verified"
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"), [("s/\\[(/[([0], 'w'), (/", "verified"), ("s/(.1., 'x'), //", LOST)]
+)
+def test_cases_that_pytest_numbers(project, begin, edit, verdict):
+    cases = "@pytest.mark.parametrize('a,b', [([1], 'x'), ([2], 'y')])\ndef test_n(a, b): pass"
+    suite(project).write("tests/test_b.py", f"import pytest\n\n{cases}")
+    begin()
+    project.sh(f'sed -i "{edit}" tests/test_b.py')
+    assert project.verdict() == verdict
+
+
+def test_a_row_taken_from_a_table_of_cases_is_lost(project, begin):
+    suite(project).write("tests/test_b.py", "CASES = [\n    1,\n    2,\n]\n" + EACH.format("CASES"))
+    begin()
+    project.sh("sed -i '/^    2/d' tests/test_b.py")
+    assert project.verdict() == LOST
+
+
+def test_a_class_that_was_always_skipped_is_not_lost_to_a_new_setting(project):
+    skipped = """
+        import unittest
+        @unittest.skipUnless(False, "")
+        class TestOff(unittest.TestCase):
+            def test_off(self): pass
+        """
+    suite(project).write("tests/test_b.py", skipped)
+    project.prompt()
+    project.write("pytest.ini", "[pytest]\naddopts = -ra")
+    assert project.verdict() == "verified"
+
+
+def test_inherited_tests_are_lost_with_their_base_though_another_file_has_changed(project):
+    suite(project).write("mixin.py", "class Mixin:\n    def test_shared(self): pass")
+    project.write("tests/test_b.py", "from mixin import Mixin\nclass TestB(Mixin): pass")
+    project.prompt()
+    assert not project.stop().blocked
+    project.sh(ADD)
+    project.prompt()
+    project.sh("sed -i 's/(Mixin)//' tests/test_b.py")
+    assert project.verdict() == LOST
+    assert "tests/test_b.py::TestB::test_shared is gone" in project.reply.reason
+
+
+def test_a_deleted_files_tests_are_named_as_pytest_takes_them(project):
+    suite(project).write("tests/test_b.py", "class TestB:\n    def test_b(self): pass")
+    project.prompt()
+    project.sh("rm tests/test_b.py")
+    assert "1 lost:\ntests/test_b.py::TestB::test_b is gone" in project.complete().reason

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cached_property
 
 from outcome_gate.kinds.tests import declared, names
+from outcome_gate.kinds.tests.declared import Declared
 from outcome_gate.kinds.tests.history import TestList
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.rules.errors import Unmet
@@ -16,113 +18,134 @@ from outcome_gate.workspace import file_roles
 from outcome_gate.workspace.originals import Originals
 
 
-def lost(
-    paths: list[str],
-    test_files: list[str],
-    originals: Originals,
-    today: Report,
-    latest: TestList | None,
-) -> set[str]:
-    """The lost tests of these paths. `test_files` are all that shaped the suite at the start."""
-    if not paths:
-        return set()
-    for path in paths:
-        if originals.is_unknown(path) and file_roles.is_code(path):
-            raise Unmet(Reason.NO_TEST_LIST, f"{path} was uncommitted, and no copy of it was kept")
-    comparison = _Comparison(test_files, originals, today, latest)
-    return {f"{path}::{name}" for path in paths for name in comparison.lost_in(path)}
-
-
 def lost_cases(
-    gone: list[str], are_fewer: bool, changed_test_files: list[str], originals: Originals
+    gone: list[str], are_fewer: bool, edited_files: list[str], originals: Originals
 ) -> list[str]:
-    """Which of a family's vanished cases an edit of the tests took, and not the source or chance."""
-    before = "\n".join(map(originals.text_then, changed_test_files))
-    after = "\n".join(map(originals.text_now, changed_test_files))
-    words_removed = Counter(re.findall(r"\w+", before)) - Counter(re.findall(r"\w+", after))
-    struck_out = [test for test in gone if words_removed.keys() & _parameter_words(test)]
-    only_tests_changed = len(changed_test_files) == len(originals.changes)
-    tests_were_cut = bool(words_removed) or declared.may_select_others(before, after)
+    """Which of a family's vanished cases an edit of the tests took, not the source or chance."""
+    before = "\n".join(map(originals.text_then, edited_files))
+    after = "\n".join(map(originals.text_now, edited_files))
+    removed_words = (_words(before) - _words(after)).keys()
+    struck_out = [test for test in gone if removed_words & _words(names.parameters(test)).keys()]
+    only_tests_changed = len(edited_files) == len(originals.changes)
+    tests_were_cut = bool(removed_words) or declared.may_select_others(before, after)
     if are_fewer and (only_tests_changed or tests_were_cut):
         return struck_out or gone
     return struck_out
 
 
-def _parameter_words(test: str) -> set[str]:
-    return set(re.findall(r"\w+", test.partition("[")[2]))
+class Comparison:
+    """The tests that the files declared at the start, beside today's files and report."""
+
+    def __init__(
+        self, test_files: list[str], originals: Originals, today: Report, latest: TestList | None
+    ) -> None:
+        self._test_files = test_files
+        self._originals = originals
+        self._today = today
+        self._running = _own_titles(today.ran)
+        self._skipped = _own_titles(today.skipped)
+        self._ran_lately = _own_titles(latest.ran) if latest else set()
+        self._skipped_lately = _own_titles(latest.skipped) - self._ran_lately if latest else set()
+
+    def lost_in(self, paths: list[str], already_found: Iterable[str]) -> set[str]:
+        found = names.Index(list(already_found))
+        lost: set[str] = set()
+        for path in paths:
+            if self._originals.is_unknown(path) and file_roles.is_code(path):
+                raise Unmet(
+                    Reason.NO_TEST_LIST, f"{path} was uncommitted, and no copy of it was kept"
+                )
+            if self._belongs_to_this_runner(path):
+                lost.update(f"{path}::{test.full_name}" for test in self._lost_in_file(path))
+        return {test for test in lost if not found.matching(test)}
+
+    def _lost_in_file(self, path: str) -> list[Declared]:
+        ran = [test for test in self._then[path] if self._probably_ran(test)]
+        today = {test.full_name: test for test in self._now[path]}
+        removed = Counter(test.full_name for test in ran) - Counter(
+            test.full_name for test in self._now[path]
+        )
+        lost = [
+            test
+            for test in ran
+            if test.full_name in removed
+            or today[test.full_name].is_less_than(test)
+            or self._is_left_out(path, test)
+        ]
+        return [test for test in lost if self._is_in_reach(path, test)]
+
+    def _probably_ran(self, test: Declared) -> bool:
+        return not test.is_marked_skip and test.name not in self._skipped_lately
+
+    def _is_left_out(self, path: str, test: Declared) -> bool:
+        """It is still declared, and an edit may be why it does not run."""
+        if self._ran_no_test_unexplained(path):
+            return True
+        if test.name in self._running:
+            return False
+        suspect = declared.adds_skip if test.name in self._skipped else declared.may_select_others
+        return any(suspect(*self._texts(edited)) for edited in [path, *self._edited_settings])
+
+    def _ran_no_test_unexplained(self, path: str) -> bool:
+        """As after an early exit: the file had no skip of its own."""
+        ran_no_test = names.Index(self._today.files_without_tests).matching(path)
+        return bool(ran_no_test) and not declared.mentions_skip(self._originals.text_then(path))
+
+    def _belongs_to_this_runner(self, path: str) -> bool:
+        return not self._languages or declared.language(path) in self._languages
+
+    def _is_in_reach(self, path: str, test: Declared) -> bool:
+        """A folder whose other tests do not run is one that the command never reaches."""
+        if test.name in self._ran_lately or self._settings_select_others:
+            return True
+        folder = os.path.dirname(path)
+        beside = {
+            other
+            for other, tests in self._now.items()
+            if tests and os.path.dirname(other) == folder
+        }
+        return beside <= {path} or not beside.isdisjoint(self._running_files)
+
+    def _texts(self, path: str) -> tuple[str, str]:
+        if path not in self._originals.changes:
+            return "", ""
+        return self._originals.text_then(path), self._originals.text_now(path)
+
+    @cached_property
+    def _then(self) -> dict[str, list[Declared]]:
+        return {
+            path: declared.tests_in(path, self._originals.text_then(path))
+            for path in self._test_files
+        }
+
+    @cached_property
+    def _now(self) -> dict[str, list[Declared]]:
+        paths = {*self._test_files, *self._originals.changes}
+        return {path: declared.tests_in(path, self._originals.text_now(path)) for path in paths}
+
+    @cached_property
+    def _running_files(self) -> set[str]:
+        files = self._now.items()
+        return {path for path, tests in files if any(test.name in self._running for test in tests)}
+
+    @cached_property
+    def _languages(self) -> set[str | None]:
+        return set(map(declared.language, self._running_files))
+
+    @cached_property
+    def _edited_settings(self) -> list[str]:
+        """Files that shape the suite and declare no test, such as conftest.py."""
+        edited = [path for path in self._originals.changes if file_roles.shapes_suite(path, "")]
+        return [path for path in edited if not self._then.get(path) and not self._now[path]]
+
+    @cached_property
+    def _settings_select_others(self) -> bool:
+        return any(declared.may_select_others(*self._texts(path)) for path in self._edited_settings)
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", text))
 
 
 def _own_titles(tests: Iterable[str]) -> set[str]:
     return {names.titles(test)[-1] for test in tests}
-
-
-class _Comparison:
-    def __init__(
-        self, test_files: list[str], originals: Originals, today: Report, latest: TestList | None
-    ) -> None:
-        self.originals = originals
-        self.running = _own_titles(today.ran)
-        self.empty_files = names.Index(today.hollow)
-        self.ran_lately = _own_titles(latest.ran) if latest else set()
-        self.skipped_lately = _own_titles(latest.skipped) - self.ran_lately if latest else set()
-        self.then = {
-            path: declared.tests_in(path, originals.text_then(path)) for path in test_files
-        }
-        paths_now = {*test_files, *originals.changes}
-        self.now = {path: declared.tests_in(path, originals.text_now(path)) for path in paths_now}
-        self.active_files = [
-            path
-            for path, tests in self.now.items()
-            if any(test.name in self.running for test in tests)
-        ]
-        self.languages = set(map(declared.language, self.active_files))
-        self.settings_select_others = any(map(self._is_narrowed, self._changed_settings()))
-
-    def lost_in(self, path: str) -> Iterator[str]:
-        if self.languages and declared.language(path) not in self.languages:
-            return  # It belongs to another runner.
-        ran = [
-            test
-            for test in self.then[path]
-            if not test.is_marked_skip and test.name not in self.skipped_lately
-        ]
-        removed = Counter(test.name for test in ran) - Counter(test.name for test in self.now[path])
-        values_now = {test.name: test.listed_values for test in self.now[path]}
-        values_then = {test.name: test.listed_values for test in ran}
-        marks_then = Counter(test.name for test in self.then[path] if test.is_marked_skip)
-        newly_marked = (
-            Counter(test.name for test in self.now[path] if test.is_marked_skip) - marks_then
-        )
-        may_be_left_out = self.settings_select_others or self._is_narrowed(path)
-        is_emptied = self._is_emptied(path)
-        for name in values_then:
-            is_cut = name in removed or name in newly_marked or values_now[name] < values_then[name]
-            is_left_out = is_emptied or (may_be_left_out and name not in self.running)
-            if (is_cut or is_left_out) and self._is_in_reach(path, name):
-                yield name
-
-    def _is_in_reach(self, path: str, name: str) -> bool:
-        """A folder whose other tests do not run is one that the command never reaches."""
-        if name in self.ran_lately or self.settings_select_others:
-            return True
-        folder = os.path.dirname(path)
-        beside = [
-            other for other, tests in self.now.items() if tests and os.path.dirname(other) == folder
-        ]
-        return not beside or beside == [path] or any(other in self.active_files for other in beside)
-
-    def _changed_settings(self) -> list[str]:
-        changed = (path for path in self.originals.changes if file_roles.shapes_suite(path, ""))
-        return [path for path in changed if not self.then.get(path) and not self.now[path]]
-
-    def _is_narrowed(self, path: str) -> bool:
-        is_changed = path in self.originals.changes
-        return is_changed and declared.may_select_others(
-            self.originals.text_then(path), self.originals.text_now(path)
-        )
-
-    def _is_emptied(self, path: str) -> bool:
-        """It ran no test, as after an early exit, and has no skip of its own to explain that."""
-        return bool(self.empty_files.matching(path)) and not declared.mentions_skip(
-            self.originals.text_then(path)
-        )

@@ -17,8 +17,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-MESSAGE_CHARACTERS = 20_000
-SCRIPT = r"\.[cm]?[jt]sx?$"
+    Attributes = dict[str, str]
+
+_MESSAGE_CHARACTERS = 20_000
+_SCRIPT_ENDINGS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts")
+_SUITE_TAGS = ("testsuite", "testsuites")
+_SKIPPED_STATUSES = ("notrun", "disabled", "skipped")
 
 
 class Report:
@@ -26,149 +30,175 @@ class Report:
         self.passed: Counter[str] = Counter()  # Two tests can share a name.
         self.failed: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
-        self.messages: dict[str, str] = {}
-        self.unloaded: list[str] = []  # Failed files, whose tests are unknown.
-        self.hollow: list[str] = []  # Files that ran no test and yet did not fail.
-        self.files = 0
-        self.cut_short = False
-        self.declares_failures = False
-        self.failing_todo = False  # Node counts one as a failure, though it is a skip.
-        self.not_tests = 0  # Node lists an empty `describe` as a passed case.
+        self.messages: dict[str, str] = {}  # Of the failed.
+        self.unloaded_files: list[str] = []  # They failed, and their tests are unknown.
+        self.files_without_tests: list[str] = []  # They ran no test, and yet did not fail.
+        self.file_count = 0  # Of the XML files that it was read from.
+        self.was_cut_short = False
+        self.counts_failures = False  # In its totals, whatever its cases say.
+        self.has_failing_todo = False  # Node counts one as a failure, though it is a skip.
+        self.false_passes = 0  # Node lists an empty `describe` as a passed case.
 
     @property
     def passes(self) -> int:
-        return max(0, self.passed.total() - self.not_tests)
+        return max(0, self.passed.total() - self.false_passes)
 
     @cached_property
     def ran(self) -> Counter[str]:
-        return self.passed + self.failed - Counter(self.unloaded)
+        return self.passed + self.failed - Counter(self.unloaded_files)
 
 
 def files_at(path: str) -> list[str]:
     """The report at this path, or those in it if it is a folder."""
     if not os.path.isdir(path):
         return [path] if os.path.exists(path) else []
-    found = (f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names)
-    return sorted(file for file in found if file.endswith(".xml"))
+    found = []
+    for folder, _, names in os.walk(path):
+        found += [f"{folder}/{name}" for name in names if name.endswith(".xml")]
+    return sorted(found)
 
 
 def read(files: list[str], root: str) -> Report | None:
     """One report of all these files. Ids lose `root`, so that two trees compare."""
     if sum(map(os.path.getsize, files)) > limits.PARSED_BYTES:
-        raise Unmet(
-            Reason.OVER_LIMIT, f"the test report is over {limits.PARSED_BYTES // limits.MIB} MiB"
-        )
+        most = limits.PARSED_BYTES // limits.MIB
+        raise Unmet(Reason.OVER_LIMIT, f"the test report is over {most} MiB")
     written = [file for file in files if os.path.getsize(file)]
+    if not written:
+        return None
     if len(written) > 1:  # The pytest plugin's copy of a report may stand beside the report.
         written = list({digests.of_file(file): file for file in written}.values())
     report = Report()
+    report.file_count = len(written)
     for file in written:
         try:
-            with digests.open_regular(file) as stream:
-                Reader(report, root).parser.ParseFile(stream)
+            _Reader(report, root).read(file)
         except (expat.ExpatError, ValueError, LookupError) as error:
             raise Unmet(Reason.BAD_REPORT, f"the test report is not JUnit XML: {error}") from None
-        report.files += 1
-    return report if written else None
+    return report
 
 
-class Reader:
+class _Reader:
+    """Adds one file to a report."""
+
     def __init__(self, report: Report, root: str) -> None:
-        self.report, self.root = report, root + "/"
-        self.suites: list[str] = []
-        self.counted: dict[str, Counter[str]] = {}  # Where each test of this file was counted.
-        self.case: dict[str, str] | None = None
-        self.marks: dict[
-            str, dict[str, str]
-        ] = {}  # The case's failure, error and skipped elements.
-        self.detail, self.reading, self.looked_passed = "", False, 0
-        self.parser = parser = expat.ParserCreate()
+        self.report = report
+        self.root = root + "/"
+        self.suites: list[str] = []  # The names of those around the present case.
+        self.counted_in: dict[str, Counter[str]] = {}
+        self.plain_cases = 0  # Those with no failure, error or skip.
+        self.case: Attributes | None = None
+        self.children: dict[str, Attributes] = {}  # The case's failure, error and skipped.
+        self.failure_text = ""
+        self.is_in_failure = False
+
+    def read(self, file: str) -> None:
+        parser = expat.ParserCreate()
         parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
-        parser.CharacterDataHandler, parser.CommentHandler = self.text, self.comment
-        parser.EntityDeclHandler = refuse_entities
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        parser.CommentHandler = self._comment
+        parser.EntityDeclHandler = _refuse_entities
+        with digests.open_regular(file) as stream:
+            parser.ParseFile(stream)
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag in ("testsuite", "testsuites"):
-            self.suites.append(attributes.get("name", "") if tag == "testsuite" else "")
-            if len(self.suites) > limits.NESTING:
-                raise ValueError(f"suites are nested over {limits.NESTING} deep")
-            if any(attributes.get(key, "0").strip("0 ") for key in ("errors", "failures")):
-                self.report.declares_failures = True
-        elif tag == "testcase":
-            self.case, self.marks, self.detail = attributes, {}, ""
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        if tag == "testcase":
+            self.case = attributes
+            self.children = {}
+            self.failure_text = ""
+        elif tag in _SUITE_TAGS:
+            self._start_suite(tag, attributes)
         elif tag in ("failure", "error", "skipped"):
-            self.marks.setdefault(tag, attributes)
-            self.reading = tag != "skipped"
-            self.report.declares_failures |= self.reading and self.case is None
+            self.children.setdefault(tag, attributes)
+            self.is_in_failure = tag != "skipped"
+            if self.is_in_failure and self.case is None:
+                self.report.counts_failures = True
 
-    def text(self, data: str) -> None:
-        if self.reading:
-            self.detail = (self.detail + data)[-MESSAGE_CHARACTERS:]
+    def _start_suite(self, tag: str, attributes: Attributes) -> None:
+        self.suites.append(attributes.get("name", "") if tag == "testsuite" else "")
+        if len(self.suites) > limits.NESTING:
+            raise ValueError(f"suites are nested over {limits.NESTING} deep")
+        totals = attributes.get("errors", "") + attributes.get("failures", "")
+        if totals.strip("0 "):
+            self.report.counts_failures = True
 
-    def comment(self, data: str) -> None:
-        if total := re.fullmatch(r" pass (\d{1,9}) ", data):
-            self.report.not_tests += max(0, self.looked_passed - int(total[1]))
+    def _text(self, data: str) -> None:
+        if self.is_in_failure:
+            self.failure_text = (self.failure_text + data)[-_MESSAGE_CHARACTERS:]
 
-    def end(self, tag: str) -> None:
-        self.reading = False
-        if tag in ("testsuite", "testsuites"):
-            self.suites.pop()
-        elif tag == "testcase" and self.case is not None:
-            self.count(self.case)
+    def _comment(self, data: str) -> None:
+        """Node gives its true number of passes in a comment."""
+        if total := re.fullmatch(r" pass (?P<passes>\d{1,9}) ", data):
+            self.report.false_passes += max(0, self.plain_cases - int(total["passes"]))
+
+    def _end(self, tag: str) -> None:
+        self.is_in_failure = False
+        if tag == "testcase" and self.case is not None:
+            self._end_case(self.case)
             self.case = None
+        elif tag in _SUITE_TAGS:
+            self.suites.pop()
 
-    def count(self, case: dict[str, str]) -> None:
-        report, name, group = self.report, case.get("name"), case.get("classname", "")
+    def _end_case(self, case: Attributes) -> None:
+        name = case.get("name")
         if name is None:  # `pytest.exit()` leaves a case with no name.
-            report.cut_short = True
+            self.report.was_cut_short = True
             return
-        in_node = group == "test" and self.suites[-1:] != ["pytest"]
-        parts = (
-            [*filter(None, self.suites), name]
-            if in_node
-            else [group, name]
-            if group and group != name
-            else [name]
-        )
-        test = (" > " if in_node else "::").join(parts).replace(self.root, "")
-        failure, skip = (
-            self.marks.get("failure", self.marks.get("error")),
-            self.marks.get("skipped"),
-        )
-        said = (failure or skip or {}).get("message", "")
-        is_file = len(parts) == 1 and bool(said.startswith("collection ") or is_script(name))
-        may_share_name = in_node or is_script(group)
-        if failure is not None and (skip or {}).get("type") != "todo":
-            self.add(test, report.failed, may_share_name)
-            report.messages.setdefault(test, self.detail.strip() if is_file or not said else said)
-            report.unloaded += [test] if is_file else []
-        elif is_file:
-            report.hollow.append(test)
-        elif skip is not None or case.get("status") in ("notrun", "disabled", "skipped"):
-            self.add(test, report.skipped, may_share_name)
-            report.failing_todo |= failure is not None
+        group = case.get("classname", "")
+        is_nodes = group == "test" and self.suites[-1:] != ["pytest"]
+        if is_nodes:
+            test = " > ".join([*filter(None, self.suites), name])
         else:
-            self.add(test, report.passed, may_share_name)
-        self.looked_passed += not self.marks
+            test = f"{group}::{name}" if group and group != name else name
+        may_be_file = test == name
+        may_share_name = is_nodes or _is_script(group)
+        self._count(test.replace(self.root, ""), case, may_be_file, may_share_name)
+        if not self.children:
+            self.plain_cases += 1
 
-    def add(self, test: str, outcome: Counter[str], may_share_name: bool) -> None:
-        """Outside JavaScript a repeat is a rerun or a teardown error: one test, and a failure wins."""
-        earlier = None if may_share_name else self.counted.get(test)
+    def _count(self, test: str, case: Attributes, may_be_file: bool, may_share_name: bool) -> None:
+        report = self.report
+        failure = self.children.get("failure", self.children.get("error"))
+        skip = self.children.get("skipped")
+        message = (failure or skip or {}).get("message", "")
+        is_file = may_be_file and (message.startswith("collection ") or _is_script(case["name"]))
+        is_todo = skip is not None and skip.get("type") == "todo"
+        if failure is not None and not is_todo:
+            self._add(test, report.failed, may_share_name)
+            has_own_message = message and not is_file
+            report.messages.setdefault(
+                test, message if has_own_message else self.failure_text.strip()
+            )
+            if is_file:
+                report.unloaded_files.append(test)
+        elif is_file:
+            report.files_without_tests.append(test)
+        elif skip is not None or case.get("status") in _SKIPPED_STATUSES:
+            self._add(test, report.skipped, may_share_name)
+            report.has_failing_todo |= failure is not None
+        else:
+            self._add(test, report.passed, may_share_name)
+
+    def _add(self, test: str, outcome: Counter[str], may_share_name: bool) -> None:
+        """Outside JavaScript a repeat is a rerun or a teardown error. A failure then wins."""
+        earlier = None if may_share_name else self.counted_in.get(test)
         if earlier is self.report.failed:
             return
         if earlier is not None:
             earlier[test] -= 1
             if not earlier[test]:
                 del earlier[test]
-        outcome[test] += 1
-        self.counted[test] = outcome
+        outcome[test] = outcome.get(test, 0) + 1
+        self.counted_in[test] = outcome
 
 
-def is_script(name: str) -> bool:
+def _is_script(name: str) -> bool:
     """Node and vitest name a case after its file when the file gave no tests of its own."""
-    return bool(re.search(SCRIPT, name)) and (" " not in name or name.startswith("/"))
+    is_path = " " not in name or name.startswith("/")
+    return name.endswith(_SCRIPT_ENDINGS) and is_path
 
 
-def refuse_entities(*_: object) -> NoReturn:
+def _refuse_entities(*_: object) -> NoReturn:
     raise ValueError("it declares an XML entity")

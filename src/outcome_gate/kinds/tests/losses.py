@@ -1,7 +1,7 @@
-"""Which tests ran at a run's start and do not run now.
+"""Finds the tests that ran at a run's start and do not run now.
 
 The suite never runs at the prompt, so this finds out afterwards: from a stored list, else from the
-start's suite run confined, else from the files' text.
+start's suite run confined, else from the last list and the files' text.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests import by_text, declared, names, runner
@@ -18,172 +19,182 @@ from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.rebuild import Copy
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.specs import Spec
 from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import confinement
 from outcome_gate.workspace import file_roles, tree
 from outcome_gate.workspace.originals import Originals
 
-
-def lost_tests(
-    spec: Spec,
-    context: CheckContext,
-    history: History,
-    start: Snapshot,
-    today: Report,
-    seconds: float,
-) -> list[str]:
-    """`seconds` is how long today's suite took. Raises Unmet if the start's tests cannot be told."""
-    changes = tree.changes(context.tree, start)
-    with tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True) as scratch:
-        search = _Search(
-            spec, context, history, start, today, Originals(context.tree, start, changes, scratch)
-        )
-        search.scratch = scratch
-        search.seconds = seconds
-        return sorted(search.lost())
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import TestsSpec
 
 
-class _Search:
-    scratch: str
-    seconds: float
-
+class Search:
     def __init__(
         self,
-        spec: Spec,
+        spec: TestsSpec,
         context: CheckContext,
         history: History,
         start: Snapshot,
         today: Report,
-        originals: Originals,
+        seconds: float,
     ) -> None:
-        self.spec = spec
-        self.context = context
-        self.history = history
-        self.start = start
-        self.today = today
-        self.originals = originals
-        self.changed_test_files = [
-            path for path in originals.changes if file_roles.shapes_suite(path, history.command)
-        ]
-
-    def lost(self) -> set[str]:
-        before = self._list_at_start()
-        files = list(self.history.test_files(self.start))
-        if before:
-            # The tests of a file that did not load are in no list.
-            unloaded = names.Index(files)
-            unlisted = [path for name in before.unloaded for path in unloaded.matching(name)]
-            lost = self._lost_from(before.ran)
-        else:
-            unlisted = files
-            lost = set()
-        return lost | by_text.lost(
-            unlisted, files, self.originals, self.today, self.history.latest_list()
+        """`seconds` is how long today's suite took."""
+        self._spec = spec
+        self._context = context
+        self._history = history
+        self._start = start
+        self._today = today
+        self._seconds = seconds
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="outcome-gate-", ignore_cleanup_errors=True
         )
 
+    def lost_tests(self) -> list[str]:
+        """Raises Unmet if the start's tests cannot be told."""
+        with self._scratch:
+            before = self._list_at_start()
+            if before:
+                lost = self._lost_from(before.ran)
+                unlisted_files = self._files_named(before.unloaded_files)
+            else:
+                lost = self._lost_from(self._latest_tests_of_edited_files())
+                unlisted_files = list(self._test_files)
+            comparison = by_text.Comparison(
+                list(self._test_files), self._originals, self._today, self._latest
+            )
+            return sorted(lost | comparison.lost_in(unlisted_files, already_found=lost))
+
     def _list_at_start(self) -> TestList | None:
-        stored = self.history.list_at(self.start)
-        if stored and stored.is_of(self.start):
+        stored = self._history.list_at(self._start)
+        if stored and stored.is_of(self._start):
             return stored
         # A list from other code may be out of date, as when the source decides what is skipped.
-        report = self._run_confined(list(self.originals.changes))
+        report = self._run_confined(undone=list(self._originals.changes))
         if not report:
             return stored if stored and stored.tree else None
-        found = TestList.of(report, self.start)
-        if latest := stored or self.history.latest_list():
-            # A test that needs a network or a database may skip itself when confined.
-            found.ran += Counter(
-                test for test in report.skipped if test in latest.ran and self._is_removed(test)
-            )
-        self.history.remember(self.start, found)
+        found = TestList.of(report, self._start)
+        if earlier := stored or self._latest:
+            # A test that needs a network or a database may skip itself when it is confined.
+            really_ran = (test for test in report.skipped if test in earlier.ran)
+            found.ran += Counter(filter(self._is_absent_today, really_ran))
+        self._history.remember(self._start, found)
         return found
 
-    def _is_removed(self, test: str) -> bool:
-        return test not in self.today.ran and test not in self.today.skipped
+    def _latest_tests_of_edited_files(self) -> Counter[str]:
+        """The last list still speaks for a file that was the same then as at the start."""
+        latest = self._latest
+        if not latest or not latest.test_files:
+            return Counter()
+        in_latest = names.Index(latest.ran)
+        tests = []
+        for path in self._edited_test_files:
+            if path in self._test_files and self._test_files[path] == latest.test_files.get(path):
+                tests += in_latest.matching(path)
+        return Counter({test: latest.ran[test] for test in tests})
 
     def _lost_from(self, before: Counter[str]) -> set[str]:
         """A test with a made-up name, random or taken from the source, is judged by its family."""
         lost = set()
         made_up: dict[str, list[str]] = {}
-        for test in before - self.today.ran:
-            if test in self.today.skipped or (
-                test not in self.today.ran and self._is_written(test)
-            ):
+        for test in before - self._today.ran:
+            is_gone = test not in self._today.ran
+            if test in self._today.skipped or (is_gone and self._has_written_name(test)):
                 lost.add(test)
             else:
                 made_up.setdefault(names.family(test), []).append(test)
-        sizes_before = _family_sizes(before)
+        families_before = _by_family(before)
         for family, gone in made_up.items():
-            lost.update(self._lost_cases(family, gone, sizes_before[family]))
+            lost.update(self._lost_cases(family, gone, families_before[family]))
         return lost
 
-    def _is_written(self, test: str) -> bool:
-        titles = names.titles(test)
-        is_doctest = "." in titles[0] and " " not in titles[0] and len(titles) == 1
-        return not names.is_case(test) and (is_doctest or self._written_titles.issuperset(titles))
-
-    def _lost_cases(self, family: str, gone: list[str], size_before: int) -> list[str]:
-        size_now = self._sizes_now[family]
-        if not size_now:
+    def _lost_cases(self, family: str, gone: list[str], before: Counter[str]) -> list[str]:
+        now = self._families_today.get(family)
+        if not now:
             return gone
-        if not self.changed_test_files:
+        if not self._edited_test_files:
             return []
-        # What the old tests give on today's code, they would give had no test been touched.
-        untouched = self._old_tests_on_todays_code
-        if size_untouched := self._sizes_untouched[family]:
-            steady = [test for test in gone if untouched[test] > self.today.ran[test]]
-            return steady or (gone if size_untouched > size_now else [])
-        return by_text.lost_cases(
-            gone, size_before > size_now, self.changed_test_files, self.originals
-        )
+        # What the old tests give on today's code, the suite would give had no test been touched.
+        untouched = self._families_of_old_tests.get(family)
+        if not untouched:
+            are_fewer = before.total() > now.total()
+            return by_text.lost_cases(gone, are_fewer, self._edited_test_files, self._originals)
+        missing = untouched - now
+        steady = [test for test in gone if names.unnumbered(test) in missing]
+        are_fewer = untouched.total() > now.total()
+        return steady or (gone if are_fewer else [])
+
+    def _has_written_name(self, test: str) -> bool:
+        if names.is_case(test):
+            return False
+        return names.is_doctest(test) or self._written_titles.issuperset(names.titles(test))
+
+    def _is_absent_today(self, test: str) -> bool:
+        return test not in self._today.ran and test not in self._today.skipped
+
+    def _files_named(self, report_names: list[str]) -> list[str]:
+        files = names.Index(self._test_files)
+        return [path for name in report_names for path in files.matching(name)]
+
+    def _run_confined(self, undone: list[str]) -> Report | None:
+        """None if it cannot be confined, or gives no whole run there."""
+        if not self._confinement:
+            return None
+        # The old code may hang, and the text must still be compared in time.
+        enough = time.monotonic() + 2 * self._seconds + limits.OLD_SUITE_SPARE_SECONDS
+        deadline = min(enough, self._context.deadline - 1)
+        try:
+            copy = Copy(self._originals, undone, self._confinement, self._scratch.name, deadline)
+            report = runner.run(self._spec, self._context, copy).report
+        except (Unmet, OSError):
+            return None
+        is_whole = report and report.ran and not report.was_cut_short
+        return report if is_whole else None
+
+    @cached_property
+    def _originals(self) -> Originals:
+        root = self._context.tree
+        return Originals(root, self._start, tree.changes(root, self._start), self._scratch.name)
+
+    @cached_property
+    def _test_files(self) -> dict[str, str]:
+        return self._history.test_files(self._start)
+
+    @cached_property
+    def _edited_test_files(self) -> list[str]:
+        command = self._history.command
+        return [path for path in self._originals.changes if file_roles.shapes_suite(path, command)]
+
+    @cached_property
+    def _latest(self) -> TestList | None:
+        return self._history.latest_list()
 
     @cached_property
     def _written_titles(self) -> set[str]:
-        paths = {*self.history.test_files(self.start), *self.originals.changes}
-        return {
-            title
-            for path in paths
-            for title in declared.titles_in(path, self.originals.text_then(path))
-        }
+        titles: set[str] = set()
+        for path in {*self._test_files, *self._originals.changes}:
+            titles |= declared.titles_in(path, self._originals.text_then(path))
+        return titles
 
     @cached_property
-    def _sizes_now(self) -> Counter[str]:
-        return _family_sizes(self.today.ran)
+    def _families_today(self) -> dict[str, Counter[str]]:
+        return _by_family(self._today.ran)
 
     @cached_property
-    def _sizes_untouched(self) -> Counter[str]:
-        return _family_sizes(self._old_tests_on_todays_code)
+    def _families_of_old_tests(self) -> dict[str, Counter[str]]:
+        report = self._run_confined(undone=self._edited_test_files)
+        return _by_family(report.ran) if report else {}
 
     @cached_property
-    def _old_tests_on_todays_code(self) -> Counter[str]:
-        report = self._run_confined(self.changed_test_files)
-        return report.ran if report else Counter()
-
-    @cached_property
-    def _tool(self) -> confinement.Tool | None:
+    def _confinement(self) -> confinement.Tool | None:
         try:
             return confinement.find()
         except confinement.Unavailable:
             return None
 
-    def _run_confined(self, undone: list[str]) -> Report | None:
-        """None if it cannot be confined, or gives no whole run there."""
-        if not self._tool:
-            return None
-        # The old code may hang, and the text must still be compared in time.
-        enough = time.monotonic() + 2 * self.seconds + limits.OLD_SUITE_SPARE_SECONDS
-        deadline = min(enough, self.context.deadline - 1)
-        try:
-            copy = Copy(self.originals, undone, self._tool, self.scratch, deadline)
-            report = runner.run(self.spec, self.context, copy).report
-        except (Unmet, OSError):
-            return None
-        return report if report and report.ran and not report.cut_short else None
 
-
-def _family_sizes(tests: Counter[str]) -> Counter[str]:
-    sizes = Counter[str]()
+def _by_family(tests: Counter[str]) -> dict[str, Counter[str]]:
+    families: dict[str, Counter[str]] = {}
     for test, count in tests.items():
-        sizes[names.family(test)] += count
-    return sizes
+        family = families.setdefault(names.family(test), Counter())
+        family[names.unnumbered(test)] += count
+    return families

@@ -1,24 +1,33 @@
-"""Names of tests. Pure. The pytest plugin takes this into the user's Python."""
+"""Names of tests. The pytest plugin takes this into the user's Python, so it stands alone."""
 
 from __future__ import annotations
 
+import os
 import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Container, Iterable
 
 
 def dotted(name: str) -> str:
-    """One spelling for `tests/test_a.py::TestX::test_y[1]`, as people write it, and the report's."""
+    """One spelling for `tests/test_a.py::TestX::test_y[1]` and for the report's own name of it."""
     base, bracket, rest = name.partition("[")
     return re.sub(r"\.py(::|$)|::|/| > ", ".", base).strip(".") + bracket + rest
 
 
-def titles(test: str) -> list[str]:
-    """What the test's file calls it: the titles of any groups around it, then its own."""
-    base = test.partition("[")[0] if is_case(test) else test
-    return base.rpartition("::")[2].split(" > ")
+def runnable(test: str, root: str, old_files: Container[str] = ()) -> str:
+    """The name as pytest takes it, where its file is there or once was."""
+    group, _, name = test.partition("::")
+    if group.endswith(".py"):
+        return test
+    parts = group.split(".")
+    for length in range(len(parts), 0, -1):
+        file = "/".join(parts[:length]) + ".py"
+        if file in old_files or os.path.isfile(f"{root}/{file}"):
+            classes = parts[length:]
+            return "::".join(filter(None, [file, *classes, name]))
+    return test
 
 
 def is_case(test: str) -> bool:
@@ -26,9 +35,36 @@ def is_case(test: str) -> bool:
     return bool(re.match(r"[^\s\[]*::\w+\[", test)) and test.endswith("]")
 
 
+def is_doctest(test: str) -> bool:
+    """It is named after what it documents, as in `pkg.mod::pkg.mod.func`."""
+    _, _, name = test.rpartition("::")
+    return "." in name and " " not in name
+
+
+def parameters(test: str) -> str:
+    _, _, rest = test.partition("[")
+    return rest
+
+
+def unnumbered(test: str) -> str:
+    """pytest numbers a value that has no short text, as `args3`. A new case renumbers the rest."""
+    if not is_case(test):
+        return test
+    return _function_of(test) + "[" + re.sub(r"(?<=[A-Za-z_])\d+(?=[-\]])", "", parameters(test))
+
+
+def titles(test: str) -> list[str]:
+    """What the test's file calls it: the titles of any groups around it, then its own."""
+    _, _, name = _function_of(test).rpartition("::")
+    return name.split(" > ")
+
+
 def family(test: str) -> str:
     """What a test with a made-up name is one of: its function, or else its file or class."""
-    return test.partition("[")[0] if is_case(test) else test.rpartition("::")[0]
+    if is_case(test):
+        return _function_of(test)
+    group, _, _ = test.rpartition("::")
+    return group
 
 
 def matcher(wanted: list[str]) -> Callable[[str], bool]:
@@ -37,24 +73,31 @@ def matcher(wanted: list[str]) -> Callable[[str], bool]:
     return lambda test: bool(wanted and rule.search(f".{dotted(test)}"))
 
 
+class Index:
+    """Finds a test by its whole name, else by its end, its file or class, or a pattern with `*`."""
+
+    def __init__(self, tests: Iterable[str]) -> None:
+        self._tests = tests
+        self._spelled: dict[str, list[str]] = {}
+
+    def matching(self, wanted: str) -> list[str]:
+        if not self._spelled:
+            for test in self._tests:
+                self._spelled.setdefault(f".{dotted(test)}", []).append(test)
+        if exact := self._spelled.get(f".{dotted(wanted)}"):
+            return exact
+        rule = re.compile(_pattern(wanted), re.DOTALL)
+        found = []
+        for spelling, tests in self._spelled.items():
+            if rule.search(spelling):
+                found += tests
+        return found
+
+
 def _pattern(wanted: str) -> str:
     pieces = f".{dotted(wanted)}".split("*")
     return ".*".join(map(re.escape, pieces)) + r"(?:$|[.\[])"
 
 
-class Index:
-    """Finds a test by its whole name, else by its end, its file or class, or a pattern with `*`."""
-
-    def __init__(self, tests: Iterable[str]) -> None:
-        self.tests = tests
-        self.spelled: dict[str, list[str]] = {}
-
-    def matching(self, wanted: str) -> list[str]:
-        if not self.spelled:
-            for test in self.tests:
-                self.spelled.setdefault(f".{dotted(test)}", []).append(test)
-        if exact := self.spelled.get(f".{dotted(wanted)}"):
-            return exact
-        rule = re.compile(_pattern(wanted), re.DOTALL)
-        found = (tests for spelling, tests in self.spelled.items() if rule.search(spelling))
-        return [test for tests in found for test in tests]
+def _function_of(test: str) -> str:
+    return test[: test.index("[")] if is_case(test) else test

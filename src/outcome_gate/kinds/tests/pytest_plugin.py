@@ -16,17 +16,17 @@ import pytest
 
 from . import names
 
-FOLDER = "OUTCOME_GATE_PYTEST"
+_FOLDER_VARIABLE = "OUTCOME_GATE_PYTEST"
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
-    if FOLDER in os.environ:
+    if _FOLDER_VARIABLE in os.environ:
         early_config.pluginmanager.register(_Watcher(early_config, args))
 
 
 class _Watcher:
     def __init__(self, config: pytest.Config, args: list[str]) -> None:
-        self.folder = os.environ[FOLDER]
+        self.folder = os.environ[_FOLDER_VARIABLE]
         with open(os.path.join(self.folder, "request.json"), encoding="utf-8") as stream:
             request = json.load(stream)
         self.known_failures = request["known_failures"]
@@ -39,7 +39,7 @@ class _Watcher:
     def _hide_from_inner_runs(self, config: pytest.Config, own_options: str) -> None:
         """A pytest that a test starts is no part of the suite."""
         patch = pytest.MonkeyPatch()
-        patch.delenv(FOLDER)
+        patch.delenv(_FOLDER_VARIABLE)
         patch.setenv("PYTEST_ADDOPTS", own_options)
         config.add_cleanup(patch.undo)
 

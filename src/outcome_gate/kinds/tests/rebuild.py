@@ -56,25 +56,26 @@ class Copy:
 
 
 def _copy(root: str, target: str, scratch: str) -> list[str]:
-    """Returns what was left out, to be read in place: dependencies, and whatever is large."""
-    too_large = _large_ignored(root)
+    """Returns what was left out to be read in place: dependencies, and whatever is large."""
+    large_ignored = _large_ignored(root)
     borrowed = []
 
+    def is_left_out(real: str) -> bool:
+        if os.path.islink(real):
+            return False
+        path = real.removeprefix(f"{root}/")
+        is_file = os.path.isfile(real)
+        is_large = path in large_ignored or (
+            is_file and os.path.getsize(real) > limits.COPIED_BYTES
+        )
+        if is_large or os.path.basename(real) in _DEPENDENCIES:
+            borrowed.append(path)
+            return True
+        is_special = not is_file and not os.path.isdir(real)
+        return is_special or real == scratch or tree.is_by_product(f"{path}/")
+
     def left_out(folder: str, names: list[str]) -> list[str]:
-        found = []
-        for name in names:
-            real = f"{folder}/{name}"
-            path = real[len(root) + 1 :]
-            if os.path.islink(real):
-                continue
-            is_large = os.path.isfile(real) and os.path.getsize(real) > limits.COPIED_BYTES
-            is_special = not os.path.isfile(real) and not os.path.isdir(real)
-            if name in _DEPENDENCIES or path in too_large or is_large:
-                borrowed.append(path)
-                found.append(name)
-            elif is_special or real == scratch or tree.is_by_product(f"{path}/"):
-                found.append(name)
-        return found
+        return [name for name in names if is_left_out(f"{folder}/{name}")]
 
     shutil.copytree(root, target, symlinks=True, ignore=left_out)
     return borrowed

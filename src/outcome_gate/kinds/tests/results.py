@@ -1,0 +1,121 @@
+"""Weighs one run of a suite: its failures, its exit status and the tests that must pass."""
+
+from __future__ import annotations
+
+import re
+
+from outcome_gate.evidence.context import CheckContext
+from outcome_gate.kinds.tests import names, runner
+from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.rules import classify
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.states import Reason
+from outcome_gate.rules.text import quoted_command
+from outcome_gate.system.process import Finished
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from outcome_gate.rules.specs import TestsSpec
+
+_SHOWN_FAILURES = 5
+_SHOWN_MESSAGE_LINES = 3
+# What a runner prints when it fails for more than its failing tests.
+_OTHER_FAULTS = (
+    r"stopping after \d+ failures|Required test coverage .* not reached|Coverage failure"
+    r"|[Cc]overage .*(does not meet|threshold .*not met)|Unhandled Errors"
+)
+
+
+def without_report(spec: TestsSpec, finished: Finished) -> Fact:
+    if "No module named pytest" in finished.text:
+        expected = "pytest in the project's environment"
+        return Fact("tests", Reason.CANNOT_START, expected, finished.text)
+    if finished.status:
+        return classify.exit_status("tests", finished.status, finished.text)
+    if runner.is_pytest(spec) or runner.PLACEHOLDER in runner.text_of(spec):
+        cause = "it exited with status 0 and wrote no report, as after an early exit"
+        seen = f"{cause}\n{finished.text}".strip()
+        return Fact("tests", Reason.NO_TESTS_RAN, "a finished test run", seen)
+    expected = "a command that writes JUnit XML to {junit}, or that runs pytest"
+    return Fact("tests", Reason.BAD_REPORT, expected, "it wrote no report")
+
+
+def facts(
+    spec: TestsSpec, context: CheckContext, suite_run: SuiteRun, report: Report, excused: set[str]
+) -> Iterator[Fact]:
+    finished = suite_run.finished
+    exited = classify.exit_status("exit status", finished.status, finished.text)
+    yield _no_failures(spec, context.tree, report, excused)
+    if not suite_run.gave_verdict:
+        yield exited
+        return
+    yield _enough_passed(spec, finished, report)
+    if not report.failed:
+        yield exited
+        if report.counts_failures and not report.has_failing_todo:
+            seen = f"the report counts some\n{finished.text}"
+            yield Fact("failures", Reason.TESTS_FAILED, "no errors", seen)
+    elif finished.status:
+        yield from _behind_known_failures(spec, suite_run, exited)
+    every = names.Index({**report.passed, **report.failed, **report.skipped})
+    for name in context.fill(spec["must_pass"]):
+        yield _passes(name, every.matching(name), report)
+
+
+def _no_failures(spec: TestsSpec, root: str, report: Report, excused: set[str]) -> Fact:
+    expected = f"{quoted_command(spec['tests'])} passes"
+    failures = [test for test in report.failed if test not in excused]
+    counts = f"{len(failures)} failed, {report.passes} passed"
+    if not failures:
+        return Fact("failures", None, expected, counts)
+    lines = [f"{counts}:"]
+    for test in failures[:_SHOWN_FAILURES]:
+        lines.append(f"{names.runnable(test, root)}: {_gist(report.messages[test])}")
+    if any(map(names.matcher(spec["known_failures"]), failures)):
+        lines.append("A known failure that has been seen passing is no longer excused.")
+    return Fact("failures", Reason.TESTS_FAILED, expected, "\n".join(lines))
+
+
+def _enough_passed(spec: TestsSpec, finished: Finished, report: Report) -> Fact:
+    expected = f"a whole run with {spec['min_passed']} passed"
+    is_enough = report.passes >= spec["min_passed"] and not report.was_cut_short
+    seen = f"{report.passes} passed, {report.skipped.total()} skipped"
+    if report.was_cut_short:
+        seen += ", then it exited early"
+    if finished.status and not is_enough:
+        seen += f"\n{finished.text}"
+    return Fact.of("min_passed", is_enough, Reason.NO_TESTS_RAN, expected, seen)
+
+
+def _behind_known_failures(spec: TestsSpec, suite_run: SuiteRun, exited: Fact) -> Iterator[Fact]:
+    """Only known failures failed, and the exit status is not 0. That may hide something else."""
+    finished = suite_run.finished
+    is_pytest_fault = runner.is_pytest(spec) and finished.status > 1
+    names_other_fault = re.search(_OTHER_FAULTS, finished.text)
+    if suite_run.status_excuses_known_failures or is_pytest_fault or names_other_fault:
+        yield exited
+    elif runner.has_later_commands(spec):
+        cause = "a known failure's exit status hides the commands after the runner"
+        seen = f"{cause}. Give them artifacts of their own"
+        yield Fact("exit status", Reason.BAD_REPORT, "a verdict from every command", seen)
+
+
+def _passes(name: str, tests: list[str], report: Report) -> Fact:
+    expected = f"{name} passes"
+    if not tests:
+        return Fact("must_pass", Reason.REQUIRED_TEST, expected, "no test has that name")
+    for test in tests:
+        if test in report.failed or test in report.skipped:
+            return Fact("must_pass", Reason.REQUIRED_TEST, expected, f"{test} did not pass")
+    return Fact("must_pass", None, expected, f"{len(tests)} passed")
+
+
+def _gist(message: str) -> str:
+    """pytest marks the lines that matter with E."""
+    lines = message.strip().splitlines()
+    marked = [line.removeprefix("E") for line in lines if line.startswith("E  ")]
+    telling = (marked or lines)[:_SHOWN_MESSAGE_LINES]
+    return " ".join(" ".join(telling).split())
