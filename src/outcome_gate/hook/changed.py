@@ -1,4 +1,4 @@
-"""Binds the contracts whose `when.changed` names a file that the turn has changed."""
+"""Finds the contracts whose `when.changed` names a file that the turn has changed."""
 
 from __future__ import annotations
 
@@ -6,24 +6,35 @@ from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.run import Run
+from outcome_gate.rules.record import Record
 from outcome_gate.rules.turn import Place, Turn
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
 
-def bind(conversation: Conversation, already_bound: list[Run]) -> list[Run]:
+
+class Touched(Record):
+    turn: Turn
+    contract: Contract
+
+
+def touched(conversation: Conversation, skipped: Container[str] = ()) -> list[Touched]:
+    """`skipped` are the folded ids of contracts that are bound already."""
     if not conversation.could_write:
         return []
-    bound_names = {binding.folded(run.contract) for run in already_bound}
     found = []
     for turn in conversation.turns():
         watching = [contract for contract in turn.contracts.values() if contract.when.changed]
-        unbound = [each for each in watching if binding.folded(each.id) not in bound_names]
-        for contract in _touched(unbound, turn, conversation.place):
-            found += conversation.bind(turn, contract, None)
+        unbound = [each for each in watching if binding.folded(each.id) not in skipped]
+        found += [
+            Touched(turn=turn, contract=each)
+            for each in _with_changes(unbound, turn, conversation.place)
+        ]
     return found
 
 
-def _touched(contracts: list[Contract], turn: Turn, place: Place | None) -> list[Contract]:
+def _with_changes(contracts: list[Contract], turn: Turn, place: Place | None) -> list[Contract]:
     """When the changes cannot be told, every one of them binds."""
     if not contracts:
         return []

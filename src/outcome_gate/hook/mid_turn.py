@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from outcome_gate.hook import joining, replies, writing
+from outcome_gate.hook import joining, writing
 from outcome_gate.hook.conversation import Conversation, held
 from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.turn import Place
@@ -31,10 +31,14 @@ def on_notice(event: Event, place: Place | None) -> Reply:
 
 def on_resume(event: Event, place: Place | None) -> Reply:
     """After a compaction or a resume, the agent may have forgotten what it must deliver."""
+    from outcome_gate.hook import bindings, replies  # A tool's hook is spared them.
+
     with held(event, place) as conversation:
         if not joining.join(conversation):
             return Reply()
-        return replies.briefing([run for run in conversation.recent_runs() if run.is_active])
+        return replies.briefing(
+            [run for run in bindings.recent_runs(conversation) if run.is_active]
+        )
 
 
 def go_on(conversation: Conversation) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 
+from outcome_gate.hook import bindings
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.receipts import compose, log
 from outcome_gate.rules import binding, limits
@@ -49,7 +50,7 @@ def _rebuild(conversation: Conversation, turn: Turn, run_id: str, first: Receipt
         expected = "the run's pins and params as they were"
         seen = "the gate's state was lost, and the log cannot show that they are the same"
         run.lasting_fact = Fact("pins", Reason.STATE_LOST, expected, seen).approvable(run_id)
-    conversation.adopt(run, turn, contract)
+    bindings.adopt(conversation, run, turn, contract)
 
 
 def _unfinished(root: str, session: str) -> dict[str, Receipt]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from outcome_gate.hook import joining
+from outcome_gate.hook import bindings, joining
 from outcome_gate.hook.conversation import Conversation, held
 from outcome_gate.hosts import switches
+from outcome_gate.receipts import compose, log
 from outcome_gate.rules.errors import GateError
 from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.states import Reason
@@ -19,18 +20,14 @@ def on_settings(event: Event, place: Place | None) -> Reply:
         if not joining.join(conversation):
             return Reply()
         is_users_change = conversation.state.ended and not _has_active_run(conversation)
-        if is_users_change:
+        change = switches.weakening(conversation.state.switches)
+        if is_users_change or not change:
             return Reply()
-        return Reply(block=report_weakening(conversation, block=True))
+        return Reply(block=report(conversation, change, block=True))
 
 
-def report_weakening(conversation: Conversation, block: bool) -> str:
-    """The warning, if the settings would now switch the gate off. It also writes a receipt."""
-    change = switches.weakening(conversation.state.switches)
-    if not change:
-        return ""
-    from outcome_gate.receipts import compose, log  # An idle Stop is spared them.
-
+def report(conversation: Conversation, change: str, block: bool) -> str:
+    """Write the receipt of a change that would switch the gate off, and word the warning."""
     event = conversation.event
     if home := conversation.state.home:
         with suppress(GateError):  # The reply matters more here than its receipt.
@@ -43,4 +40,4 @@ def report_weakening(conversation: Conversation, block: bool) -> str:
 
 
 def _has_active_run(conversation: Conversation) -> bool:
-    return any(run.is_active for run in conversation.recent_runs())
+    return any(run.is_active for run in bindings.recent_runs(conversation))

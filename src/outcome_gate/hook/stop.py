@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import time
 
-from outcome_gate.hook import changed, joining, settings
+from outcome_gate.hook import changed, joining
 from outcome_gate.hook.conversation import Conversation, held, standing_requests
-from outcome_gate.rules import binding
+from outcome_gate.hosts import switches
+from outcome_gate.rules import binding, variables
 from outcome_gate.rules.events import Event, Reply
-from outcome_gate.rules.run import Run, Status
 from outcome_gate.rules.turn import Place
-from outcome_gate.runs import holders, run_store
-from outcome_gate.workspace import git
+from outcome_gate.runs import holders
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from outcome_gate.rules.run import Run
 
 
 def on_stop(event: Event, place: Place | None) -> Reply:
     with held(event, place) as conversation:
         if not joining.join_work(conversation):
             return Reply()
-        if not conversation.state.started:  # No prompt was seen, so none could bind these.
-            for request in standing_requests():
-                conversation.bind_named(request.name, request.params)
-        changed.bind(conversation, already_bound=[])
         due = _due_runs(conversation)
         decisions = filter(binding.decision, event.scheduled)
         conversation.state.scheduled = list(map(binding.scheduled_mark, decisions))
@@ -32,28 +32,28 @@ def on_stop(event: Event, place: Place | None) -> Reply:
         return reply
 
     _end_turn(event, place)
-    if conversation.could_write:
-        warning = settings.report_weakening(conversation, block=False)
+    if conversation.could_write and (change := switches.weakening(conversation.state.switches)):
+        from outcome_gate.hook import settings  # Most turns are spared it.
+
+        warning = settings.report(conversation, change, block=False)
         reply.notice = "\n".join(filter(None, [reply.notice, warning]))
     return reply
 
 
 def _due_runs(conversation: Conversation) -> list[Run]:
-    due = run_store.wrapping()
-    for run in conversation.recent_runs():
-        if _is_due(run, conversation):
-            due.append(conversation.carry_over(run.id))
-    return due
+    # With no prompt seen, none could bind what the environment asks for.
+    requests = [] if conversation.state.started else standing_requests()
+    touched = changed.touched(conversation)
+    may_have_runs = requests or touched or conversation.state.runs or os.environ.get(variables.RUN)
+    if not may_have_runs:
+        return []
+    from outcome_gate.hook import bindings  # An idle Stop is spared all that runs need.
 
-
-def _is_due(run: Run, conversation: Conversation) -> bool:
-    if run.status is Status.WAIVED:
-        return False
-    is_of_this_turn = run.turn == conversation.state.turn
-    if conversation.could_write:
-        return run.is_active or is_of_this_turn
-    # A turn that only read cannot have spoilt earlier work.
-    return run.is_active and is_of_this_turn
+    for request in requests:
+        bindings.bind_named(conversation, request.name, request.params)
+    for found in touched:
+        bindings.bind(conversation, found.turn, found.contract, None)
+    return bindings.due_at_stop(conversation)
 
 
 def _verify(conversation: Conversation, due: list[Run]) -> Reply:
@@ -68,6 +68,8 @@ def _end_turn(event: Event, place: Place | None) -> None:
     with held(event, place) as conversation:
         conversation.state.ended = time.time()
         if place and conversation.state.runs:  # Only a run that may resume needs it.
+            from outcome_gate.workspace import git
+
             conversation.state.branch = git.branch(place.tree)
     if not event.has_background_agent:
         holders.release(holders.of_conversation(conversation.folder))

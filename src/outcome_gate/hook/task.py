@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.hook import changed, joining, replies
+from outcome_gate.hook import bindings, changed, joining, replies
 from outcome_gate.hook.conversation import Conversation, held, standing_requests
 from outcome_gate.rules import binding
 from outcome_gate.rules.events import Event, Moment, Reply
@@ -35,11 +35,14 @@ def on_task_done(event: Event, place: Place | None) -> Reply:
         if not joining.join_work(conversation):
             return Reply()
         own = conversation.state.tasks.get(event.task, [])
-        runs = [conversation.bind_again(run_id) for run_id in own]
+        runs = [bindings.bind_again(conversation, run_id) for run_id in own]
         runs += _bind_by_text(conversation, runs)
-        runs += changed.bind(conversation, already_bound=runs)
+        for found in changed.touched(conversation, {binding.folded(run.contract) for run in runs}):
+            runs += bindings.bind(conversation, found.turn, found.contract, None)
         if not own:
-            runs += map(conversation.carry_over, conversation.state.recovered)
+            runs += [
+                bindings.carry_over(conversation, run_id) for run_id in conversation.state.recovered
+            ]
         due = _keep_for_task(conversation, runs)
     joining.refuse_if_rebuilt(conversation)
     if not due:
@@ -53,10 +56,10 @@ def _bind_by_text(conversation: Conversation, already_bound: list[Run]) -> list[
     runs: list[Run] = []
     for request in standing_requests():
         if not _has_contract([*already_bound, *runs], request.name):
-            runs += conversation.bind_named(request.name, request.params)
+            runs += bindings.bind_named(conversation, request.name, request.params)
     for name in _with_names_from_shared_list(conversation.event, names):
         if not _has_contract([*already_bound, *runs], name):
-            runs += conversation.bind_named(name, None)  # Only the user sets params.
+            runs += bindings.bind_named(conversation, name, None)  # Only the user sets params.
     return runs
 
 

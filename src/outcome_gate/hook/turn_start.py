@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.hook import writing
+from outcome_gate.hook import bindings, writing
 from outcome_gate.hook.conversation import Conversation, standing_requests
 from outcome_gate.hosts import switches
 from outcome_gate.rules import binding
@@ -37,11 +37,11 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     place = conversation.place
     begun = Begun(runs=[], notices=[])
 
-    unfinished = [run.id for run in conversation.recent_runs() if run.is_unfinished]
+    unfinished = [run.id for run in bindings.recent_runs(conversation) if run.is_unfinished]
     state.unfinished = unfinished or state.unfinished
     carried = _apply_decision(conversation, text, begun)
     if is_queued:
-        carried += [run.id for run in conversation.recent_runs() if run.is_active]
+        carried += [run.id for run in bindings.recent_runs(conversation) if run.is_active]
 
     branch = git.first_position(place.tree).branch if place else None
     last = _LastTurn(
@@ -61,7 +61,7 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     begun.runs += map(_with_fresh_attempts, run_store.wrapping())
     if place:
         _pin_and_bind(conversation, place, text, last, begun)
-    begun.runs += map(conversation.carry_over, carried)
+    begun.runs += [bindings.carry_over(conversation, run_id) for run_id in carried]
     return begun
 
 
@@ -124,10 +124,10 @@ def _pin_and_bind(
     conversation.keep_turn(turn)
     begun.notices += turn.problems[:_SHOWN]
     for request in requests:
-        begun.runs += conversation.bind_named(request.name, request.params)
+        begun.runs += bindings.bind_named(conversation, request.name, request.params)
     for contract in turn.contracts.values():
         if text and binding.matches(contract.when.prompt, text):
-            begun.runs += conversation.bind(turn, contract, None, by_chance=True)
+            begun.runs += bindings.bind(conversation, turn, contract, None, by_chance=True)
 
 
 def _edits_to_review(before: Turn, now: Turn, ended: float | None) -> list[str]:

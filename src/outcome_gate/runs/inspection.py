@@ -13,7 +13,7 @@ from outcome_gate.rules.policy import Checkpoint, Trigger
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.turn import Pinned, Place, Turn
-from outcome_gate.runs import gather, pins, run_store, starting, turns
+from outcome_gate.runs import gather, pins, run_store, starting
 from outcome_gate.workspace import project
 
 
@@ -83,6 +83,8 @@ class Inspection:
         self.pinned = run_store.load_pinned(self.run.id)
 
     def _pinned_now(self) -> Turn:
+        from outcome_gate.runs import turns  # Most checks are spared it.
+
         place = Place(project=self.run.project, tree=self.tree)
         request = Request(name=self.run.contract, params=self.run.params)
         return turns.begin(place, [request], only_requested=True)

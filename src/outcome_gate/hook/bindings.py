@@ -1,0 +1,110 @@
+"""Binds contracts to a conversation: new runs, and earlier ones that go on."""
+
+from __future__ import annotations
+
+from outcome_gate.hook.conversation import Conversation
+from outcome_gate.rules import binding
+from outcome_gate.rules.contract import Contract, Params
+from outcome_gate.rules.run import Binding, Happened, Run, Status
+from outcome_gate.rules.turn import Place, Turn
+from outcome_gate.runs import run_store, starting
+
+
+def recent_runs(conversation: Conversation) -> list[Run]:
+    return [run_store.load(run_id) for run_id in conversation.state.runs]
+
+
+def bind_named(conversation: Conversation, name: str, params: Params | None) -> list[Run]:
+    """With `params` None, as from a task, the user's own bindings of it supply them."""
+    candidates = conversation.turns()
+    if not candidates:
+        return []
+    having_it = (turn for turn in candidates if binding.named(turn.contracts, name).path)
+    turn = next(having_it, candidates[0])
+    return bind(conversation, turn, binding.named(turn.contracts, name), params)
+
+
+def bind(
+    conversation: Conversation,
+    turn: Turn,
+    contract: Contract,
+    params: Params | None,
+    by_chance: bool = False,
+) -> list[Run]:
+    """The runs of this contract that can go on, or else a new one."""
+    known = [*run_store.wrapping(), *recent_runs(conversation)]
+    alike = [run for run in known if _serves(run, turn.place, contract, params)]
+    current = [run for run in alike if run.is_active or run.turn == conversation.state.turn]
+    dormant = [run for run in alike if run.status is Status.DORMANT]
+    if current or dormant:
+        return [bind_again(conversation, run.id, by_chance) for run in current or dormant]
+    run = starting.new_run(turn, contract, params or {}, conversation.event.session)
+    run.is_chance_match = by_chance
+    adopt(conversation, run, turn, contract)
+    conversation.new_runs.append(Binding(run=run, contract=contract))
+    return [run]
+
+
+def adopt(conversation: Conversation, run: Run, turn: Turn, contract: Contract) -> None:
+    starting.create(run, turn, contract)
+    conversation.state.runs.append(run.id)
+
+
+def bind_again(conversation: Conversation, run_id: str, by_chance: bool = False) -> Run:
+    with run_store.editing(run_id) as run:
+        if not run.is_wrapped:
+            bound_on_purpose = not run.is_chance_match and run.turn >= conversation.state.turn
+            run.is_chance_match = by_chance and not bound_on_purpose
+            run.undergo(Happened.BOUND_AGAIN)
+            _bring_into_turn(conversation, run)
+    return run
+
+
+def carry_over(conversation: Conversation, run_id: str) -> Run:
+    """Make an earlier run one of this turn's, and leave its status as it is."""
+    with run_store.editing(run_id) as run:
+        if not run.is_wrapped:
+            _bring_into_turn(conversation, run)
+    return run
+
+
+def due_at_stop(conversation: Conversation) -> list[Run]:
+    due = run_store.wrapping()
+    for run in recent_runs(conversation):
+        if _is_due(run, conversation):
+            due.append(carry_over(conversation, run.id))
+    return due
+
+
+def _is_due(run: Run, conversation: Conversation) -> bool:
+    if run.status is Status.WAIVED:
+        return False
+    is_of_this_turn = run.turn == conversation.state.turn
+    if conversation.could_write:
+        return run.is_active or is_of_this_turn
+    # A turn that only read cannot have spoilt earlier work.
+    return run.is_active and is_of_this_turn
+
+
+def _bring_into_turn(conversation: Conversation, run: Run) -> None:
+    """The last prompt pins it anew, and gives it its attempts afresh."""
+    if run.pinned_turn < conversation.state.turn:
+        its_turns = [turn for turn in conversation.turns() if turn.place.project == run.project]
+        # An edit that already made the run uncertain needs approval first.
+        if its_turns and conversation.state.started and not run.has_changed_pin:
+            starting.repin(run, its_turns[0])
+        run.pinned_turn = conversation.state.turn
+        run.tallies = {}
+        run.progressed = max(
+            run.progressed, conversation.state.started or 0
+        )  # Waiting was no stall.
+    run.turn = conversation.state.turn
+    if run.id not in conversation.state.runs:
+        conversation.state.runs.append(run.id)
+
+
+def _serves(run: Run, place: Place, contract: Contract, params: Params | None) -> bool:
+    if run.contract != contract.id or run.project != place.project:
+        return False
+    takes_any_params = params is None or (run.is_wrapped and not params)
+    return takes_any_params or run.params == contract.with_defaults(params or {})
