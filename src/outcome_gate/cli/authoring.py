@@ -7,7 +7,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from outcome_gate.cli import FINE, USAGE
-from outcome_gate.cli.common import here, say, say_json
+from outcome_gate.cli.common import here
+from outcome_gate.cli.output import say, say_json
 from outcome_gate.contracts import catalog
 from outcome_gate.rules.text import plural
 from outcome_gate.system import digests

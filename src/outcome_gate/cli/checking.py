@@ -3,144 +3,173 @@
 from __future__ import annotations
 
 import os
-import time
+from argparse import Namespace
+from typing import TYPE_CHECKING, NamedTuple
 
-from outcome_gate.cli import STATUS
-from outcome_gate.cli.common import here, params_of, pinned, say, say_json
-from outcome_gate.rules import classify, limits
-from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.facts import Fact
-from outcome_gate.runs import baseline, pins, verification
-from outcome_gate.runs import run_store as runs
+from outcome_gate.cli import new_run
+from outcome_gate.cli.common import distant_deadline, here, params_of
+from outcome_gate.cli.exit_status import ExitStatus
+from outcome_gate.cli.output import say, say_json
+from outcome_gate.rules.facts import Evidence, Fact
+from outcome_gate.rules.policy import Checkpoint, Trigger
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.run import Run
+from outcome_gate.rules.states import Reason, State, worst
+from outcome_gate.rules.turn import Pinned
+from outcome_gate.runs import conversation_store, late_baseline, run_store
+from outcome_gate.runs.inspection import Inspection
 from outcome_gate.system import isolation, store
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from outcome_gate.rules.facts import Finding
-    from outcome_gate.rules.record import Json
-    from outcome_gate.rules.run import Run
     from outcome_gate.rules.specs import Spec
 
-NEEDS_A_RUN = ("no_recorded_start", "approval_pending")
+_NEEDS_A_RUN = (Reason.NO_RECORDED_START, Reason.APPROVAL_PENDING)
+_FRESHNESS_UNKNOWN = Fact(
+    "fresh", Reason.NO_RECORDED_START, "made during the run", "there is no run"
+)
+_NOT_JUDGED = "not judged"
+_MARGIN = 17
 
 
-def check(arguments: Namespace) -> int:
-    own = own_run(arguments)
-    run, basis = (own, runs.basis_of(own.id)) if own else rehearsed(arguments)
-    occasion: Occasion = {
-        "trigger": "check",
-        "gate": "final",
-        "deadline": time.monotonic() + limits.DAY,
-    }
-    tree = verification.tree_for(run, occasion | {"place": here()})
-    verification.ensure_baseline(basis, tree)
-    doubts, findings = [], list["Finding"]()
-    try:
-        conflict = pins.conflict(basis, tree)
-        if conflict and conflict.token not in run.approved:
-            doubts.append(conflict)
-        else:
-            if conflict:  # As the hook will, once it sees the approval.
-                runs.repin_basis(run, basis, verification.pinned_now(run, tree))
-            findings = verification.examine(run, basis, tree, occasion, all_facts=True)
-    except Unmet as error:
-        doubts.append(Fact("contract", error.reason, "", str(error)))
-    isolation.reap()
-    rows = [row(run.contract, fact, bool(own)) for fact in doubts]
-    rows += [
-        row(finding.artifact_id, fact, bool(own)) for finding in findings for fact in finding.facts
-    ]
-    rows += [] if own else unjudged(basis["contract"]["artifacts"])
-    state = classify.worst(item["state"] for item in rows if item["state"] != "not judged")
+class _Condition(NamedTuple):
+    artifact_id: str
+    fact: Fact
+    is_judged: bool = True
+
+    @property
+    def label(self) -> str:
+        if not self.is_judged:
+            return _NOT_JUDGED
+        if self.fact.reason is Reason.APPROVED:
+            return "approved"
+        return "ok" if self.fact.state is State.VERIFIED else self.fact.state
+
+    def to_json(self) -> Json:
+        return {
+            "artifact_id": self.artifact_id,
+            "condition": self.fact.condition,
+            "state": self.fact.state if self.is_judged else _NOT_JUDGED,
+            "expected": self.fact.expected,
+            "seen": self.fact.seen,
+        }
+
+
+def check(arguments: Namespace) -> ExitStatus:
+    own_run = _agents_run(arguments.contract, arguments.param)
+    if own_run:
+        contract_id = own_run.contract
+        conditions = _conditions(own_run, run_store.load_pinned(own_run.id))
+    else:
+        new = new_run.prepare(arguments.contract, arguments.param)
+        contract_id = new.contract.id
+        conditions = _conditions_outside_a_run(new)
+    state = worst(condition.fact.state for condition in conditions if condition.is_judged)
     if arguments.json:
         say_json(
             {
-                "contract": run.contract,
-                "run_id": own and own.id,
+                "contract": contract_id,
+                "run_id": own_run.id if own_run else None,
                 "state": state,
-                "conditions": rows,
+                "conditions": [condition.to_json() for condition in conditions],
             }
         )
     else:
-        show(rows, run.contract, state)
-    return STATUS[state]
+        _show(conditions, contract_id, state)
+    return ExitStatus.of(state)
 
 
-def own_run(arguments: Namespace) -> Run | None:
+def _agents_run(contract_id: str, pairs: list[str]) -> Run | None:
     """Inside an agent, the run that it is working on: only that has a baseline."""
-    session = store.name_for(f"claude-{os.environ.get('CLAUDE_CODE_SESSION_ID')}")
-    own = store.recall(store.path("sessions", session, "session.json")).get("runs", [])
-    ids = [*(run["id"] for run in runs.joined()), *own]
-    given = params_of(arguments.param).items()
-    found = (
-        run
-        for run in map(runs.load, ids)
-        if run.status == "active" and run.project == here().project
-    )
-    return next(
-        (
-            run
-            for run in found
-            if run.contract == arguments.contract and given <= run.params.items()
-        ),
-        None,
-    )
+    given = params_of(pairs)
+    for run_id in _ids_of_agents_runs():
+        run = run_store.load(run_id)
+        is_under_way_here = run.is_active and run.project == here().project
+        is_asked_for = run.contract == contract_id and given.items() <= run.params.items()
+        if is_under_way_here and is_asked_for:
+            return run
+    return None
 
 
-def rehearsed(arguments: Namespace) -> tuple[Run, Basis]:
-    """A run that is never stored. Tests are compared with the last commit's."""
-    turn, contract, params = pinned(arguments.contract, arguments.param)
-    specs = [
-        {**spec, "fresh": "any", "needs_run": spec.get("fresh", "any") != "any"}
-        for spec in contract.artifacts
+def _ids_of_agents_runs() -> list[str]:
+    run_ids = [run.id for run in run_store.wrapping()]
+    if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+        folder = store.conversation_folder("claude", session)
+        if conversation := conversation_store.load_if_there(folder):
+            run_ids += conversation.runs
+    return run_ids
+
+
+def _conditions(run: Run, pinned: Pinned) -> list[_Condition]:
+    evidence = _dry_run(run, pinned)
+    conditions = [_Condition(run.contract, fact) for fact in evidence.run_facts]
+    for finding in evidence.findings:
+        conditions += [_Condition(finding.artifact_id, fact) for fact in finding.facts]
+    return conditions
+
+
+def _dry_run(run: Run, pinned: Pinned) -> Evidence:
+    trigger = Trigger(
+        name="check", checkpoint=Checkpoint.FINAL, deadline=distant_deadline(), place=here()
+    )
+    evidence = Inspection(run, pinned, trigger).dry_run()
+    isolation.reap()
+    return evidence
+
+
+def _conditions_outside_a_run(new: new_run.NewRun) -> list[_Condition]:
+    if new.contract.has_kind("tests"):
+        new.run.approved = _earlier_approvals(new.run)
+    conditions = [
+        condition._replace(is_judged=condition.fact.reason not in _NEEDS_A_RUN)
+        for condition in _conditions(new.run, _pinned_without_a_start(new))
     ]
-    start = baseline.backdate(turn.baseline, None)
-    basis: Basis = {
-        "contract": {**contract, "artifacts": specs},
-        "baselines": {start["tree"]: start},
-        "guards": {},
-    }
-    basis["guards"][start["tree"]] = turn.protected
-    run = runs.new(turn, contract, params, None)
-    if any(spec["kind"] == "tests" for spec in specs):
-        run["approved"] = approvals_of(run)
-    return run, basis
+    for spec in new.contract.artifacts:
+        if spec["kind"] == "file" and spec["fresh"] != "any":
+            conditions.append(_Condition(spec["id"], _FRESHNESS_UNKNOWN, is_judged=False))
+    return conditions
 
 
-def approvals_of(run: Run) -> list[str]:
-    """What a person accepted in this contract's runs, such as a test that has gone since the commit."""
-    stored = (store.recall(runs.file_of(run_id)) for run_id in runs.all_ids())
-    wanted = (run.project, run.contract)
-    alike = (other for other in stored if other and (other["project"], other["contract"]) == wanted)
-    return [token for other in alike for token in other["approved"]]
+def _pinned_without_a_start(new: new_run.NewRun) -> Pinned:
+    """A file may be of any age, and tests are compared with the last commit's."""
+    contract = new.contract.copy()
+    contract.artifacts = [_of_any_age(spec) for spec in contract.artifacts]
+    baseline = late_baseline.backdated(new.turn.baseline, started=None)
+    return Pinned(
+        contract=contract,
+        baselines={baseline.tree: baseline},
+        protected={baseline.tree: new.turn.protected},
+    )
 
 
-def row(name: str, fact: Fact, in_run: bool) -> Json:
-    state = "not judged" if not in_run and fact.reason in NEEDS_A_RUN else fact.state
-    return {
-        "artifact_id": name,
-        "condition": fact.condition,
-        "state": state,
-        "expected": fact.expected,
-        "seen": fact.seen,
-    }
+def _of_any_age(spec: Spec) -> Spec:
+    if spec["kind"] != "file":
+        return spec
+    relaxed = spec.copy()
+    relaxed["fresh"] = "any"
+    return relaxed
 
 
-def unjudged(specs: list[Spec]) -> list[Json]:
-    fact = Fact("fresh", "no_recorded_start", "made during the run", "there is no run")
-    return [row(spec["id"], fact, in_run=False) for spec in specs if spec["needs_run"]]
+def _earlier_approvals(run: Run) -> list[str]:
+    """What a person accepted in this contract's runs, such as a test gone since the commit."""
+    tokens = []
+    for other in run_store.all_runs():
+        if other.project == run.project and other.contract == run.contract:
+            tokens += other.approved
+    return tokens
 
 
-def show(rows: list[Json], contract: str, state: str) -> None:
-    for item in rows:
-        say(
-            f"{'ok' if item['state'] == 'verified' else item['state']:<17}{item['artifact_id']}: {item['condition']}"
-        )
-        for label in ("expected", "seen"):
-            if item[label]:
-                say(f"{label:>15}: " + item[label].replace("\n", "\n" + " " * 17))
-    skipped = sum(item["state"] == "not judged" for item in rows)
-    rest = f"; {skipped} cannot be judged outside a run" if skipped else ""
-    say(f"\n{contract}: {'every judged condition holds' if state == 'verified' else state}{rest}.")
+def _show(conditions: list[_Condition], contract_id: str, state: State) -> None:
+    for condition in conditions:
+        say(f"{condition.label:<{_MARGIN}}{condition.artifact_id}: {condition.fact.condition}")
+        _show_detail("expected", condition.fact.expected)
+        _show_detail("seen", condition.fact.seen)
+    verdict = "every judged condition holds" if state is State.VERIFIED else state
+    unjudged = [condition for condition in conditions if not condition.is_judged]
+    rest = f"; {len(unjudged)} cannot be judged outside a run" if unjudged else ""
+    say(f"\n{contract_id}: {verdict}{rest}.")
+
+
+def _show_detail(label: str, text: str) -> None:
+    if text:
+        indented = text.replace("\n", "\n" + " " * _MARGIN)
+        say(f"{label}: ".rjust(_MARGIN) + indented)

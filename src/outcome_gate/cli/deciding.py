@@ -1,56 +1,67 @@
 """`approve` and `waive`, which only a person may run."""
 
-from __future__ import annotations
-
 import sys
-import time
 from argparse import Namespace
 
-from outcome_gate.cli import FINE
-from outcome_gate.cli.common import inside_agent, say
-from outcome_gate.rules import feedback, limits
+from outcome_gate.cli.common import distant_deadline, inside_agent
+from outcome_gate.cli.exit_status import ExitStatus
+from outcome_gate.cli.output import say
+from outcome_gate.rules import feedback
+from outcome_gate.rules.binding import Choice
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.runs import decisions
-from outcome_gate.runs import run_store as runs
-from outcome_gate.runs.verification import verify
+from outcome_gate.rules.policy import Checkpoint, Trigger
+from outcome_gate.rules.run import Run
+from outcome_gate.rules.states import Reason
+from outcome_gate.runs import decisions, run_store, verification
 
 
-def require_person(word: str) -> None:
-    if inside_agent() or not sys.stdin.isatty():
-        place = "inside an agent" if inside_agent() else "without a terminal"
-        raise BadInput(
-            f"only a person can {word}, so this is refused {place}. "
-            f"Run it in your own terminal, or start a prompt with [{word}]"
-        )
-
-
-def approve(arguments: Namespace) -> int:
-    require_person("approve")
-    run = runs.load(runs.full_id(arguments.run))
-    occasion: Occasion = {
-        "trigger": "approve",
-        "gate": "final",
-        "deadline": time.monotonic() + limits.DAY,
-    }
-    if runs.is_open(run) and not run.is_wrapped and (not run.pending or decisions.is_outdated(run)):
-        outcome = verify(run.id, occasion)
-        # A doubt that has only now come up is shown first, and approved by a second call.
-        if {fact.reason for fact in outcome.run.pending} != {"approval_pending"}:
-            say(feedback.for_agent([outcome]))
-            raise BadInput(
-                f"run {run.id} had nothing to approve at its last check. See what it has now, above"
-            )
-    for fact in decisions.approve(run.id, "approve"):
+def approve(arguments: Namespace) -> ExitStatus:
+    _require_person(Choice.APPROVE)
+    run = run_store.load(run_store.full_id(arguments.run))
+    trigger = Trigger(name="approve", checkpoint=Checkpoint.FINAL, deadline=distant_deadline())
+    if _needs_new_check(run):
+        _check_before_approval(run, trigger)
+    for fact in decisions.approve(run.id, trigger.name):
         say(f"Approved: {fact.seen}")
-    if run.is_wrapped:
-        return FINE
-    # The agent may be gone by now, and an approval alone verifies nothing.
-    say(feedback.for_agent([verify(run.id, occasion)]))
-    return FINE
+    if not run.is_wrapped:
+        # The agent may be gone by now, and an approval alone verifies nothing.
+        say(feedback.for_agent([verification.verify(run.id, trigger)]))
+    return ExitStatus.FINE
 
 
-def waive(arguments: Namespace) -> int:
-    require_person("waive")
-    decisions.waive(run_id := runs.full_id(arguments.run), "waive")
+def waive(arguments: Namespace) -> ExitStatus:
+    _require_person(Choice.WAIVE)
+    run_id = run_store.full_id(arguments.run)
+    decisions.waive(run_id, "waive")
     say(f"Waived run {run_id}. Its tasks can complete, and it is not counted as verified.")
-    return FINE
+    return ExitStatus.FINE
+
+
+def _require_person(choice: Choice) -> None:
+    if inside_agent():
+        where = "inside an agent"
+    elif not sys.stdin.isatty():
+        where = "without a terminal"
+    else:
+        return
+    raise BadInput(
+        f"only a person can {choice}, so this is refused {where}. "
+        f"Run it in your own terminal, or start a prompt with [{choice}]"
+    )
+
+
+def _needs_new_check(run: Run) -> bool:
+    if not run.is_open or run.is_wrapped:
+        return False
+    return not run.pending or decisions.is_outdated(run)
+
+
+def _check_before_approval(run: Run, trigger: Trigger) -> None:
+    """An uncertainty that has only now come up is shown first, and approved by a second call."""
+    outcome = verification.verify(run.id, trigger)
+    reasons = {fact.reason for fact in outcome.run.pending}
+    if reasons != {Reason.APPROVAL_PENDING}:
+        say(feedback.for_agent([outcome]))
+        raise BadInput(
+            f"run {run.id} had nothing to approve at its last check. See what it has now, above"
+        )

@@ -10,7 +10,7 @@ from argparse import Namespace
 
 from outcome_gate import hosts
 from outcome_gate.cli import FINE
-from outcome_gate.cli.common import say, say_json, table
+from outcome_gate.cli.output import say, say_json, say_table
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import GateError
 from outcome_gate.rules.record import Json
@@ -62,7 +62,7 @@ def demo(arguments: Namespace) -> int:
             }
         )
         return FINE
-    table(
+    say_table(
         ["The agent", "It claimed", "The contract found", "Hook exit"],
         (list(row.values()) for row in rows),
     )

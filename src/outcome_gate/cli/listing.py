@@ -12,7 +12,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from outcome_gate.cli import FINE
-from outcome_gate.cli.common import here, inside_agent, say, say_json
+from outcome_gate.cli.common import here, inside_agent
+from outcome_gate.cli.output import say, say_json
 from outcome_gate.cli.reviewing import logs_of, warn
 from outcome_gate.receipts import log
 from outcome_gate.receipts.logs import Logs, Receipt
@@ -89,9 +90,14 @@ def tell_story(found: list[tuple[Receipt, bytes]], arguments: Namespace) -> None
     if arguments.json:
         import json
 
-        say_json({"receipts": [json.loads(line) for _, line in found], "feedback": feedback})
+        say_json(
+            {
+                "receipts": [json.loads(line) for _, line in found],
+                "feedback": [m.to_json() for m in feedback],
+            }
+        )
         return
-    told = {message["mac"]: message["text"] for message in feedback}
+    told = {message.mac: message.text for message in feedback}
     for receipt, line in found:
         show(receipt, line, as_json=False)
         details = "\n".join(

@@ -13,7 +13,8 @@ from datetime import datetime
 from typing import TextIO
 
 from outcome_gate.cli import FAILED, FINE
-from outcome_gate.cli.common import here, say, say_json, table
+from outcome_gate.cli.common import here
+from outcome_gate.cli.output import say, say_json, say_table
 from outcome_gate.receipts import log
 from outcome_gate.receipts.logs import Logs
 from outcome_gate.rules import limits
@@ -89,7 +90,7 @@ def report(arguments: Namespace) -> int:
         say("\n".join(outline.remarks(figures)))
         for found in outline.tables(figures):
             say(f"\n{found.title}\n{found.note}".rstrip())
-            table(found.header, found.rows)
+            say_table(found.header, found.rows)
     return FINE
 
 

@@ -1,119 +1,140 @@
 """`start`, `verify` and `run`: the two phases, for work that no hook gates."""
 
-from __future__ import annotations
+import os
+from argparse import Namespace
+from enum import StrEnum, auto
 
-import sys
-import time
-
-from outcome_gate.cli import FINE, STATUS
-from outcome_gate.cli.common import pinned, say, say_json
-from outcome_gate.receipts import compose as receipts
-from outcome_gate.receipts import log
-from outcome_gate.rules import classify, feedback, limits
+from outcome_gate.cli import new_run, wrapping
+from outcome_gate.cli.common import distant_deadline
+from outcome_gate.cli.exit_status import AFTER_SIGNAL, ExitStatus
+from outcome_gate.cli.output import say, say_json, say_on_stderr
+from outcome_gate.receipts import compose, log
+from outcome_gate.rules import feedback, variables
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.text import printable
-from outcome_gate.runs import run_store as runs
+from outcome_gate.rules.facts import Fact, Finding
+from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.run import Binding, Run, Status
+from outcome_gate.rules.states import Reason
+from outcome_gate.runs import run_store, starting
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from outcome_gate.rules.contract import Contract
-    from outcome_gate.rules.policy import Outcome
-    from outcome_gate.rules.record import Json
-    from outcome_gate.rules.run import Run
+_GOOD_ENDING = "work that ends well"
 
 
-def begin(arguments: Namespace, trigger: str) -> tuple[Run, Contract]:
-    turn, contract, params = pinned(arguments.contract, arguments.param)
-    run = runs.new(turn, contract, params, None)
-    run["wrapped"] = trigger == "run"
-    log.append(run["project"], receipts.of_run("start", trigger, run, contract))
-    runs.create(run, turn, contract)
-    return run, contract
+class _Command(StrEnum):
+    START = auto()
+    VERIFY = auto()
+    RUN = auto()
 
 
-def finish(run_id: str, trigger: str, doubt: Fact | None) -> Outcome:
-    from outcome_gate.runs.verification import verify
-
-    with runs.editing(run_id) as run:
-        if run.status == "waived":
-            raise BadInput(f"run {run_id} was waived. Start a new one")
-        run.lasting_fact, run.is_wrapped = (
-            doubt or run.lasting_fact,
-            run.is_wrapped and trigger != "run",
-        )
-    deadline = time.monotonic() + max(limits.DAY, runs.basis_of(run_id)["contract"]["timeout"])
-    return verify(run_id, {"trigger": trigger, "gate": "final", "deadline": deadline})
-
-
-def failure(run_id: str, seen: str) -> Fact:
-    """Good artifacts from work that failed are conflicting evidence, which only a person can accept."""
-    return classify.approvable(Fact("work", "work_failed", "work that ends well", seen), run_id)
-
-
-def start(arguments: Namespace) -> int:
-    run, contract = begin(arguments, "start")
+def start(arguments: Namespace) -> ExitStatus:
+    binding = _begin(arguments, _Command.START)
     if arguments.json:
-        briefing = feedback.briefing([(run, contract)], in_turn=False)
         say_json(
             {
-                "id": run.id,
-                "run_id": run.id,
-                "contract": run.contract,
-                "briefing": briefing,
+                "id": binding.run.id,
+                "run_id": binding.run.id,
+                "contract": binding.run.contract,
+                "briefing": feedback.briefing([binding], in_turn=False),
             }
         )
     else:
-        say(run.id)
-    return FINE
+        say(binding.run.id)
+    return ExitStatus.FINE
 
 
-def verify(arguments: Namespace) -> int:
-    run_id = runs.full_id(arguments.run)
-    outcome = finish(run_id, "verify", failure(run_id, "it failed") if arguments.failed else None)
-    say_json(result(outcome)) if arguments.json else say(feedback.for_agent([outcome]))
-    return STATUS[outcome.verdict.state]
-
-
-def result(outcome: Outcome) -> Json:
-    findings = [
-        {key: finding[key] for key in ("artifact_id", "state", "reason")}
-        | {key: next((fact[key] for fact in finding["facts"]), "") for key in ("expected", "seen")}
-        for finding in outcome.findings
-    ]
-    state = outcome.verdict.state
-    about = {"run_id": outcome.run.id, "contract": outcome.run.contract}
-    told = "" if state == "verified" else feedback.for_agent([outcome])
-    return {
-        **about,
-        "state": state,
-        "reason": outcome.reason,
-        "findings": findings,
-        "feedback": told,
-    }
+def verify(arguments: Namespace) -> ExitStatus:
+    run_id = run_store.full_id(arguments.run)
+    failure = _work_failed(run_id, "it failed") if arguments.failed else None
+    outcome = _finish(run_id, _Command.VERIFY, failure)
+    if arguments.json:
+        say_json(_outcome_as_json(outcome))
+    else:
+        say(feedback.for_agent([outcome]))
+    return ExitStatus.of(outcome.verdict.state)
 
 
 def run(arguments: Namespace) -> int:
     """Stdout is the command's own, so the gate speaks on stderr."""
-    import os
-
-    from outcome_gate.cli.wrapping import supervise
-
     if not arguments.command:
         raise BadInput("there is no command. Write: outcome-gate run ID -- COMMAND")
-    started, _ = begin(arguments, "run")
-    joined = " ".join([*os.environ.get(runs.JOIN, "").split(), started.id])
-    status = supervise(
-        arguments.command,
-        {**os.environ, **started.params, "run_id": started.id, runs.JOIN: joined},
-    )
-    doubt = failure(started.id, f"the command exited with status {status}") if status > 0 else None
+    started = _begin(arguments, _Command.RUN).run
+    status = wrapping.supervise(arguments.command, _environment_for(started))
+    outcome = _finish(started.id, _Command.RUN, _failure_from(status, started.id))
+    say_on_stderr(feedback.for_agent([outcome]))
     if status < 0:
-        doubt = Fact(
-            "work", "work_killed", "work that ends well", f"it was ended by signal {-status}"
-        )
-    outcome = finish(started.id, "run", doubt)
-    print(printable(feedback.for_agent([outcome])), file=sys.stderr)
-    return 128 - status if status < 0 else STATUS[outcome.verdict.state]
+        return AFTER_SIGNAL + abs(status)
+    return ExitStatus.of(outcome.verdict.state)
+
+
+def _begin(arguments: Namespace, command: _Command) -> Binding:
+    new = new_run.prepare(arguments.contract, arguments.param)
+    new.run.is_wrapped = command is _Command.RUN
+    log.append(new.run.project, compose.start(command, new.run, new.contract))
+    starting.create(new.run, new.turn, new.contract)
+    return Binding(run=new.run, contract=new.contract)
+
+
+def _finish(run_id: str, command: _Command, failure: Fact | None) -> Outcome:
+    from outcome_gate.runs import verification  # `start` is spared loading the checks.
+
+    with run_store.editing(run_id) as stored:
+        if stored.status is Status.WAIVED:
+            raise BadInput(f"run {run_id} was waived. Start a new one")
+        if failure:
+            stored.lasting_fact = failure
+        if command is _Command.RUN:
+            stored.is_wrapped = False
+    contract = run_store.load_pinned(run_id).contract
+    trigger = Trigger(
+        name=command,
+        checkpoint=Checkpoint.FINAL,
+        deadline=distant_deadline(at_least=contract.timeout),
+        repair_can_follow=command is _Command.VERIFY,
+    )
+    return verification.verify(run_id, trigger)
+
+
+def _environment_for(started: Run) -> dict[str, str]:
+    outer_runs = os.environ.get(variables.RUN, "").split()
+    return {
+        **os.environ,
+        **started.params,
+        "run_id": started.id,
+        variables.RUN: " ".join([*outer_runs, started.id]),
+    }
+
+
+def _failure_from(status: int, run_id: str) -> Fact | None:
+    if status < 0:
+        return Fact("work", Reason.WORK_KILLED, _GOOD_ENDING, f"it was ended by signal {-status}")
+    if status > 0:
+        return _work_failed(run_id, f"the command exited with status {status}")
+    return None
+
+
+def _work_failed(run_id: str, seen: str) -> Fact:
+    """Good artifacts from failed work are conflicting evidence, which only a person can accept."""
+    return Fact("work", Reason.WORK_FAILED, _GOOD_ENDING, seen).approvable(run_id)
+
+
+def _outcome_as_json(outcome: Outcome) -> Json:
+    return {
+        "run_id": outcome.run.id,
+        "contract": outcome.run.contract,
+        "state": outcome.verdict.state,
+        "reason": outcome.reason,
+        "findings": [_finding_as_json(finding) for finding in outcome.evidence.findings],
+        "feedback": "" if outcome.is_verified else feedback.for_agent([outcome]),
+    }
+
+
+def _finding_as_json(finding: Finding) -> Json:
+    first_fact = finding.facts[0] if finding.facts else None
+    return {
+        "artifact_id": finding.artifact_id,
+        "state": finding.state,
+        "reason": finding.reason,
+        "expected": first_fact.expected if first_fact else "",
+        "seen": first_fact.seen if first_fact else "",
+    }

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from outcome_gate import hosts
 from outcome_gate.cli import FAILED, FINE
-from outcome_gate.cli.common import here, say, say_json
+from outcome_gate.cli.common import here
+from outcome_gate.cli.output import say, say_json
 from outcome_gate.contracts import catalog
 from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.errors import Unmet

@@ -1,0 +1,35 @@
+"""The run that `start`, `run` and `check` make of a contract's id and its `--param`s."""
+
+import os
+from typing import NamedTuple
+
+from outcome_gate.cli.common import here, params_of
+from outcome_gate.rules import binding, variables
+from outcome_gate.rules.contract import Contract, Params
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.run import Run
+from outcome_gate.rules.turn import Turn
+from outcome_gate.runs import starting, turns
+
+
+class NewRun(NamedTuple):
+    run: Run
+    turn: Turn
+    contract: Contract
+
+
+def prepare(name: str, pairs: list[str]) -> NewRun:
+    """Its baseline is taken now. The run is not stored."""
+    params = _params_from_environment(name) | params_of(pairs)
+    request = binding.Request(name=name, params=params)
+    turn = turns.begin(here(), [request], only_requested=True)
+    contract = starting.as_pinned(binding.named(turn.contracts, name), turn)
+    if problem := contract.problem or contract.params_problem(params):
+        raise BadInput(problem)
+    return NewRun(starting.new_run(turn, contract, params, session=None), turn, contract)
+
+
+def _params_from_environment(name: str) -> Params:
+    requests = binding.requested(os.environ.get(variables.CONTRACT, ""))
+    by_name = {request.name: request.params for request in requests}
+    return by_name.get(name, {})
