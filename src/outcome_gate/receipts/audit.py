@@ -6,18 +6,29 @@ import codecs
 import hmac
 import os
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import msgspec
 
 from outcome_gate.receipts import log, logs
-from outcome_gate.rules.record import Json
 from outcome_gate.system import keys, store
 
 _SEAL = re.compile(rb',"key_id":"(?P<key_id>[0-9a-f]{8})","prev":(?:null|"(?P<prev>[0-9a-f]{64})")')
 _SEAL_WITHIN_BYTES = 200  # Of the end of a line's body.
 _RECEIPT_START = b'{"v":'
 _SHOWN_TORN_LINES = 20
+
+
+class AuditResult(TypedDict):
+    """As `audit --json` prints it."""
+
+    log: str
+    ok: bool
+    line: int | None  # Of the first problem.
+    problem: str | None
+    torn_lines: list[int]
+    receipts: int
+    notes: list[str]
 
 
 class _Problem(NamedTuple):
@@ -40,7 +51,7 @@ class Audit:
         self._torn_lines: list[int] = []
         self._passed_over: int | None = None  # The first torn line since the last whole one.
 
-    def result(self) -> Json:
+    def result(self) -> AuditResult:
         problem = self._first_bad_line() or self._cut_end()
         return {
             "log": self._path,

@@ -1,82 +1,101 @@
-"""Streams the receipts of several logs, each once. What cannot be read is counted, never dropped silently."""
+"""Streams the receipts of several logs, each once. What cannot be read is counted."""
 
 from __future__ import annotations
 
 import codecs
+import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, BinaryIO, Literal
+from typing import BinaryIO
 
-import msgspec
-
+from outcome_gate.receipts import decoding
+from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import BadInput
 
-SHOWN_DAMAGE = 5
+_SHOWN_DAMAGE = 5
+_AFTER_EVERY_TIME = "~"  # Times are compared as text.
+_TIME_LENGTH = len('"2000-01-01T00:00:00.000')
+_FIRST_TIME_WITHIN_BYTES = 4096
 
 
-class Validator(msgspec.Struct, gc=False):
-    name: str
-    sha256: str | None = None
+class Logs:
+    def __init__(self, paths: list[str], since: str = "", until: str = "") -> None:
+        """A run belongs to the time at which it started."""
+        self.damaged_lines = 0
+        self.with_unknown_fields = 0
+        self._damaged_places: list[str] = []
+        self._paths = paths
+        self._since = since
+        self._until = until or _AFTER_EVERY_TIME
+        self._strict = decoding.strict_decoder()
+        self._lenient = decoding.lenient_decoder()
 
+    def __iter__(self) -> Iterator[tuple[Receipt, bytes]]:
+        """Each receipt with its line. Every pass counts the damage anew."""
+        self.damaged_lines = 0
+        self.with_unknown_fields = 0
+        self._damaged_places = []
+        if len(self._paths) == 1:
+            return self._read(self._paths[0])
+        return self._read_without_repeats()
 
-class Artifact(msgspec.Struct, gc=False):
-    artifact_id: str
-    state: str
-    reason: str | None = None
-    validator: str | None = None
-    validators: list[Validator] = []
-    sha256: str | None = None
-    existence_only: bool = False
-    deterministic: bool = True
+    def decode_with_care(self, line: bytes, place: str) -> Receipt | None:
+        """The slow way, for a line that may be blank, damaged or from a later release."""
+        line = line.removeprefix(codecs.BOM_UTF8)
+        if not line.strip():
+            return None
+        with suppress(ValueError, RecursionError):
+            return self._strict.decode(line)
+        with suppress(ValueError, RecursionError):
+            receipt = self._lenient.decode(line)
+            self.with_unknown_fields += 1
+            return receipt
+        self.damaged_lines += 1
+        if len(self._damaged_places) < _SHOWN_DAMAGE:
+            self._damaged_places.append(place)
+        return None
 
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self.damaged_lines:
+            warnings.append(
+                "Lines left out as damaged, or in a format that this release cannot read: "
+                f"{self.damaged_lines:,} ({', '.join(self._damaged_places)})."
+            )
+        if self.with_unknown_fields:
+            warnings.append(
+                "Receipts with fields that this release does not know, and ignores: "
+                f"{self.with_unknown_fields:,}."
+            )
+        return warnings
 
-class Receipt(msgspec.Struct, gc=False):
-    """The fields that reviews use."""
+    def _read_without_repeats(self) -> Iterator[tuple[Receipt, bytes]]:
+        seen: set[int] = set()
+        # An archive is read before the log that continues it.
+        for path in sorted(self._paths, key=_first_time):
+            for receipt, line in self._read(path):
+                mark = hash(receipt.mac or line)
+                if mark not in seen:
+                    seen.add(mark)
+                    yield receipt, line
 
-    v: Literal[1]
-    kind: Literal["start", "outcome", "progress", "decision"]
-    observed_at: str
-    run_id: str | None = None
-    trigger: str = ""
-    session_id: str | None = None
-    task_id: str | None = None
-    contract: str | None = None
-    contract_sha256: str | None = None
-    run_started_at: str | None = None
-    trace_id: str | None = None
-    span_id: str | None = None
-    state: str | None = None
-    reason: str | None = None
-    decision: str | None = None
-    attempt: int | None = None
-    provisional: bool = False
-    artifacts: list[Artifact] = []
-    mac: str | None = None
-
-
-def exactly(base: type, name: str, **nested: Any) -> Any:
-    """The struct that also knows the rest of the published schema's fields, and refuses any other."""
-    with open(
-        os.path.join(os.path.dirname(__file__), "../schemas/receipt.schema.json"), "rb"
-    ) as stream:
-        schema = msgspec.json.decode(stream.read())
-    for part in filter(None, name.split(".")):
-        schema = schema["properties"][part]["items"]
-    rest = [(key, Any, None) for key in schema["properties"] if key not in base.__annotations__]
-    fields: list[Any] = [*((key, kind, []) for key, kind in nested.items()), *rest]
-    return msgspec.defstruct(
-        base.__name__, fields, bases=(base,), forbid_unknown_fields=True, gc=False
-    )
-
-
-def known_decoder() -> msgspec.json.Decoder[Receipt]:
-    validators = list.__class_getitem__(exactly(Validator, "artifacts.validators"))
-    artifacts = list.__class_getitem__(exactly(Artifact, "artifacts", validators=validators))
-    return msgspec.json.Decoder(exactly(Receipt, "", artifacts=artifacts))
+    def _read(self, path: str) -> Iterator[tuple[Receipt, bytes]]:
+        decode = self._strict.decode
+        with opened(path) as stream:
+            for number, line in enumerate(lines(stream), 1):
+                try:
+                    receipt: Receipt | None = decode(line)
+                except (ValueError, RecursionError):
+                    receipt = self.decode_with_care(line, f"{path}:{number}")
+                if receipt is None:
+                    continue
+                started = receipt.run_started_at or receipt.observed_at
+                if self._since <= started < self._until:
+                    yield receipt, line
 
 
 @contextmanager
@@ -85,14 +104,11 @@ def opened(path: str) -> Iterator[BinaryIO]:
     if not os.path.isfile(path):
         raise BadInput(f"{path} is no file. Name a receipts.jsonl")
     if sys.stderr.isatty() and os.path.getsize(path) > limits.PROGRESS_BYTES:
-        import io
+        from rich import console, progress  # A short read is spared loading them.
 
-        from rich.console import Console
-        from rich.progress import open as with_progress
-
-        with with_progress(
-            path, "rb", description="Reading", transient=True, console=Console(stderr=True)
-        ) as stream:
+        stderr = console.Console(stderr=True)
+        bar = progress.open(path, "rb", description="Reading", transient=True, console=stderr)
+        with bar as stream:
             yield io.BufferedReader(stream, limits.MIB)  # type: ignore[type-var]
     else:
         with open(path, "rb", limits.MIB) as stream:
@@ -103,65 +119,8 @@ def lines(stream: BinaryIO) -> Iterator[bytes]:
     return iter(partial(stream.readline, limits.RECEIPT_BYTES), b"")
 
 
-class Logs:
-    def __init__(self, paths: list[str], since: str = "", until: str = "") -> None:
-        """A run belongs to the time at which it started."""
-        self.paths, self.since, self.until = paths, since, until or "~"
-        self.known, self.lenient = known_decoder(), msgspec.json.Decoder(Receipt)
-        self.damaged, self.newer, self.places = 0, 0, list[str]()
-
-    def __iter__(self) -> Iterator[tuple[Receipt, bytes]]:
-        self.damaged, self.newer, self.places = 0, 0, []
-        seen: set[int] | None = set() if len(self.paths) > 1 else None
-        decode, since, until = self.known.decode, self.since, self.until
-        for path in sorted(self.paths, key=self.first_time) if seen is not None else self.paths:
-            with opened(path) as stream:
-                for number, line in enumerate(lines(stream), 1):
-                    try:
-                        receipt: Receipt | None = decode(line)
-                    except (ValueError, RecursionError):
-                        receipt = self.unusual(line, f"{path}:{number}")
-                    if (
-                        receipt is None
-                        or not since <= (receipt.run_started_at or receipt.observed_at) < until
-                    ):
-                        continue
-                    if seen is not None:
-                        if (mark := hash(receipt.mac or line)) in seen:
-                            continue
-                        seen.add(mark)
-                    yield receipt, line
-
-    def first_time(self, path: str) -> str:
-        """An archive is read before the log that continues it."""
-        with open(path, "rb") as stream:
-            return (
-                stream.read(4096)
-                .partition(b'"observed_at":')[2][:24]
-                .decode(errors="replace")
-                .strip()
-            )
-
-    def unusual(self, line: bytes, place: str) -> Receipt | None:
-        line = line.removeprefix(codecs.BOM_UTF8)
-        for decoder in (self.known, self.lenient) if line.strip() else ():
-            try:
-                receipt = decoder.decode(line)
-            except (ValueError, RecursionError):
-                continue
-            self.newer += decoder is self.lenient
-            return receipt
-        if line.strip():
-            self.damaged += 1
-            self.places += [place] if len(self.places) < SHOWN_DAMAGE else []
-        return None
-
-    def warnings(self) -> list[str]:
-        damaged = f"Lines left out as damaged, or in a format that this release cannot read: {self.damaged:,}"
-        newer = (
-            f"Receipts with fields that this release does not know, and ignores: {self.newer:,}."
-        )
-        return [
-            *([f"{damaged} ({', '.join(self.places)})."] if self.damaged else []),
-            *([newer] if self.newer else []),
-        ]
+def _first_time(path: str) -> str:
+    with open(path, "rb") as stream:
+        start = stream.read(_FIRST_TIME_WITHIN_BYTES)
+    _, _, after_key = start.partition(b'"observed_at":')
+    return after_key[:_TIME_LENGTH].decode(errors="replace").strip()

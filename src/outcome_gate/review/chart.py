@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from outcome_gate.review.summary import Summary
-from outcome_gate.rules.states import REPAIRABLE
+from outcome_gate.review.summary import NoVerdict, Summary
+from outcome_gate.rules.states import REPAIRABLE, State
 from outcome_gate.rules.text import plural
 
 
@@ -22,14 +22,14 @@ class Group(StrEnum):
 
 
 # Any other state is unknown.
-GROUP_OF = {
-    "verified": Group.VERIFIED,
-    "needs_human": Group.FAILED,
-    "waiting": Group.OPEN,
-    "unfinished": Group.OPEN,
-    "waived": Group.OPEN,
-    **dict.fromkeys(REPAIRABLE, Group.FAILED),
+GROUP_OF: dict[str, Group] = {
+    State.VERIFIED: Group.VERIFIED,
+    State.NEEDS_HUMAN: Group.FAILED,
+    State.WAITING: Group.OPEN,
+    NoVerdict.UNFINISHED: Group.OPEN,
+    NoVerdict.WAIVED: Group.OPEN,
 }
+GROUP_OF.update(dict.fromkeys(REPAIRABLE, Group.FAILED))
 _LEGEND = {
     Group.VERIFIED: "Verified",
     Group.FAILED: "Failed",

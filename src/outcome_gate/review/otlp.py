@@ -12,8 +12,9 @@ from importlib.metadata import entry_points
 from itertools import islice
 
 from outcome_gate import __version__
-from outcome_gate.receipts.logs import Receipt
+from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.rules.errors import BadInput, GateError
+from outcome_gate.rules.states import UNSETTLED, Reason, State
 from outcome_gate.rules.text import clip, printable
 from outcome_gate.system.extras import extra_missing
 
@@ -36,8 +37,7 @@ except ImportError:
     raise extra_missing("otel") from None
 
 _BATCH = 1000
-_NO_VERDICT = ("unverified", "uncertain", "waiting")
-_NO_ERROR = ("no_contract", "waived")  # Reasons for `unverified` where nothing went wrong.
+_NO_ERROR = (Reason.NO_CONTRACT, Reason.WAIVED)  # Unverified, but nothing went wrong.
 
 
 def send(receipts: Iterable[Receipt], endpoint: str) -> int:
@@ -121,7 +121,7 @@ def _session() -> requests.Session:
 
 
 def _attributes(receipt: Receipt) -> dict[str, str | float]:
-    is_error = receipt.state == "unverified" and receipt.reason not in _NO_ERROR
+    is_error = receipt.state == State.UNVERIFIED and receipt.reason not in _NO_ERROR
     attributes: dict[str, str | float | None] = {
         "gen_ai.evaluation.name": receipt.contract or receipt.reason or "outcome",
         "gen_ai.evaluation.score.label": receipt.state,
@@ -140,9 +140,9 @@ def _attributes(receipt: Receipt) -> dict[str, str | float]:
 
 
 def _score(receipt: Receipt) -> float | None:
-    if receipt.state in _NO_VERDICT:
+    if receipt.state in UNSETTLED:
         return None
-    return 1.0 if receipt.state == "verified" else 0.0
+    return 1.0 if receipt.state == State.VERIFIED else 0.0
 
 
 def _nanoseconds(time: str) -> int | None:

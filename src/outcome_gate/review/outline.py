@@ -5,18 +5,14 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from outcome_gate.rules.record import Json
+from outcome_gate.review.figures import Figures, RunsByState
+from outcome_gate.rules.states import State
 from outcome_gate.rules.text import plural, printable
 
 _READ_FIRST = (
     "Before you decide, outcome-gate receipts --run RUN shows why. "
     "outcome-gate waive RUN drops a run."
 )
-_CAUTIONS = {
-    "verified_by_existence_only": "Verified by a contract that checks only that a file exists",
-    "tasks_without_contract": "Tasks completed with no contract, and so never checked",
-    "gate_faults": "Times the gate failed, or its hooks were removed",
-}
 _MARKUP = re.compile(
     r"[\\`*\[\]<>|&~$@#!]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is harmless, and stays legible.
@@ -31,7 +27,7 @@ class Table(NamedTuple):
     note: str = ""
 
 
-def headline(figures: Json) -> dict[str, str]:
+def headline(figures: Figures) -> dict[str, str]:
     coverage = figures["coverage"]
     return {
         "Verified": _share(figures["verified"], figures["expected"]),
@@ -39,19 +35,17 @@ def headline(figures: Json) -> dict[str, str]:
     }
 
 
-def remarks(figures: Json) -> list[str]:
+def remarks(figures: Figures) -> list[str]:
     if figures["expected"]:
         lines = [_false_completions(figures), _repairs(figures)]
     else:
         lines = ["No run is recorded, so nothing is known to have been delivered."]
-    for key, caution in _CAUTIONS.items():
-        if figures[key]:
-            lines.append(f"{caution}: {figures[key]:,}.")
+    lines += _cautions(figures)
     lines.append("Turns with no task and no contract are not observed.")
     return [*lines, *figures["warnings"]]
 
 
-def tables(figures: Json) -> list[Table]:
+def tables(figures: Figures) -> list[Table]:
     every_table = [
         _for_a_person(figures),
         _by_state("By contract", "Contract", figures["contracts"]),
@@ -60,7 +54,7 @@ def tables(figures: Json) -> list[Table]:
     return [table for table in every_table if table.rows]
 
 
-def markdown(figures: Json) -> str:
+def markdown(figures: Figures) -> str:
     shares = [f"**{name} {value}**" for name, value in headline(figures).items()]
     lines = ["## outcome-gate", "", " · ".join(shares), ""]
     lines += [f"- {_literal(remark)}" for remark in remarks(figures)]
@@ -80,7 +74,7 @@ def _share(part: int, whole: int) -> str:
     return f"{part}/{whole} ({100 * part // whole}%)"
 
 
-def _false_completions(figures: Json) -> str:
+def _false_completions(figures: Figures) -> str:
     caught = figures["false_completions"]
     if not caught:
         return "False completions caught: 0."
@@ -88,13 +82,24 @@ def _false_completions(figures: Json) -> str:
     return f"False completions caught: {caught:,}, in {runs}."
 
 
-def _repairs(figures: Json) -> str:
+def _repairs(figures: Figures) -> str:
     first_time = figures["verified_first_time"]
     after_repair = figures["verified_after_repair"]
     return f"Verified first time: {first_time:,}. After repair: {after_repair:,}."
 
 
-def _for_a_person(figures: Json) -> Table:
+def _cautions(figures: Figures) -> list[str]:
+    lines = []
+    if count := figures["verified_by_existence_only"]:
+        lines.append(f"Verified by a contract that checks only that a file exists: {count:,}.")
+    if count := figures["tasks_without_contract"]:
+        lines.append(f"Tasks completed with no contract, and so never checked: {count:,}.")
+    if count := figures["gate_faults"]:
+        lines.append(f"Times the gate failed, or its hooks were removed: {count:,}.")
+    return lines
+
+
+def _for_a_person(figures: Figures) -> Table:
     listed = figures["for_a_person"]
     total = figures["needs_person"]
     title = f"Needs a person: {total:,}"
@@ -107,11 +112,13 @@ def _for_a_person(figures: Json) -> Table:
     return Table(title, ["Contract", "State", "Reason", "Run this"], rows, _READ_FIRST)
 
 
-def _by_state(title: str, subject: str, groups: dict[str, dict[str, int]]) -> Table:
+def _by_state(title: str, subject: str, groups: dict[str, RunsByState]) -> Table:
     rows = []
     for name, counts in groups.items():
-        verified = _share(counts.get("verified", 0), sum(counts.values()))
-        others = [f"{count:,} {state}" for state, count in counts.items() if state != "verified"]
+        verified = _share(counts.get(State.VERIFIED, 0), sum(counts.values()))
+        others = [
+            f"{count:,} {state}" for state, count in counts.items() if state != State.VERIFIED
+        ]
         rows.append([name, verified, ", ".join(others)])
     return Table(title, [subject, "Verified", "The other runs"], rows)
 

@@ -15,12 +15,12 @@ from itertools import islice
 from string import Template
 from typing import TextIO
 
-from outcome_gate.receipts.logs import Receipt
+from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.review import chart, outline
+from outcome_gate.review.figures import Figures
 from outcome_gate.review.summary import Summary
 from outcome_gate.review.table import artifact_states
 from outcome_gate.rules import limits
-from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import printable
 
 _Step = tuple[str | None, ...]
@@ -37,7 +37,7 @@ def write(summary: Summary, out: TextIO) -> None:
     out.write(Template(after_data).substitute(parts))
 
 
-def _template_parts(summary: Summary, figures: Json) -> dict[str, str]:
+def _template_parts(summary: Summary, figures: Figures) -> dict[str, str]:
     script = _asset("page.js")
     script_digest = hashlib.sha256(script.encode()).digest()
     headline = outline.headline(figures)
@@ -86,8 +86,7 @@ def _script_data(summary: Summary, total: int) -> Iterator[str]:
     separator = ""
     for run_id, timeline in timelines.by_run.items():
         run = summary.runs[run_id]
-        contract = run.contract or "(unknown tag)"
-        opening = json.dumps([run_id, contract, run.state]).removesuffix("]")
+        opening = json.dumps([run_id, run.contract_label, run.state]).removesuffix("]")
         yield f"{separator}{opening}{timeline.decode()}]"
         separator = ","
     yield "]}"

@@ -1,139 +1,175 @@
-"""The report's figures. docs/receipts.md defines them."""
+"""Works out how each run in the logs ended, and from that the report's figures."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from enum import StrEnum, auto
+from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.receipts.logs import Logs
-from outcome_gate.rules import states
-from outcome_gate.rules.record import Json
-from outcome_gate.rules.states import REPAIRABLE
-from outcome_gate.runs import run_store as runs
-
-FALSE_CLAIMS = {*REPAIRABLE, "needs_human"}
-LISTED = 20
+from outcome_gate.review.figures import Figures, RunForAPerson, RunsByState
+from outcome_gate.rules.states import REPAIRABLE, Reason, State, needs_person
+from outcome_gate.runs import run_store
 
 
-class Standing(NamedTuple):
-    """Where a run ended. Runs that ended alike share one value, which keeps a million of them small."""
+class NoVerdict(StrEnum):
+    """The report's own states, for a run that no check has settled."""
+
+    UNFINISHED = auto()
+    WAIVED = auto()
+
+
+class RunEnding(NamedTuple):
+    """How a run stands after its last receipt. The state may be a word of a later release."""
 
     contract: str | None
-    hour: str
-    state: str
-    reason: str | None
-    caught: int
-    existence_only: bool
-    validators: tuple[tuple[str, str | None], ...]
+    hour: str  # In which it started.
+    state: str = NoVerdict.UNFINISHED
+    reason: str | None = None
+    false_completions: int = 0
+    existence_only: bool = False
+    validators: tuple[tuple[str, str | None], ...] = ()  # The name and digest of each.
+
+    @property
+    def contract_label(self) -> str:
+        return self.contract or "(unknown tag)"
+
+
+# Runs that ended alike share one value, which keeps a million of them small.
+_shared_ending = cache(RunEnding)
+# Looking up an enum's member is slow, and these are needed for every receipt.
+_VERIFIED = State.VERIFIED
+_WAIVED = NoVerdict.WAIVED
+_WAIVED_REASON = Reason.WAIVED
+
+_FALSE_CLAIMS = {*REPAIRABLE, State.NEEDS_HUMAN}
+_GATE_FAULTS = {Reason.GATE_FAULT, Reason.HOOKS_REMOVED}
+_TO_THE_HOUR = len("2000-01-01T00")
+_LISTED_RUNS = 20
+_SHOWN_DIGEST = 8
 
 
 class Summary:
     def __init__(self, logs: Logs, contract: str | None) -> None:
-        self.logs, self.contract = logs, contract
-        self.runs: dict[str, Standing] = {}
-        self.unchecked: set[int] = set()
-        self.faults = 0
-        self.read()
+        self.logs = logs
+        self.runs: dict[str, RunEnding] = {}
+        self._contract = contract
+        self._tasks_without_contract: set[int] = set()
+        self._gate_faults = 0
+        self._read()
         every = Counter(self.runs.values())
         self.counts = {run: count for run, count in every.items() if self.selects(run)}
 
-    def selects(self, run: Standing) -> bool:
-        return self.contract in (None, run.contract)
+    def selects(self, run: RunEnding) -> bool:
+        return self._contract in (None, run.contract)
 
-    def read(self) -> None:
-        runs, shared = self.runs, dict[tuple[Any, ...], Standing]()
-        for receipt, _ in self.logs:
-            if receipt.run_id is None:
-                if receipt.reason == "no_contract" and receipt.decision == "allow":
-                    self.unchecked.add(hash((receipt.session_id, receipt.task_id)))
-                self.faults += receipt.reason in ("gate_fault", "hooks_removed")
-                continue
-            hour = (receipt.run_started_at or receipt.observed_at)[:13]
-            was = runs.get(receipt.run_id)
-            now: tuple[Any, ...] = was or (receipt.contract, hour, "unfinished", None, 0, False, ())
-            if receipt.decision == "waive" or receipt.reason == "waived" or now[2] == "waived":
-                now = (now[0], now[1], "waived", None, *now[4:])
-            elif receipt.kind == "outcome":
-                state, artifacts = receipt.state or "unverified", receipt.artifacts
-                caught = now[4] + (
-                    state in FALSE_CLAIMS and (receipt.decision == "block" or not now[4])
-                )
-                state = "unfinished" if state == "verified" and receipt.provisional else state
-                shallow = bool(artifacts) and all(artifact.existence_only for artifact in artifacts)
-                used = tuple(
-                    [(v.name, v.sha256) for artifact in artifacts for v in artifact.validators]
-                )
-                used += tuple(
-                    [(a.validator, None) for a in artifacts if a.validator and not a.validators]
-                )
-                now = (receipt.contract, now[1], state, receipt.reason, caught, shallow, used)
-            runs[receipt.run_id] = shared.get(now) or shared.setdefault(now, Standing(*now))
-
-    def figures(self) -> Json:
-        counts, verified = (
-            self.counts,
-            {run: n for run, n in self.counts.items() if run.state == "verified"},
-        )
-        people = sum(count for run, count in counts.items() if needs_person(run))
-        waiting = (
-            (run_id, run)
-            for run_id, run in reversed(self.runs.items())
-            if self.selects(run) and needs_person(run)
-        )
-        return {
-            "verified": sum(verified.values()),
-            "expected": sum(counts.values()),
+    def figures(self) -> Figures:
+        verified = [run for run in self.counts if run.state == State.VERIFIED]
+        caught = [run for run in self.counts if run.false_completions]
+        left_to_a_person = {run for run in self.counts if needs_person(run.state, run.reason)}
+        unchecked = len(self._tasks_without_contract)
+        return Figures(
+            verified=self._count(verified),
+            expected=self._count(self.counts),
             # Coverage is the project's, so that a filter by contract cannot hide unchecked work.
-            "coverage": {"runs": len(self.runs), "total": len(self.runs) + len(self.unchecked)},
-            "tasks_without_contract": len(self.unchecked),
-            "false_completions": sum(run.caught * count for run, count in counts.items()),
-            "runs_with_false_completions": sum(
-                count for run, count in counts.items() if run.caught
-            ),
-            "verified_first_time": sum(count for run, count in verified.items() if not run.caught),
-            "verified_after_repair": sum(count for run, count in verified.items() if run.caught),
-            "verified_by_existence_only": sum(
-                count for run, count in verified.items() if run.existence_only
-            ),
-            "gate_faults": self.faults,
-            "contracts": self.grouped(lambda run: [run.contract or "(unknown tag)"]),
-            "validators": self.grouped(
-                lambda run: {
-                    f"{n} {(d or '(not run)')[: 8 if d else None]}" for n, d in run.validators
-                }
-            ),
-            "needs_person": people,
-            "for_a_person": [
-                advice(run_id, run) for run_id, run in islice(waiting, min(people, LISTED))
-            ],
-            "damaged_lines": self.logs.damaged,
-            "receipts_with_unknown_fields": self.logs.newer,
-            "warnings": self.logs.warnings(),
-        }
+            coverage={"runs": len(self.runs), "total": len(self.runs) + unchecked},
+            tasks_without_contract=unchecked,
+            false_completions=sum(run.false_completions * self.counts[run] for run in caught),
+            runs_with_false_completions=self._count(caught),
+            verified_first_time=self._count(run for run in verified if not run.false_completions),
+            verified_after_repair=self._count(run for run in verified if run.false_completions),
+            verified_by_existence_only=self._count(run for run in verified if run.existence_only),
+            gate_faults=self._gate_faults,
+            contracts=self._grouped(lambda run: [run.contract_label]),
+            validators=self._grouped(_validator_versions),
+            needs_person=self._count(left_to_a_person),
+            for_a_person=self._advice_on_latest(left_to_a_person),
+            damaged_lines=self.logs.damaged_lines,
+            receipts_with_unknown_fields=self.logs.with_unknown_fields,
+            warnings=self.logs.warnings(),
+        )
 
-    def grouped(self, keys_of: Any) -> dict[str, dict[str, int]]:
+    def _read(self) -> None:
+        runs = self.runs
+        for receipt, _ in self.logs:
+            run_id = receipt.run_id
+            if run_id is None:
+                self._note_without_run(receipt)
+                continue
+            run = runs.get(run_id)
+            if run is None:
+                started = receipt.run_started_at or receipt.observed_at
+                run = runs[run_id] = _shared_ending(receipt.contract, started[:_TO_THE_HOUR])
+            if receipt.decision == "waive" or receipt.reason == _WAIVED_REASON:
+                runs[run_id] = _shared_ending(*run._replace(state=_WAIVED, reason=None))
+            elif receipt.kind == "outcome" and run.state != _WAIVED:
+                runs[run_id] = _after_outcome(run, receipt)
+
+    def _note_without_run(self, receipt: Receipt) -> None:
+        if receipt.reason in _GATE_FAULTS:
+            self._gate_faults += 1
+        elif receipt.reason == Reason.NO_CONTRACT and receipt.decision == "allow":
+            self._tasks_without_contract.add(hash((receipt.session_id, receipt.task_id)))
+
+    def _count(self, endings: Iterable[RunEnding]) -> int:
+        return sum(self.counts[ending] for ending in endings)
+
+    def _grouped(self, names_of: Callable[[RunEnding], Iterable[str]]) -> dict[str, RunsByState]:
         groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for run, count in self.counts.items():
-            for key in keys_of(run):
-                groups[key][run.state] += count
-        return {key: dict(groups[key].most_common()) for key in sorted(groups)}
+            for name in names_of(run):
+                groups[name][run.state] += count
+        return {name: dict(groups[name].most_common()) for name in sorted(groups)}
+
+    def _advice_on_latest(self, endings: set[RunEnding]) -> list[RunForAPerson]:
+        newest_first = reversed(self.runs.items())
+        advice = (_advice(run_id, run) for run_id, run in newest_first if run in endings)
+        # With the exact number, the search ends at the last one.
+        return list(islice(advice, min(self._count(endings), _LISTED_RUNS)))
 
 
-def needs_person(run: Standing) -> bool:
-    return states.needs_person(run.state, run.reason)
-
-
-def advice(run_id: str, run: Standing) -> Json:
-    """Only the machine that holds a run can approve it, and only while it is open."""
-    stored = runs.load_if_there(run_id)
-    command = (
-        f"approve {run_id}" if stored and stored.approval_helps else f"receipts --run {run_id}"
+def _after_outcome(run: RunEnding, receipt: Receipt) -> RunEnding:
+    state = receipt.state or State.UNVERIFIED
+    caught = run.false_completions
+    # A failure that is let through repeats the last block, unless there was none.
+    if state in _FALSE_CLAIMS and (receipt.decision == "block" or not caught):
+        caught += 1
+    if receipt.provisional and state == _VERIFIED:
+        state = NoVerdict.UNFINISHED
+    existence_only = bool(receipt.artifacts)
+    validators = []
+    for artifact in receipt.artifacts:
+        if not artifact.existence_only:
+            existence_only = False
+        for validator in artifact.validators:
+            validators.append((validator.name, validator.sha256))
+        if artifact.validator and not artifact.validators:
+            validators.append((artifact.validator, None))
+    return _shared_ending(
+        receipt.contract, run.hour, state, receipt.reason, caught, existence_only, tuple(validators)
     )
-    return {
-        "run_id": run_id,
-        "contract": run.contract,
-        "state": run.state,
-        "reason": run.reason,
-        "command": f"outcome-gate {command}",
-    }
+
+
+def _validator_versions(run: RunEnding) -> set[str]:
+    versions = set()
+    for name, digest in run.validators:
+        version = digest[:_SHOWN_DIGEST] if digest else "(not run)"
+        versions.add(f"{name} {version}")
+    return versions
+
+
+def _advice(run_id: str, run: RunEnding) -> RunForAPerson:
+    """Only the machine that holds a run can approve it, and only while it is open."""
+    stored = run_store.load_if_there(run_id)
+    command = "approve" if stored and stored.approval_helps else "receipts --run"
+    return RunForAPerson(
+        run_id=run_id,
+        contract=run.contract,
+        state=run.state,
+        reason=run.reason,
+        command=f"outcome-gate {command} {run_id}",
+    )

@@ -9,7 +9,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import TextIO
 
-from outcome_gate.receipts.logs import Receipt
+from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.rules.text import printable
 
 _COLUMNS = (

@@ -1,0 +1,76 @@
+"""A receipt as it is read back. Its words stay plain text, since a later release may add some."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from types import GenericAlias
+from typing import Any, Literal
+
+import msgspec
+
+from outcome_gate.rules.record import Json
+
+_SCHEMA = Path(__file__).parent.parent / "schemas/receipt.schema.json"
+
+
+class Validator(msgspec.Struct, gc=False):
+    name: str
+    sha256: str | None = None
+
+
+class Artifact(msgspec.Struct, gc=False):
+    artifact_id: str
+    state: str
+    reason: str | None = None
+    validator: str | None = None
+    validators: list[Validator] = []
+    sha256: str | None = None
+    existence_only: bool = False
+    deterministic: bool = True
+
+
+class Receipt(msgspec.Struct, gc=False):
+    """The fields that reviews use."""
+
+    v: Literal[1]
+    kind: Literal["start", "outcome", "progress", "decision"]
+    observed_at: str
+    run_id: str | None = None
+    trigger: str = ""
+    session_id: str | None = None
+    task_id: str | None = None
+    contract: str | None = None
+    contract_sha256: str | None = None
+    run_started_at: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    state: str | None = None
+    reason: str | None = None
+    decision: str | None = None
+    attempt: int | None = None
+    provisional: bool = False
+    artifacts: list[Artifact] = []
+    mac: str | None = None
+
+
+def lenient_decoder() -> msgspec.json.Decoder[Receipt]:
+    return msgspec.json.Decoder(Receipt)
+
+
+def strict_decoder() -> msgspec.json.Decoder[Receipt]:
+    """It refuses a field that the published schema does not have."""
+    receipt_schema = msgspec.json.decode(_SCHEMA.read_bytes())
+    artifact_schema = receipt_schema["properties"]["artifacts"]["items"]
+    validator_schema = artifact_schema["properties"]["validators"]["items"]
+    validator = _strict(Validator, validator_schema)
+    artifact = _strict(Artifact, artifact_schema, validators=validator)
+    return msgspec.json.Decoder(_strict(Receipt, receipt_schema, artifacts=artifact))
+
+
+def _strict(base: type, schema: Json, **item_types: type) -> Any:
+    """A subclass that also knows the rest of the schema's fields, and refuses any other."""
+    lists: list[Any] = [(key, GenericAlias(list, item), []) for key, item in item_types.items()]
+    unused = [(key, Any, None) for key in schema["properties"] if key not in base.__annotations__]
+    return msgspec.defstruct(
+        base.__name__, [*lists, *unused], bases=(base,), forbid_unknown_fields=True, gc=False
+    )
