@@ -15,6 +15,9 @@ __all__ = [
     "verify_async",
 ]
 
+# What `python -c` is given to start the command. `-m` would import runpy on every event.
+ENTRY = "from outcome_gate.__main__ import main; main()"
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.api import (

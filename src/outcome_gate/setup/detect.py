@@ -6,10 +6,12 @@ import json
 import re
 import shutil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-PYTHON = ["*.py", "pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", "tests/"]
-JAVASCRIPT = [
+from outcome_gate.rules.record import Json
+
+_PYTHON = ["*.py", "pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", "tests/"]
+_JAVASCRIPT = [
     "*.js",
     "*.[cm]js",
     "*.jsx",
@@ -22,95 +24,97 @@ JAVASCRIPT = [
     "test/",
     "tests/",
 ]
-ANYTHING = ["*", "!*.md", "!/docs/"]
+_ANYTHING = ["*", "!*.md", "!/docs/"]
 # Node takes its flags only before the files, so `npm test --` cannot add them.
-NODE_REPORT = "NODE_OPTIONS='--test-reporter=junit --test-reporter-destination='{junit} "
-REPORT_FLAGS = {
+_NODE_REPORT = "NODE_OPTIONS='--test-reporter=junit --test-reporter-destination='{junit} "
+_REPORT_FLAGS = {
     "vitest": "--run --reporter=junit --outputFile={junit}",
     "mocha": "--reporter=xunit --reporter-option=output={junit}",
 }
 
 
 class Guess(NamedTuple):
-    kind: str  # `tests` where the runner can write a report, else `command`.
+    kind: Literal["tests", "command"]  # `tests` where the runner can write a report.
     commands: list[str]  # The first that can start is used.
     changed: list[str]
 
-
-def text_of(file: Path) -> str:
-    return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+    @property
+    def plain_command(self) -> str:
+        """As a person would type it, without what asks for the report."""
+        command, _, _ = self.commands[0].partition(" -- ")
+        return command.removeprefix(_NODE_REPORT)
 
 
 def guess(root: Path) -> Guess | None:
-    return pytest(root) or npm(root) or go(root) or cargo(root) or make(root)
+    return _pytest(root) or _npm(root) or _go(root) or _cargo(root) or _make(root)
 
 
-def pytest(root: Path) -> Guess | None:
-    settings = "".join(text_of(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
+def _pytest(root: Path) -> Guess | None:
+    settings = "".join(_text_of(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
     patterns = ("pytest.ini", "conftest.py", "test_*.py", "test*/**/test*.py", "test*/**/*_test.py")
-    if "pytest" not in settings and not any(any(root.glob(pattern)) for pattern in patterns):
+    uses_pytest = "pytest" in settings or any(any(root.glob(pattern)) for pattern in patterns)
+    if not uses_pytest:
         return None
-    managers = [
-        f"{name} run pytest -q" for name in ("uv", "poetry") if (root / f"{name}.lock").exists()
-    ]
-    return Guess("tests", ["python3 -m pytest -q", *managers, "pytest -q"], present(root, PYTHON))
+    managers = [name for name in ("uv", "poetry") if (root / f"{name}.lock").exists()]
+    managed = [f"{manager} run pytest -q" for manager in managers]
+    return Guess("tests", ["python3 -m pytest -q", *managed, "pytest -q"], _present(root, _PYTHON))
 
 
-def npm(root: Path) -> Guess | None:
+def _npm(root: Path) -> Guess | None:
     try:
-        package = json.loads(text_of(root / "package.json"))
+        package = json.loads(_text_of(root / "package.json"))
         script = str(package["scripts"]["test"])
     except (ValueError, LookupError, TypeError):
         return None
     if "no test specified" in script:
         return None
-    last, changed = script.split("&&")[-1].strip(), present(root, JAVASCRIPT)
-    for runner, flags in REPORT_FLAGS.items():
-        if re.search(rf"\b{runner}\b", last):
-            return Guess("tests", [f"npm test -- {flags}"], changed)
-    if re.search(r"\bjest\b", last) and "jest-junit" in package.get("devDependencies", {}):
-        return Guess(
-            "tests", ["JEST_JUNIT_OUTPUT_FILE={junit} npm test -- --reporters=jest-junit"], changed
-        )
-    called = " && ".join(
-        [
-            script,
-            *(str(package["scripts"].get(name)) for name in re.findall(r"npm run (\S+)", script)),
-        ]
-    )
-    if (
-        len(re.findall(r"\bnode [^&|;]*--test(?![-\w])", called)) == 1
-        and "--test-reporter" not in called
-    ):
-        return Guess("tests", [f"{NODE_REPORT}npm test"], changed)
+    changed = _present(root, _JAVASCRIPT)
+    if command := _npm_test_with_report(package, script):
+        return Guess("tests", [command], changed)
     return Guess("command", ["npm test"], changed)
 
 
-def go(root: Path) -> Guess | None:
+def _npm_test_with_report(package: Json, script: str) -> str | None:
+    last_step = script.split("&&")[-1].strip()  # npm hands its flags only to this one.
+    for runner, flags in _REPORT_FLAGS.items():
+        if re.search(rf"\b{runner}\b", last_step):
+            return f"npm test -- {flags}"
+    if re.search(r"\bjest\b", last_step) and "jest-junit" in package.get("devDependencies", {}):
+        return "JEST_JUNIT_OUTPUT_FILE={junit} npm test -- --reporters=jest-junit"
+    called = [str(package["scripts"].get(name)) for name in re.findall(r"npm run (\S+)", script)]
+    all_steps = " && ".join([script, *called])
+    node_runs = re.findall(r"\bnode [^&|;]*--test(?![-\w])", all_steps)
+    if len(node_runs) == 1 and "--test-reporter" not in all_steps:
+        return f"{_NODE_REPORT}npm test"
+    return None
+
+
+def _go(root: Path) -> Guess | None:
     if not (root / "go.mod").exists():
         return None
-    kind, command = (
-        ("tests", "gotestsum --junitfile {junit}")
-        if shutil.which("gotestsum")
-        else ("command", "go test ./...")
-    )
-    return Guess(kind, [command], ["*.go", "go.mod"])
+    changed = ["*.go", "go.mod"]
+    if shutil.which("gotestsum"):
+        return Guess("tests", ["gotestsum --junitfile {junit}"], changed)
+    return Guess("command", ["go test ./..."], changed)
 
 
-def cargo(root: Path) -> Guess | None:
-    return (
-        Guess("command", ["cargo test"], ["*.rs", "Cargo.toml"])
-        if (root / "Cargo.toml").exists()
-        else None
-    )
+def _cargo(root: Path) -> Guess | None:
+    if not (root / "Cargo.toml").exists():
+        return None
+    return Guess("command", ["cargo test"], ["*.rs", "Cargo.toml"])
 
 
-def make(root: Path) -> Guess | None:
-    target = re.search(r"^(test|check)\s*:", text_of(root / "Makefile"), re.MULTILINE)
-    return Guess("command", [f"make {target[1]}"], ANYTHING) if target else None
+def _make(root: Path) -> Guess | None:
+    rule = re.search(r"^(?P<target>test|check)\s*:", _text_of(root / "Makefile"), re.MULTILINE)
+    if not rule:
+        return None
+    return Guess("command", [f"make {rule['target']}"], _ANYTHING)
 
 
-def present(root: Path, patterns: list[str]) -> list[str]:
-    return [
-        pattern for pattern in patterns if not pattern.endswith("/") or (root / pattern).is_dir()
-    ]
+def _text_of(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+
+
+def _present(root: Path, patterns: list[str]) -> list[str]:
+    """Without the folders that the project lacks."""
+    return [name for name in patterns if not name.endswith("/") or (root / name).is_dir()]

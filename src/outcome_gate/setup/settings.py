@@ -12,36 +12,26 @@ from outcome_gate.hosts.switches import is_ours
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.record import Json
 
+_ADVICE = "Correct it; nothing was changed"
+
+
+class BadSettings(BadInput):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}. {_ADVICE}")
+        self.problem = problem
+
 
 def read(file: Path) -> Json:
     data = file.read_bytes() if file.exists() else b""
     try:
-        settings = (
-            documents.parse(data, ".json")[0] if documents.text(data, "replace").strip() else {}
-        )
+        if not documents.text(data, "replace").strip():
+            return {}
+        settings, _ = documents.parse(data, ".json")
     except Unmet as error:
-        raise BadInput(
-            f"{file} is not valid JSON: {error}. Correct it; nothing was changed"
-        ) from None
-    if problem := wrong_shape(settings):
-        raise BadInput(f"{file}: {problem}. Correct it; nothing was changed")
+        raise BadSettings(f"{file} is not valid JSON: {error}") from None
+    if problem := _wrong_shape(settings):
+        raise BadSettings(f"{file}: {problem}")
     return dict(settings)
-
-
-def wrong_shape(settings: object) -> str | None:
-    if not isinstance(settings, dict):
-        return "the settings must be a JSON object"
-    for key in ("hooks", "env", "permissions"):
-        if not isinstance(settings.get(key, {}), dict):
-            return f"`{key}` must be an object"
-    if not isinstance(settings.get("permissions", {}).get("ask", []), list):
-        return "`permissions.ask` must be a list"
-    for name, groups in settings.get("hooks", {}).items():
-        if not isinstance(groups, list) or not all(isinstance(group, dict) for group in groups):
-            return f"`hooks.{name}` must be a list of objects"
-        if not all(isinstance(group.get("hooks", []), list) for group in groups):
-            return f"each `hooks` in `hooks.{name}` must be a list"
-    return None
 
 
 def write(file: Path, settings: Json) -> bool:
@@ -64,32 +54,27 @@ def write(file: Path, settings: Json) -> bool:
 
 
 def our_hooks(settings: Json) -> dict[str, list[Json]]:
-    found = {
-        name: [hook for group in groups for hook in group.get("hooks", [group]) if is_ours(hook)]
-        for name, groups in settings.get("hooks", {}).items()
-    }
-    return {name: hooks for name, hooks in found.items() if hooks}
+    """By event."""
+    found: dict[str, list[Json]] = {}
+    for name, groups in settings.get("hooks", {}).items():
+        for group in groups:
+            hooks = group.get("hooks", [group])  # Some hosts list hooks with no group around them.
+            for hook in filter(is_ours, hooks):
+                found.setdefault(name, []).append(hook)
+    return found
 
 
 def with_hooks(settings: Json, entries: dict[str, Json]) -> Json:
     """The settings with exactly these entries of ours."""
+    present = settings.get("hooks", {})
     hooks = {}
-    for name in {**settings.get("hooks", {}), **entries}:
-        before = settings.get("hooks", {}).get(name, [])
-        kept = [group if group == entries.get(name) else others_in(group) for group in before]
-        groups = [group for group in kept if group is not None]
-        if name in entries and entries[name] not in groups:
-            groups.append(entries[name])
-        if groups or not before:
-            hooks[name] = groups
+    for name in present | entries:
+        before = present.get(name, [])
+        after = _with_entry(before, entries.get(name))
+        held_only_ours = before and not after
+        if not held_only_ours:
+            hooks[name] = after
     return with_value(settings, "hooks", hooks)
-
-
-def others_in(group: Json) -> Json | None:
-    if not is_ours(group):
-        return group
-    others = [hook for hook in group.get("hooks", []) if not is_ours(hook)]
-    return {**group, "hooks": others} if others else None
 
 
 def with_value(settings: Json, key: str, value: object) -> Json:
@@ -97,3 +82,38 @@ def with_value(settings: Json, key: str, value: object) -> Json:
     if value or settings.get(key) == value:
         return {**settings, key: value}
     return {name: item for name, item in settings.items() if name != key}
+
+
+def _wrong_shape(settings: object) -> str | None:
+    if not isinstance(settings, dict):
+        return "the settings must be a JSON object"
+    for key in ("hooks", "env", "permissions"):
+        if not isinstance(settings.get(key, {}), dict):
+            return f"`{key}` must be an object"
+    if not isinstance(settings.get("permissions", {}).get("ask", []), list):
+        return "`permissions.ask` must be a list"
+    for name, groups in settings.get("hooks", {}).items():
+        if not isinstance(groups, list) or not all(isinstance(group, dict) for group in groups):
+            return f"`hooks.{name}` must be a list of objects"
+        if not all(isinstance(group.get("hooks", []), list) for group in groups):
+            return f"each `hooks` in `hooks.{name}` must be a list"
+    return None
+
+
+def _with_entry(groups: list[Json], entry: Json | None) -> list[Json]:
+    """An entry that is there already keeps its place."""
+    kept = []
+    for group in groups:
+        rest = group if group == entry else _without_ours(group)
+        if rest is not None:
+            kept.append(rest)
+    if entry is not None and entry not in kept:
+        kept.append(entry)
+    return kept
+
+
+def _without_ours(group: Json) -> Json | None:
+    if not is_ours(group):
+        return group
+    others = [hook for hook in group.get("hooks", []) if not is_ours(hook)]
+    return {**group, "hooks": others} if others else None

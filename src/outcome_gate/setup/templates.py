@@ -5,28 +5,29 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 from outcome_gate.contracts.reader import NAME
 from outcome_gate.formats import documents
 from outcome_gate.rules.contract import Config
 from outcome_gate.rules.errors import BadInput, Unmet
+from outcome_gate.rules.record import Json
 from outcome_gate.workspace import project
 
-EDITOR_SCHEMA = f"{project.FOLDER}/contract.schema.json"
-HEAD = """\
+_PACKAGED_SCHEMA = Path(__file__).parent.parent / "schemas/contract.schema.json"
+_EDITOR_SCHEMA = f"{project.FOLDER}/contract.schema.json"
+_HEAD = """\
 # A [contract:{name}] tag in a prompt or a task binds this. To bind it without one:
 # when:
 #   prompt: write*report  # Also `task`, and `changed` for paths.
 artifacts:
 """
-FILE = """\
+_FILE = """\
   result:
     file: out/result.md  # A file, folder or glob. It must get new content during the run.
     contains: "# Summary"  # Also `identity`, `sha256` and `validator`.
 """
 BODIES = {
-    "file": FILE,
+    "file": _FILE,
     "command": """\
   check:
     command: make check  # Must exit 0. Exit 75 means "still waiting".
@@ -55,9 +56,9 @@ BODIES = {
       pushed: true  # The remote is asked.
       # touches: [src/]
 """,
-    "approval": FILE
+    "approval": _FILE
     + "  sign-off:\n    approval: [result]  # Waits until a person approves those exact bytes.\n",
-    "judge": FILE
+    "judge": _FILE
     + """\
   opinion:
     judge: result  # Asked only once that artifact is otherwise verified.
@@ -67,77 +68,86 @@ BODIES = {
     # env: [ANTHROPIC_API_KEY]  # The host's key is passed only if it is named.
 """,
 }
-FROM_EXAMPLE = """\
+_FROM_EXAMPLE = """\
   result:
     file: {path}  # It must get new content during the run.
-    validator: {name}-schema-v1  # Made from the example: loosen what may vary, and tighten the rest.
+    validator: {name}-schema-v1  # Made from the example: loosen what may vary, \
+and tighten the rest.
 """
-RUBRIC = "The artifact passes if all of these hold:\n\n- It opens with its conclusion.\n"
+_RUBRIC = "The artifact passes if all of these hold:\n\n- It opens with its conclusion.\n"
 
 
 def new(root: Path, config: Config, name: str, kind: str, example: str | None) -> list[Path]:
     if not NAME.fullmatch(name):
         raise BadInput(f"{name!r} cannot be an id. Use letters, digits, `-`, `_` and `.`")
-    body, beside = BODIES[kind].replace("{name}", name), {}
+    body = BODIES[kind].replace("{name}", name)
+    folder = root / config.validators
+    validators = {}
     if example:
         if kind != "file":
             raise BadInput("--from makes a `file` contract. Leave out --kind")
-        inside = project.inside(real := os.path.realpath(example), str(root))
-        path = os.path.relpath(real, root) if inside else f"out/{os.path.basename(example)}"
-        body = FROM_EXAMPLE.format(name=name, path=json.dumps(path, ensure_ascii=False))
-        beside[f"{name}-schema-v1.json"] = json.dumps(schema_from(example), indent=2) + "\n"
+        path = json.dumps(_artifact_path(example, root), ensure_ascii=False)
+        body = _FROM_EXAMPLE.format(name=name, path=path)
+        schema = json.dumps(_schema_from(example), indent=2)
+        validators[folder / f"{name}-schema-v1.json"] = schema + "\n"
     elif kind == "judge":
-        beside[f"{name}-rubric-v1.md"] = RUBRIC
-    files = {root / config.validators / file: text for file, text in beside.items()}
-    refuse_existing(list(files))
-    contract = save(root, config, name, HEAD.format(name=name) + body)
-    for file, text in files.items():
+        validators[folder / f"{name}-rubric-v1.md"] = _RUBRIC
+    _refuse_existing(list(validators))
+    contract = save(root, config, name, _HEAD.format(name=name) + body)
+    for file, text in validators.items():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")
-    return [contract, *files]
+    return [contract, *validators]
 
 
 def save(root: Path, config: Config, name: str, text: str) -> Path:
     """The first line lets an editor complete and check the file."""
     file = root / config.contracts / f"{name}.yaml"
-    refuse_existing([file, file.with_suffix(".yml")])
+    _refuse_existing([file, file.with_suffix(".yml")])
     file.parent.mkdir(parents=True, exist_ok=True)
-    (root / EDITOR_SCHEMA).write_bytes(
-        (Path(__file__).parent.parent / "schemas/contract.schema.json").read_bytes()
-    )
-    pointer = (
-        f"# yaml-language-server: $schema={os.path.relpath(root / EDITOR_SCHEMA, file.parent)}\n"
-    )
-    file.write_text(pointer + text, encoding="utf-8")
+    schema = root / _EDITOR_SCHEMA
+    schema.write_bytes(_PACKAGED_SCHEMA.read_bytes())
+    first_line = f"# yaml-language-server: $schema={os.path.relpath(schema, file.parent)}\n"
+    file.write_text(first_line + text, encoding="utf-8")
     return file
 
 
-def refuse_existing(files: list[Path]) -> None:
-    if taken := next(filter(os.path.lexists, files), None):
-        raise BadInput(f"{taken} exists. Choose another id; nothing was changed")
+def _refuse_existing(files: list[Path]) -> None:
+    for file in files:
+        if os.path.lexists(file):
+            raise BadInput(f"{file} exists. Choose another id; nothing was changed")
 
 
-def schema_from(example: str) -> dict[str, Any]:
-    from genson import SchemaBuilder
+def _artifact_path(example: str, root: Path) -> str:
+    real = os.path.realpath(example)
+    if project.inside(real, str(root)):
+        return os.path.relpath(real, root)
+    return f"out/{os.path.basename(example)}"
 
+
+def _schema_from(example: str) -> Json:
+    from genson import SchemaBuilder  # Only `--from` needs it.
+
+    _, ending = os.path.splitext(example)
     try:
-        document, records = documents.parse(
-            Path(example).read_bytes(), os.path.splitext(example)[1]
-        )
+        document, is_records = documents.parse(Path(example).read_bytes(), ending)
     except (Unmet, OSError) as error:
-        raise BadInput(
-            f"{example} cannot be read: {error}. Name a good example of the artifact"
-        ) from None
+        fix = "Name a good example of the artifact"
+        raise BadInput(f"{example} cannot be read: {error}. {fix}") from None
     builder = SchemaBuilder("https://json-schema.org/draft/2020-12/schema")
-    for part in document if records else [document]:
-        builder.add_object(part)
-    schema: dict[str, Any] = builder.to_schema()
-    # An empty list where the example has rows is the commonest false "done".
-    filled = [
-        value
-        for key, value in schema.get("properties", {}).items()
-        if not records and document[key]
-    ]
-    for part in (part for part in [schema, *filled] if "items" in part):
-        part["minItems"] = 1
+    records = document if is_records else [document]
+    for record in records:
+        builder.add_object(record)
+    schema: Json = builder.to_schema()
+    _forbid_empty_list(schema)
+    if not is_records:
+        for key, part in schema.get("properties", {}).items():
+            if document[key]:
+                _forbid_empty_list(part)
     return schema
+
+
+def _forbid_empty_list(schema: Json) -> None:
+    """An empty list where the example has rows is the commonest false "done"."""
+    if "items" in schema:
+        schema["minItems"] = 1
