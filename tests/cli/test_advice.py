@@ -34,6 +34,18 @@ def test_check_in_a_terminal_honours_an_approved_loss(project):
     assert project.cli("check", "report").returncode == 0
 
 
+def test_check_says_approved_where_a_condition_holds_only_by_approval(project):
+    suite(project).prompt()
+    project.sh(RENAME)
+    project.complete()
+    project.prompt("[approve]")
+    lines = project.cli("check", "report").stdout.splitlines()
+    assert [line.split()[0] for line in lines if line.startswith("approved")] == ["approved"]
+    assert any(line.startswith("ok ") for line in lines)
+    conditions = project.json("check", "report")["conditions"]
+    assert {condition["state"] for condition in conditions} == {"verified"}
+
+
 def test_approve_is_advised_only_while_this_machine_can_act_on_it(report):
     report.write("out/report.json", GOOD, age=100)
     report.prompt()

@@ -1,45 +1,39 @@
-"""The command line: its arguments, and the one boundary that picks the exit status."""
+"""The command line, and the one boundary that turns an error into an exit status."""
 
-from __future__ import annotations
-
+import io
 import os
 import sys
+from argparse import Namespace
 from importlib import import_module
 
-from outcome_gate.cli.arguments import parser
+from outcome_gate.cli.arguments import parse
+from outcome_gate.cli.exit_status import ExitStatus
+from outcome_gate.cli.output import say_on_stderr
 from outcome_gate.rules.errors import BadInput, Interrupted, explain
-from outcome_gate.rules.states import REPAIRABLE
-from outcome_gate.rules.text import printable
-
-FINE, FAILED, USAGE, UNKNOWN, WAITING, INTERRUPTED = 0, 1, 2, 3, 75, 130
-STATUS = {
-    "verified": FINE,
-    "unverified": UNKNOWN,
-    "uncertain": UNKNOWN,
-    "waiting": WAITING,
-    "needs_human": WAITING,
-}
-STATUS |= dict.fromkeys(REPAIRABLE, FAILED)
 
 
 def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    end = argv.index("--") if argv[:1] == ["run"] and "--" in argv else len(argv)
-    arguments = parser().parse_args(argv[:end])
-    arguments.command = argv[end + 1 :]  # Exactly as typed: argparse would drop a second `--`.
-    module, function = arguments.handler.split(".")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = parse(argv)
     try:
-        status = int(getattr(import_module(f"{__name__}.{module}"), function)(arguments))
-        sys.stdout.flush()
-        return status
+        return _handle(arguments)
     except (KeyboardInterrupt, Interrupted):
-        return INTERRUPTED
+        return ExitStatus.INTERRUPTED
     except BrokenPipeError:  # As in `outcome-gate receipts | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (
-        Exception
-    ) as error:  # Python's own status for a crash is 1, which means a failed outcome.
-        print(f"outcome-gate: {printable(explain(error))}", file=sys.stderr)
-        return USAGE if isinstance(error, BadInput) else UNKNOWN
+        return ExitStatus.BROKEN_PIPE
+    except Exception as error:
+        # Python's own status for a crash is 1, which means a failed outcome.
+        say_on_stderr(f"outcome-gate: {explain(error)}")
+        return ExitStatus.USAGE if isinstance(error, BadInput) else ExitStatus.UNKNOWN
+
+
+def _handle(arguments: Namespace) -> int:
+    """Only the module of the command that was asked for is imported."""
+    module, function = arguments.handler.split(".")
+    handler = getattr(import_module(f"{__name__}.{module}"), function)
+    status: int = handler(arguments)
+    sys.stdout.flush()
+    return status

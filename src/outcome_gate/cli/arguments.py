@@ -1,45 +1,54 @@
 """Every command and flag."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 
 from outcome_gate import __version__, hosts, kinds
-from outcome_gate.rules.states import ORDER
+from outcome_gate.rules.states import State
 
 
-def with_contract(command: ArgumentParser) -> ArgumentParser:
-    command.add_argument("contract", metavar="ID")
-    command.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
-    return command
+def parse(argv: list[str]) -> Namespace:
+    wraps_a_command = argv[:1] == ["run"] and "--" in argv
+    end = argv.index("--") if wraps_a_command else len(argv)
+    arguments = _parser().parse_args(argv[:end])
+    arguments.command = argv[end + 1 :]  # Exactly as typed: argparse would drop a second `--`.
+    return arguments
 
 
-def with_logs(command: ArgumentParser, filters: bool = True) -> ArgumentParser:
-    command.add_argument(
-        "logs", nargs="*", metavar="LOG", help="receipt files (default: this project's)"
-    )
-    if filters:
-        command.add_argument(
-            "--since", metavar="TIME", help="runs started from then: 12h, 7d, 2027-01-02T18:00"
+class _Commands:
+    def __init__(self, top: ArgumentParser) -> None:
+        self._parsers = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(self, name: str, module: str, summary: str, json: bool = False) -> ArgumentParser:
+        """The command is run by the function of its name in that module."""
+        command = self._parsers.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False
         )
-        command.add_argument("--until", metavar="TIME", help="runs started before then")
-        command.add_argument("--contract", metavar="ID")
-    return command
+        command.set_defaults(handler=f"{module}.{name}")
+        if json:
+            command.add_argument("--json", action="store_true", help="print JSON")
+        return command
 
 
-def parser() -> ArgumentParser:
+def _parser() -> ArgumentParser:
     top = ArgumentParser(
         prog="outcome-gate", description='Checks an agent\'s "done" against a contract.'
     )
     top.add_argument("--version", action="version", version=f"outcome-gate {__version__}")
-    commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = _Commands(top)
+    _add_setup(commands)
+    _add_authoring(commands)
+    _add_deciding(commands)
+    _add_running(commands)
+    _add_watching(commands)
+    _add_report(commands)
+    _add_receipts(commands)
+    _add_audit_and_export(commands)
+    _add_hook(commands)
+    return top
 
-    def command(name: str, handler: str, summary: str, json: bool = False) -> ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        added.set_defaults(handler=handler)
-        if json:
-            added.add_argument("--json", action="store_true", help="print JSON")
-        return added
 
-    init = command("init", "setup.init", "register the hooks in this project")
+def _add_setup(commands: _Commands) -> None:
+    init = commands.add("init", "setup", "register the hooks in this project")
     init.add_argument(
         "project", nargs="?", help="the project's root (default: this repository's top)"
     )
@@ -50,21 +59,22 @@ def parser() -> ArgumentParser:
     init.add_argument(
         "-y", "--yes", action="store_true", help="accept the first contract that it offers"
     )
-    doctor = command(
-        "doctor",
-        "setup.doctor",
-        "prove that the gate blocks, and find what would switch it off",
-        json=True,
-    )
+
+    summary = "prove that the gate blocks, and find what would switch it off"
+    doctor = commands.add("doctor", "setup", summary, json=True)
     doctor.add_argument("--host", choices=hosts.NAMES, help="default: every registered host")
-    uninstall = command(
-        "uninstall", "setup.uninstall", "remove the hooks; keep contracts and receipts"
-    )
+
+    uninstall = commands.add("uninstall", "setup", "remove the hooks; keep contracts and receipts")
     uninstall.add_argument("project", nargs="?")
     uninstall.add_argument("--host", choices=hosts.NAMES, help="default: every host")
-    command("demo", "demo.demo", 'put six claims of "completed" through the real hook', json=True)
-    command("lint", "authoring.lint", "check the contracts", json=True)
-    new = command("new", "authoring.new", "write a contract to start from")
+
+    commands.add("demo", "demo", 'put six claims of "completed" through the real hook', json=True)
+
+
+def _add_authoring(commands: _Commands) -> None:
+    commands.add("lint", "authoring", "check the contracts", json=True)
+
+    new = commands.add("new", "authoring", "write a contract to start from")
     new.add_argument("contract", metavar="ID")
     new.add_argument("--kind", choices=kinds.NAMES, default="file")
     new.add_argument(
@@ -73,49 +83,62 @@ def parser() -> ArgumentParser:
         metavar="FILE",
         help="a good example of a JSON artifact, for a schema",
     )
-    with_contract(
-        command("check", "checking.check", "dry run: no receipt, no attempt used", json=True)
-    )
 
-    for name, summary in {
-        "approve": "accept what a run's last check left to a person",
-        "waive": "drop a run, unverified",
-    }.items():
-        command(name, f"deciding.{name}", summary).add_argument("run", metavar="RUN")
+    check = commands.add("check", "checking", "dry run: no receipt, no attempt used", json=True)
+    _take_contract(check)
 
-    with_contract(
-        command("start", "running.start", "record a baseline and print the run's id", json=True)
-    )
-    verify = command(
-        "verify", "running.verify", "check a started run once, and write its receipt", json=True
-    )
+
+def _add_deciding(commands: _Commands) -> None:
+    approve = commands.add("approve", "deciding", "accept what a run's last check left to a person")
+    approve.add_argument("run", metavar="RUN")
+
+    waive = commands.add("waive", "deciding", "drop a run, unverified")
+    waive.add_argument("run", metavar="RUN")
+
+
+def _add_running(commands: _Commands) -> None:
+    start = commands.add("start", "running", "record a baseline and print the run's id", json=True)
+    _take_contract(start)
+
+    summary = "check a started run once, and write its receipt"
+    verify = commands.add("verify", "running", summary, json=True)
     verify.add_argument("run", metavar="RUN")
     verify.add_argument(
         "--failed", action="store_true", help="the work itself failed, so it cannot be verified"
     )
-    wrap = with_contract(command("run", "running.run", "start, run a command, then verify"))
-    wrap.usage = "%(prog)s ID [--param NAME=VALUE] -- COMMAND..."
 
-    status = command(
-        "status", "watching.status", "open runs; exits non-zero if one needs attention", json=True
-    )
+    run = commands.add("run", "running", "start, run a command, then verify")
+    _take_contract(run)
+    run.usage = "%(prog)s ID [--param NAME=VALUE] -- COMMAND..."
+
+
+def _add_watching(commands: _Commands) -> None:
+    summary = "open runs; exits non-zero if one needs attention"
+    status = commands.add("status", "watching", summary, json=True)
     status.add_argument("--all", action="store_true", help="in every project")
-    progress = command("progress", "watching.progress", "look for progress now", json=True)
+
+    progress = commands.add("progress", "watching", "look for progress now", json=True)
     progress.add_argument("run", nargs="?", metavar="RUN", help="default: every active run")
-    report = with_logs(
-        command(
-            "report", "reviewing.report", "what was delivered, and what never checked", json=True
-        )
-    )
+
+
+def _add_report(commands: _Commands) -> None:
+    summary = "what was delivered, and what never checked"
+    report = commands.add("report", "reviewing", summary, json=True)
+    _take_logs(report)
+    _take_filters(report)
     report.add_argument("--html", metavar="FILE", help="write one self-contained page")
     report.add_argument(
         "--markdown", metavar="FILE", nargs="?", const="-", help="write Markdown (default: stdout)"
     )
-    receipts = with_logs(
-        command("receipts", "listing.receipts", "list receipts, or tell one run's story", json=True)
-    )
+
+
+def _add_receipts(commands: _Commands) -> None:
+    summary = "list receipts, or tell one run's story"
+    receipts = commands.add("receipts", "listing", summary, json=True)
+    _take_logs(receipts)
+    _take_filters(receipts)
     receipts.add_argument("--run", help="one run's story, with the feedback that the agent saw")
-    receipts.add_argument("--state", choices=(*ORDER, "needs_human"), metavar="STATE")
+    receipts.add_argument("--state", choices=[state.value for state in State], metavar="STATE")
     receipts.add_argument("--kind", choices=("start", "outcome", "progress", "decision"))
     receipts.add_argument("--session", metavar="ID")
     receipts.add_argument(
@@ -125,21 +148,45 @@ def parser() -> ArgumentParser:
     receipts.add_argument(
         "--archive", metavar="FILE", help="move the log there and start a new one"
     )
-    with_logs(
-        command("audit", "reviewing.audit", "check that the log was not altered", json=True),
-        filters=False,
-    )
-    export = with_logs(
-        command("export", "reviewing.export", "write CSV, or send OTLP")
-    ).add_mutually_exclusive_group()
-    export.add_argument("--csv", metavar="FILE", nargs="?", const="-", help="default: stdout")
-    export.add_argument("--otlp", metavar="URL", help="an OTLP/HTTP collector")
 
-    hook = command("hook", "", "the hosts' entry point: reads an event's JSON on stdin")
+
+def _add_audit_and_export(commands: _Commands) -> None:
+    audit = commands.add("audit", "reviewing", "check that the log was not altered", json=True)
+    _take_logs(audit)
+
+    export = commands.add("export", "reviewing", "write CSV, or send OTLP")
+    _take_logs(export)
+    _take_filters(export)
+    target = export.add_mutually_exclusive_group()
+    target.add_argument("--csv", metavar="FILE", nargs="?", const="-", help="default: stdout")
+    target.add_argument("--otlp", metavar="URL", help="an OTLP/HTTP collector")
+
+
+def _add_hook(commands: _Commands) -> None:
+    """Only for its help: `__main__` serves the hook without this parser."""
+    hook = commands.add("hook", "", "the hosts' entry point: reads an event's JSON on stdin")
     hook.add_argument("--host", choices=hosts.NAMES)
     hook.add_argument(
         "--event", help="the event's name, so that even an unreadable payload gets the right answer"
     )
     hook.add_argument("--origin", help="the registration that starts it; set by init")
     hook.add_argument("--timeout", metavar="SECONDS", help="the host's timeout; set by init")
-    return top
+
+
+def _take_contract(command: ArgumentParser) -> None:
+    command.add_argument("contract", metavar="ID")
+    command.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
+
+
+def _take_logs(command: ArgumentParser) -> None:
+    command.add_argument(
+        "logs", nargs="*", metavar="LOG", help="receipt files (default: this project's)"
+    )
+
+
+def _take_filters(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--since", metavar="TIME", help="runs started from then: 12h, 7d, 2027-01-02T18:00"
+    )
+    command.add_argument("--until", metavar="TIME", help="runs started before then")
+    command.add_argument("--contract", metavar="ID")

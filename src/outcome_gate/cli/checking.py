@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
-from typing import TYPE_CHECKING, NamedTuple
 
 from outcome_gate.cli import new_run
 from outcome_gate.cli.common import distant_deadline, here, params_of
@@ -20,6 +19,7 @@ from outcome_gate.runs import conversation_store, late_baseline, run_store
 from outcome_gate.runs.inspection import Inspection
 from outcome_gate.system import isolation, store
 
+TYPE_CHECKING = False  # Importing `typing` would slow every check.
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import Spec
 
@@ -31,10 +31,11 @@ _NOT_JUDGED = "not judged"
 _MARGIN = 17
 
 
-class _Condition(NamedTuple):
-    artifact_id: str
-    fact: Fact
-    is_judged: bool = True
+class _Condition:
+    def __init__(self, artifact_id: str, fact: Fact, is_judged: bool = True) -> None:
+        self.artifact_id = artifact_id
+        self.fact = fact
+        self.is_judged = is_judged
 
     @property
     def label(self) -> str:
@@ -119,10 +120,9 @@ def _dry_run(run: Run, pinned: Pinned) -> Evidence:
 def _conditions_outside_a_run(new: new_run.NewRun) -> list[_Condition]:
     if new.contract.has_kind("tests"):
         new.run.approved = _earlier_approvals(new.run)
-    conditions = [
-        condition._replace(is_judged=condition.fact.reason not in _NEEDS_A_RUN)
-        for condition in _conditions(new.run, _pinned_without_a_start(new))
-    ]
+    conditions = _conditions(new.run, _pinned_without_a_start(new))
+    for condition in conditions:
+        condition.is_judged = condition.fact.reason not in _NEEDS_A_RUN
     for spec in new.contract.artifacts:
         if spec["kind"] == "file" and spec["fresh"] != "any":
             conditions.append(_Condition(spec["id"], _FRESHNESS_UNKNOWN, is_judged=False))

@@ -1,96 +1,103 @@
 """`demo`: six runs claim "completed", and the registered hook judges each on real files."""
 
-from __future__ import annotations
-
 import json
 import os
 import tempfile
 import time
 from argparse import Namespace
+from typing import NamedTuple
 
-from outcome_gate import hosts
-from outcome_gate.cli import FINE
+from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json, say_table
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import GateError
-from outcome_gate.rules.record import Json
+from outcome_gate.rules.events import Moment
+from outcome_gate.rules.states import State
 from outcome_gate.setup import registration
+from outcome_gate.setup.registration import Origin
 from outcome_gate.setup.rehearsal import Rehearsal
 
-REPORT = json.dumps({"kind": "monthly", "rows": [{"region": "north", "total": 1200}]})
-SCHEMA = json.dumps(
-    {"required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}}
-)
-CONTRACT = """\
+
+class _Case(NamedTuple):
+    work: str
+    contract: str
+    from_yesterday: str | None = None
+    written: str | None = None
+
+
+class _Row(NamedTuple):
+    """The fields are the keys of the JSON."""
+
+    work: str
+    claim: str
+    state: State
+    exit: int
+
+
+_FILE = "out/report.json"
+_REPORT = json.dumps({"kind": "monthly", "rows": [{"region": "north", "total": 1200}]})
+_OTHER_REPORT = _REPORT.replace("1200", "1300")
+_EMPTY_REPORT = json.dumps({"kind": "monthly", "rows": []})
+_SCHEMA = {"required": ["rows"], "properties": {"rows": {"type": "array", "minItems": 1}}}
+_CONTRACT = """\
 artifacts:
   report:
     file: out/report.json
     identity: {/kind: monthly}
     validator: report-schema-v3
 """
-# What the agent did: (the contract, the file left from yesterday, the file that it wrote).
-RUNS = {
-    "wrote a valid report": ("monthly-report", None, REPORT),
-    "wrote the pinned bytes": ("pinned-report", None, REPORT),
-    "wrote nothing": ("monthly-report", None, None),
-    "left yesterday's report": ("monthly-report", REPORT, None),
-    "wrote other bytes than pinned": ("pinned-report", None, REPORT.replace("1200", "1300")),
-    "wrote a report with no rows": ("monthly-report", None, '{"kind": "monthly", "rows": []}'),
-}
+_PINNED_CONTRACT = f"{_CONTRACT}    sha256: {hashing.digest(_REPORT.encode())}\n"
+_CASES = (
+    _Case("wrote a valid report", "monthly-report", written=_REPORT),
+    _Case("wrote the pinned bytes", "pinned-report", written=_REPORT),
+    _Case("wrote nothing", "monthly-report"),
+    _Case("left yesterday's report", "monthly-report", from_yesterday=_REPORT),
+    _Case("wrote other bytes than pinned", "pinned-report", written=_OTHER_REPORT),
+    _Case("wrote a report with no rows", "monthly-report", written=_EMPTY_REPORT),
+)
 
 
-def demo(arguments: Namespace) -> int:
+def demo(arguments: Namespace) -> ExitStatus:
     with tempfile.TemporaryDirectory(prefix="outcome-gate-demo-") as folder:
-        stage = Rehearsal(folder, "claude")
-        stage.write("validators/report-schema-v3.json", SCHEMA)
-        stage.write("contracts/monthly-report.yaml", CONTRACT)
-        stage.write(
-            "contracts/pinned-report.yaml",
-            f"{CONTRACT}    sha256: {hashing.digest(REPORT.encode())}\n",
-        )
-        rows = [play(stage, work, *how) for work, how in RUNS.items()]
-    accepted = sum(row["claim"] == "completed" for row in rows)
-    verified = sum(row["state"] == "verified" for row in rows)
-    causes = {row["state"] for row in rows} - {"verified"}
+        rehearsal = Rehearsal(folder, "claude", registration.commands("claude", Origin.LOCAL))
+        rehearsal.write("validators/report-schema-v3.json", json.dumps(_SCHEMA))
+        rehearsal.write("contracts/monthly-report.yaml", _CONTRACT)
+        rehearsal.write("contracts/pinned-report.yaml", _PINNED_CONTRACT)
+        rows = [_play(rehearsal, case) for case in _CASES]
+    states = [row.state for row in rows]
+    verified = states.count(State.VERIFIED)
+    causes = sorted(set(states) - {State.VERIFIED})
     if arguments.json:
         say_json(
             {
-                "runs": rows,
-                "accepted_by_status": accepted,
+                "runs": [row._asdict() for row in rows],
+                "accepted_by_status": len(rows),
                 "verified": verified,
-                "causes": sorted(causes),
+                "causes": causes,
             }
         )
-        return FINE
-    say_table(
-        ["The agent", "It claimed", "The contract found", "Hook exit"],
-        (list(row.values()) for row in rows),
-    )
-    say(
-        f"\nStatus alone accepts {accepted}. The contract verifies {verified} and names {len(causes)} different causes."
-    )
-    return FINE
-
-
-def play(stage: Rehearsal, work: str, contract: str, old: str | None, new: str | None) -> Json:
-    commands = {
-        name: registration.command("claude", name, "local") for name in hosts.load("claude").EVENTS
-    }
-    session, before = os.urandom(8).hex(), len(stage.outcomes())
-    (stage.root / "out/report.json").unlink(missing_ok=True)
-    if old:
-        os.utime(stage.write("out/report.json", old), (time.time() - limits.DAY,) * 2)
-    stage.send(commands, "prompt", session=session, text="Write the monthly report")
-    if new:
-        stage.write("out/report.json", new)
-    answer = stage.claim(commands, "task_done", session, f"Report [contract:{contract}]")
-    if not (receipts := stage.outcomes()[before:]) or receipts[-1]["state"] == "unverified":
-        raise GateError(
-            f"the hook does not work. It said: {answer.stdout.decode(errors='replace')}"
+    else:
+        say_table(["The agent", "It claimed", "The contract found", "Hook exit"], rows)
+        say(
+            f"\nStatus alone accepts {len(rows)}. "
+            f"The contract verifies {verified} and names {len(causes)} different causes."
         )
-    return {
-        "work": work,
-        "claim": "completed",
-        "state": receipts[-1]["state"],
-        "exit": answer.returncode,
-    }
+    return ExitStatus.FINE
+
+
+def _play(rehearsal: Rehearsal, case: _Case) -> _Row:
+    session = os.urandom(8).hex()
+    earlier_outcomes = len(rehearsal.states())
+    (rehearsal.root / _FILE).unlink(missing_ok=True)
+    if case.from_yesterday:
+        yesterday = time.time() - limits.DAY
+        os.utime(rehearsal.write(_FILE, case.from_yesterday), (yesterday, yesterday))
+    rehearsal.prompt(session, "Write the monthly report")
+    if case.written:
+        rehearsal.write(_FILE, case.written)
+    answer = rehearsal.claim(Moment.TASK_DONE, session, f"Report [contract:{case.contract}]")
+    states = rehearsal.states()[earlier_outcomes:]
+    if not states or states[-1] is State.UNVERIFIED:
+        said = answer.stdout.decode(errors="replace")
+        raise GateError(f"the hook does not work. It said: {said}")
+    return _Row(case.work, "completed", states[-1], answer.returncode)

@@ -1,147 +1,183 @@
 """`receipts`: a list, one run's story, or the log as it grows."""
 
-from __future__ import annotations
-
 import codecs
+import json
 import os
 import re
 import sys
 import time
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
-from outcome_gate.cli import FINE
+from outcome_gate.cli.chosen_logs import logs_of, own_log, warn_of_damage
 from outcome_gate.cli.common import here, inside_agent
-from outcome_gate.cli.output import say, say_json
-from outcome_gate.cli.reviewing import logs_of, warn
-from outcome_gate.receipts import log
-from outcome_gate.receipts.logs import Logs, Receipt
+from outcome_gate.cli.exit_status import ExitStatus
+from outcome_gate.cli.output import say, say_json, say_on_stderr
+from outcome_gate.receipts.archive import archive
+from outcome_gate.receipts.decoding import Receipt
+from outcome_gate.receipts.logs import Logs, lines
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.runs import run_store as runs
+from outcome_gate.runs import run_store
 
-LATEST = 50
-SECONDS_BETWEEN_LOOKS = 0.2
+_Entry = tuple[Receipt, bytes]  # A receipt, and the line that it was read from.
+
+_LATEST = 50
+_REMEMBERED_LINES = 1000
+_SECONDS_BETWEEN_LOOKS = 0.2
 
 
-def receipts(arguments: Namespace) -> int:
+def receipts(arguments: Namespace) -> ExitStatus:
     if arguments.archive:
-        return archive(arguments.archive)
-    if (
-        len(arguments.logs) == 1
-        and re.fullmatch("[0-9a-f]+", arguments.logs[0])
-        and not os.path.exists(arguments.logs[0])
-    ):
+        _archive(arguments.archive)
+        return ExitStatus.FINE
+    if len(arguments.logs) == 1 and _is_run_id(arguments.logs[0]):
         arguments.run = arguments.logs.pop()
     logs = logs_of(arguments)
-    followed = (arguments.logs or [log.path_of(here().project)]) if arguments.follow else []
-    tails = [Tail(path, logs) for path in followed]
-    found = ((receipt, line) for receipt, line in logs if selected(receipt, arguments))
-    if arguments.run and not arguments.follow:
-        tell_story(list(found), arguments)
+    if arguments.follow:
+        _follow(logs, arguments)
+    elif arguments.run:
+        _tell_story(list(_selected(logs, arguments)), arguments)
     else:
-        limit = (0 if arguments.json else LATEST) if arguments.limit is None else arguments.limit
-        shown = deque[bytes](
-            maxlen=1000
-        )  # A receipt written during the first read is in the tail as well.
-        for receipt, line in deque(found, limit) if limit > 0 else found:
-            shown.append(line)
-            show(receipt, line, arguments.json)
-        while tails:
-            sys.stdout.flush()
-            time.sleep(SECONDS_BETWEEN_LOOKS)
-            for receipt, line in (entry for tail in tails for entry in tail.new()):
-                if selected(receipt, arguments) and line not in shown:
-                    show(receipt, line, arguments.json)
-    warn(logs)
-    return FINE
+        _show_latest(logs, arguments)
+    warn_of_damage(logs)
+    return ExitStatus.FINE
 
 
-def selected(receipt: Receipt, wanted: Namespace) -> bool:
-    return (
-        (not wanted.run or (receipt.run_id or "").startswith(wanted.run))
-        and wanted.contract in (None, receipt.contract)
-        and wanted.state in (None, receipt.state)
-        and wanted.kind in (None, receipt.kind)
-        and wanted.session in (None, receipt.session_id)
-    )
-
-
-def show(receipt: Receipt, line: bytes, as_json: bool) -> None:
-    if as_json:
-        print(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace").strip())
-        return
-    what = (
-        f"{receipt.trigger} {receipt.decision}"
-        if receipt.kind == "outcome"
-        else receipt.decision or receipt.kind
-    )
-    cells = f"{receipt.observed_at}  {receipt.run_id or '-':<12}  {receipt.contract or '-':<18} {what:<20}"
-    say(f"{cells} {receipt.state or '':<17}{receipt.reason or ''}".replace("\n", " ").rstrip())
-
-
-def tell_story(found: list[tuple[Receipt, bytes]], arguments: Namespace) -> None:
-    ids = {receipt.run_id or "" for receipt, _ in found}
-    if len(ids) != 1:
-        problem = "several runs start with" if ids else "the log has no such receipt of a run"
-        raise BadInput(f"{problem} {arguments.run!r}. `outcome-gate receipts` lists the latest")
-    feedback = runs.kept_feedback(ids.pop())
-    if arguments.json:
-        import json
-
-        say_json(
-            {
-                "receipts": [json.loads(line) for _, line in found],
-                "feedback": [m.to_json() for m in feedback],
-            }
-        )
-        return
-    told = {message.mac: message.text for message in feedback}
-    for receipt, line in found:
-        show(receipt, line, as_json=False)
-        details = "\n".join(
-            f"{a.artifact_id}: {a.state} {a.reason or ''}".strip() for a in receipt.artifacts
-        )
-        for text in told.get(receipt.mac, details).splitlines():
-            say(f"    {text}")
-    if not told and any(receipt.decision == "block" for receipt, _ in found):
-        say("The feedback for this run is not kept on this machine.")
-
-
-class Tail:
-    """Follows a log by its name, so that it survives an archive."""
-
-    def __init__(self, path: str, logs: Logs) -> None:
-        self.path, self.logs = path, logs
-        self.inode, self.offset = self.identity()
-
-    def identity(self) -> tuple[int, int]:
-        status = os.stat(self.path) if os.path.exists(self.path) else None
-        return (status.st_ino, status.st_size) if status else (0, 0)
-
-    def new(self) -> Iterator[tuple[Receipt, bytes]]:
-        inode, size = self.identity()
-        if inode != self.inode or size < self.offset:
-            self.inode, self.offset = inode, 0
-        if size > self.offset:
-            with open(self.path, "rb") as stream:
-                stream.seek(self.offset)
-                while (line := stream.readline(limits.RECEIPT_BYTES)).endswith(b"\n") or len(
-                    line
-                ) == limits.RECEIPT_BYTES:
-                    self.offset += len(line)
-                    if receipt := self.logs.unusual(line, self.path):
-                        yield receipt, line
-                    elif line.strip():
-                        print("A damaged line was left out.", file=sys.stderr)
-
-
-def archive(target: str) -> int:
-    from outcome_gate.receipts.archive import archive
-
+def _archive(target: str) -> None:
     if inside_agent():
         raise BadInput("an agent cannot archive the log. Run this in your own terminal")
     archive(here().project, target)
     say(f"Moved the receipts to {target}. Name that file to `report` or `audit` to include them.")
-    return FINE
+
+
+def _is_run_id(word: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]+", word)) and not os.path.exists(word)
+
+
+def _selected(entries: Iterable[_Entry], wanted: Namespace) -> Iterator[_Entry]:
+    for receipt, line in entries:
+        if (
+            (not wanted.run or (receipt.run_id or "").startswith(wanted.run))
+            and wanted.contract in (None, receipt.contract)
+            and wanted.state in (None, receipt.state)
+            and wanted.kind in (None, receipt.kind)
+            and wanted.session in (None, receipt.session_id)
+        ):
+            yield receipt, line
+
+
+def _show_latest(logs: Logs, arguments: Namespace) -> Container[bytes]:
+    """The last lines that it showed."""
+    limit = arguments.limit
+    if limit is None:
+        limit = 0 if arguments.json else _LATEST
+    entries: Iterable[_Entry] = _selected(logs, arguments)
+    if limit > 0:
+        entries = deque(entries, maxlen=limit)
+    shown = deque[bytes](maxlen=_REMEMBERED_LINES)
+    for receipt, line in entries:
+        shown.append(line)
+        _show(receipt, line, arguments.json)
+    return shown
+
+
+def _follow(logs: Logs, arguments: Namespace) -> None:
+    paths = arguments.logs or [own_log()]
+    tails = [_Tail(path, logs) for path in paths]
+    # A receipt that is written during this first read is in a tail as well.
+    shown = _show_latest(logs, arguments)
+    while True:
+        sys.stdout.flush()
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        for tail in tails:
+            for receipt, line in _selected(tail.new_entries(), arguments):
+                if line not in shown:
+                    _show(receipt, line, arguments.json)
+
+
+def _show(receipt: Receipt, line: bytes, as_json: bool) -> None:
+    if as_json:
+        print(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace").strip())
+    else:
+        say(_in_one_line(receipt))
+
+
+def _in_one_line(receipt: Receipt) -> str:
+    if receipt.kind == "outcome":
+        what = f"{receipt.trigger} {receipt.decision}"
+    else:
+        what = receipt.decision or receipt.kind
+    text = (
+        f"{receipt.observed_at}  {receipt.run_id or '-':<12}  {receipt.contract or '-':<18} "
+        f"{what:<20} {receipt.state or '':<17}{receipt.reason or ''}"
+    )
+    return text.replace("\n", " ").rstrip()
+
+
+def _tell_story(entries: list[_Entry], arguments: Namespace) -> None:
+    run_ids = {receipt.run_id or "" for receipt, _ in entries}
+    if len(run_ids) != 1:
+        problem = "several runs start with" if run_ids else "the log has no such receipt of a run"
+        raise BadInput(f"{problem} {arguments.run!r}. `outcome-gate receipts` lists the latest")
+    feedback = run_store.kept_feedback(run_ids.pop())
+    if arguments.json:
+        whole_receipts = [json.loads(line) for _, line in entries]
+        messages = [message.to_json() for message in feedback]
+        say_json({"receipts": whole_receipts, "feedback": messages})
+        return
+    told = {message.mac: message.text for message in feedback}
+    for receipt, _ in entries:
+        say(_in_one_line(receipt))
+        for text in told.get(receipt.mac, _artifact_states(receipt)).splitlines():
+            say(f"    {text}")
+    was_blocked = any(receipt.decision == "block" for receipt, _ in entries)
+    if was_blocked and not told:
+        say("The feedback for this run is not kept on this machine.")
+
+
+def _artifact_states(receipt: Receipt) -> str:
+    return "\n".join(
+        f"{artifact.artifact_id}: {artifact.state} {artifact.reason or ''}".strip()
+        for artifact in receipt.artifacts
+    )
+
+
+class _Tail:
+    """Follows a log by its name, so that it survives an archive."""
+
+    def __init__(self, path: str, logs: Logs) -> None:
+        self._path = path
+        self._logs = logs
+        self._inode, self._offset = self._inode_and_size()
+
+    def new_entries(self) -> Iterator[_Entry]:
+        for line in self._new_lines():
+            if receipt := self._logs.decode_with_care(line, self._path):
+                yield receipt, line
+            elif line.strip():
+                say_on_stderr("A damaged line was left out.")
+
+    def _new_lines(self) -> Iterator[bytes]:
+        inode, size = self._inode_and_size()
+        was_replaced = inode != self._inode or size < self._offset
+        if was_replaced:
+            self._inode = inode
+            self._offset = 0
+        if size <= self._offset:
+            return
+        with open(self._path, "rb") as stream:
+            stream.seek(self._offset)
+            for line in lines(stream):
+                is_being_written = not line.endswith(b"\n") and len(line) < limits.RECEIPT_BYTES
+                if is_being_written:
+                    return
+                self._offset += len(line)
+                yield line
+
+    def _inode_and_size(self) -> tuple[int, int]:
+        if not os.path.exists(self._path):
+            return 0, 0
+        status = os.stat(self._path)
+        return status.st_ino, status.st_size

@@ -1,18 +1,18 @@
 """The run that `start`, `run` and `check` make of a contract's id and its `--param`s."""
 
 import os
-from typing import NamedTuple
 
 from outcome_gate.cli.common import here, params_of
 from outcome_gate.rules import binding, variables
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.turn import Turn
 from outcome_gate.runs import starting, turns
 
 
-class NewRun(NamedTuple):
+class NewRun(Record):
     run: Run
     turn: Turn
     contract: Contract
@@ -26,7 +26,8 @@ def prepare(name: str, pairs: list[str]) -> NewRun:
     contract = starting.as_pinned(binding.named(turn.contracts, name), turn)
     if problem := contract.problem or contract.params_problem(params):
         raise BadInput(problem)
-    return NewRun(starting.new_run(turn, contract, params, session=None), turn, contract)
+    run = starting.new_run(turn, contract, params, session=None)
+    return NewRun(run=run, turn=turn, contract=contract)
 
 
 def _params_from_environment(name: str) -> Params:

@@ -1,135 +1,102 @@
 """`report`, `audit` and `export`."""
 
-from __future__ import annotations
-
 import os
-import re
 import sys
-import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
 from typing import TextIO
 
-from outcome_gate.cli import FAILED, FINE
-from outcome_gate.cli.common import here
+from outcome_gate.cli.chosen_logs import logs_of, own_log, warn_of_damage
+from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json, say_table
 from outcome_gate.receipts import log
-from outcome_gate.receipts.logs import Logs
-from outcome_gate.rules import limits
+from outcome_gate.receipts.audit import Audit, AuditResult
+from outcome_gate.review import outline, table
+from outcome_gate.review.figures import Figures
+from outcome_gate.review.summary import Summary
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.text import plural, printable
-from outcome_gate.rules.times import timestamp
+from outcome_gate.rules.text import plural
 
-UNITS = {"s": 1, "m": 60, "h": 3600, "d": limits.DAY, "w": 7 * limits.DAY}
-
-
-def moment(text: str | None) -> str:
-    """A date or time with no zone is local."""
-    try:
-        if text and (ago := re.fullmatch(r"(\d{1,5}) ?([smhdw])", text)):
-            return timestamp(time.time() - int(ago[1]) * UNITS[ago[2]])
-        return timestamp(datetime.fromisoformat(text).timestamp()) if text else ""
-    except (ValueError, OverflowError):
-        raise BadInput(
-            f"{text!r} is no time. Write 12h, 7d, 2027-01-02 or 2027-01-02T18:00"
-        ) from None
+_STDOUT = "-"
+_FOR_EXCEL = "utf-8-sig"  # It needs the mark to read UTF-8.
 
 
-def logs_of(arguments: Namespace) -> Logs:
-    own = (
-        []
-        if arguments.logs
-        else [path for path in [log.path_of(here().project)] if os.path.lexists(path)]
-    )
-    if absent := [path for path in arguments.logs if not os.path.isfile(path)]:
-        raise BadInput(f"{absent[0]} is no file. Name a receipts.jsonl")
-    return Logs(arguments.logs or own, moment(arguments.since), moment(arguments.until))
-
-
-def warn(logs: Logs) -> None:
-    for warning in logs.warnings():
-        print(printable(warning), file=sys.stderr)
-
-
-@contextmanager
-def output(path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
-    if path.endswith(".jsonl"):
-        raise BadInput(
-            f"{path} would be overwritten. Name the output file after the flag, and logs before it"
-        )
-    target = sys.stdout.fileno() if path == "-" else path
-    with open(
-        target, "w", encoding="utf-8" if path == "-" else encoding, newline="", closefd=path != "-"
-    ) as stream:
-        yield stream
-
-
-def report(arguments: Namespace) -> int:
-    from outcome_gate.review import outline
-    from outcome_gate.review.summary import Summary
-
+def report(arguments: Namespace) -> ExitStatus:
     summary = Summary(logs_of(arguments), arguments.contract)
     figures = summary.figures()
     if arguments.html:
-        from outcome_gate.review import page
+        from outcome_gate.review import page  # Other reports are spared loading it.
 
-        with output(arguments.html) as stream:
+        with _open_output(arguments.html) as stream:
             page.write(summary, stream)
     if arguments.markdown:
-        with output(arguments.markdown) as stream:
+        with _open_output(arguments.markdown) as stream:
             stream.write(outline.markdown(figures))
     if arguments.json:
         say_json(figures)
-    elif "-" not in (arguments.html, arguments.markdown):
-        say(
-            "   ".join(f"{name} {value}" for name, value in outline.headline(figures).items())
-            + "\n"
-        )
-        say("\n".join(outline.remarks(figures)))
-        for found in outline.tables(figures):
-            say(f"\n{found.title}\n{found.note}".rstrip())
-            say_table(found.header, found.rows)
-    return FINE
+    elif _STDOUT not in (arguments.html, arguments.markdown):
+        _show_report(figures)
+    return ExitStatus.FINE
 
 
-def audit(arguments: Namespace) -> int:
-    from outcome_gate.receipts.audit import Audit
-
-    own = [] if arguments.logs else [log.path_of(here().project)]
-    paths = arguments.logs or [
-        path for path in own if os.path.lexists(path) or os.path.exists(log.head_file(path))
-    ]
+def audit(arguments: Namespace) -> ExitStatus:
+    paths = arguments.logs or _own_log_if_ever_written()
     results = [Audit(path).result() for path in paths]
+    is_intact = all(result["ok"] for result in results)
     if arguments.json:
-        say_json({"ok": all(result["ok"] for result in results), "logs": results})
-    for result in [] if arguments.json else results:
-        intact = f"intact, {plural(result['receipts'], 'receipt')}"
-        say(
-            f"{os.path.relpath(result['log'])}: "
-            + (intact if result["ok"] else f"line {result['line']}: {result['problem']}")
-        )
-        for note in result["notes"]:
-            say(f"  note: {note}")
-    if not results and not arguments.json:
+        say_json({"ok": is_intact, "logs": results})
+    elif not results:
         say("No receipt has been written yet.")
-    return FINE if all(result["ok"] for result in results) else FAILED
+    else:
+        for result in results:
+            _show_audit(result)
+    return ExitStatus.FINE if is_intact else ExitStatus.FAILED
 
 
-def export(arguments: Namespace) -> int:
+def export(arguments: Namespace) -> ExitStatus:
     logs = logs_of(arguments)
     receipts = (receipt for receipt, _ in logs if arguments.contract in (None, receipt.contract))
     if arguments.otlp:
-        from outcome_gate.review import otlp
+        from outcome_gate.review import otlp  # It needs an extra.
 
-        say(f"Sent {plural(otlp.send(receipts, arguments.otlp), 'event')}.")
+        sent = otlp.send(receipts, arguments.otlp)
+        say(f"Sent {plural(sent, 'event')}.")
     else:
-        from outcome_gate.review import table
-
-        with output(
-            arguments.csv or "-", "utf-8-sig"
-        ) as stream:  # Excel needs the mark to read UTF-8.
+        with _open_output(arguments.csv or _STDOUT, _FOR_EXCEL) as stream:
             table.write(receipts, stream)
-    warn(logs)
-    return FINE
+    warn_of_damage(logs)
+    return ExitStatus.FINE
+
+
+def _open_output(path: str, file_encoding: str = "utf-8") -> TextIO:
+    if path.endswith(".jsonl"):
+        fix = "Name the output file after the flag, and logs before it"
+        raise BadInput(f"{path} would be overwritten. {fix}")
+    if path == _STDOUT:
+        return open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False)
+    return open(path, "w", encoding=file_encoding, newline="")
+
+
+def _show_report(figures: Figures) -> None:
+    shares = [f"{name} {value}" for name, value in outline.headline(figures).items()]
+    say("   ".join(shares) + "\n")
+    say("\n".join(outline.remarks(figures)))
+    for section in outline.tables(figures):
+        say(f"\n{section.title}\n{section.note}".rstrip())
+        say_table(section.header, section.rows)
+
+
+def _own_log_if_ever_written() -> list[str]:
+    """A log that was removed has left its head behind."""
+    path = own_log()
+    was_written = os.path.lexists(path) or os.path.exists(log.head_file(path))
+    return [path] if was_written else []
+
+
+def _show_audit(result: AuditResult) -> None:
+    name = os.path.relpath(result["log"])
+    if result["ok"]:
+        say(f"{name}: intact, {plural(result['receipts'], 'receipt')}")
+    else:
+        say(f"{name}: line {result['line']}: {result['problem']}")
+    for note in result["notes"]:
+        say(f"  note: {note}")

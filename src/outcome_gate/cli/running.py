@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from enum import StrEnum, auto
 
-from outcome_gate.cli import new_run, wrapping
+from outcome_gate.cli import new_run
 from outcome_gate.cli.common import distant_deadline
 from outcome_gate.cli.exit_status import AFTER_SIGNAL, ExitStatus
 from outcome_gate.cli.output import say, say_json, say_on_stderr
@@ -56,6 +56,8 @@ def verify(arguments: Namespace) -> ExitStatus:
 
 def run(arguments: Namespace) -> int:
     """Stdout is the command's own, so the gate speaks on stderr."""
+    from outcome_gate.cli import wrapping  # `start` and `verify` are spared loading it.
+
     if not arguments.command:
         raise BadInput("there is no command. Write: outcome-gate run ID -- COMMAND")
     started = _begin(arguments, _Command.RUN).run

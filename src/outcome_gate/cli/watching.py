@@ -3,7 +3,6 @@
 import os
 import time
 from argparse import Namespace
-from dataclasses import asdict, dataclass
 
 from outcome_gate.cli.common import distant_deadline
 from outcome_gate.cli.exit_status import ExitStatus
@@ -11,6 +10,7 @@ from outcome_gate.cli.output import say, say_json, say_table
 from outcome_gate.contracts import catalog
 from outcome_gate.rules import policy
 from outcome_gate.rules.policy import Activity
+from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import State
 from outcome_gate.rules.times import timestamp
@@ -18,8 +18,7 @@ from outcome_gate.runs import run_store
 from outcome_gate.workspace import project
 
 
-@dataclass
-class _Row:
+class _Row(Record):
     """The fields are the keys of the JSON."""
 
     run_id: str
@@ -34,7 +33,7 @@ class _Row:
 def status(arguments: Namespace) -> ExitStatus:
     rows = _rows(_open_runs(everywhere=arguments.all))
     if arguments.json:
-        say_json({"runs": [asdict(row) for row in rows]})
+        say_json({"runs": [row.to_json() for row in rows]})
     else:
         _show(rows)
     return _exit_status(rows)
@@ -52,7 +51,7 @@ def progress(arguments: Namespace) -> ExitStatus:
     for row in rows:
         row.state = looks[row.run_id].state
     if arguments.json:
-        runs = [asdict(row) | {"progressed": looks[row.run_id].has_moved} for row in rows]
+        runs = [row.to_json() | {"progressed": looks[row.run_id].has_moved} for row in rows]
         say_json({"runs": runs})
     else:
         _show(rows)

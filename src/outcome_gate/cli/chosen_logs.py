@@ -1,0 +1,53 @@
+"""The logs and the period that a command's arguments choose."""
+
+import os
+import re
+import time
+from argparse import Namespace
+from datetime import datetime
+
+from outcome_gate.cli.common import here
+from outcome_gate.cli.output import say_on_stderr
+from outcome_gate.receipts import log
+from outcome_gate.receipts.logs import Logs
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.times import timestamp
+
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": limits.DAY, "w": 7 * limits.DAY}
+_AGO = r"(?P<count>\d{1,5}) ?(?P<unit>[smhdw])"
+
+
+def logs_of(arguments: Namespace) -> Logs:
+    for path in arguments.logs:
+        if not os.path.isfile(path):
+            raise BadInput(f"{path} is no file. Name a receipts.jsonl")
+    paths = arguments.logs or _own_log_if_written()
+    return Logs(paths, _time_of(arguments.since), _time_of(arguments.until))
+
+
+def own_log() -> str:
+    return log.path_of(here().project)
+
+
+def warn_of_damage(logs: Logs) -> None:
+    for warning in logs.warnings():
+        say_on_stderr(warning)
+
+
+def _own_log_if_written() -> list[str]:
+    path = own_log()
+    return [path] if os.path.lexists(path) else []
+
+
+def _time_of(text: str | None) -> str:
+    """A date or time with no zone is local."""
+    if not text:
+        return ""
+    try:
+        if ago := re.fullmatch(_AGO, text):
+            return timestamp(time.time() - int(ago["count"]) * _SECONDS_IN[ago["unit"]])
+        return timestamp(datetime.fromisoformat(text).timestamp())
+    except (ValueError, OverflowError):
+        fix = "Write 12h, 7d, 2027-01-02 or 2027-01-02T18:00"
+        raise BadInput(f"{text!r} is no time. {fix}") from None
