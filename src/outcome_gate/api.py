@@ -1,7 +1,7 @@
 """The Python API. Each call runs the command in a process of its own.
 
-So it is safe in threads, a stalled check can be killed, and the caller's folder, signal handlers and
-environment are never touched.
+So it is safe in threads, a stalled check can be killed, and the caller's folder, signal handlers
+and environment are never touched.
 """
 
 from __future__ import annotations
@@ -15,10 +15,13 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
 
+from outcome_gate import ENTRY
 from outcome_gate.rules.errors import BadInput, GateError
-from outcome_gate.rules.states import REPAIRABLE
+from outcome_gate.rules.states import REPAIRABLE, State
 
 Folder = str | os.PathLike[str] | None
+
+_USAGE_STATUS = 2
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Result:
 
     @property
     def verified(self) -> bool:
-        return self.state == "verified"
+        return self.state == State.VERIFIED
 
     @property
     def repairable(self) -> bool:
@@ -70,47 +73,37 @@ class NotVerified(GateError):
         return self.result.feedback
 
 
-def call(*words: str, cwd: Folder = None) -> dict[str, Any]:
-    argv = [sys.executable, "-P", "-c", "from outcome_gate.__main__ import main; main()", *words]
-    env = {**os.environ, "PYTHONIOENCODING": "utf-8"}
-    done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
-    if done.stdout.startswith(b"{"):
-        return dict(json.loads(done.stdout))
-    said = done.stderr.decode(errors="replace").strip().removeprefix("outcome-gate: ")
-    raise (BadInput if done.returncode == 2 else GateError)(
-        said or f"the gate ended with status {done.returncode}"
-    )
-
-
 def start(
     contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None
 ) -> Run:
     """Pin the contract and record the baseline. Call it before the work begins."""
     pairs = (f"--param={name}={value}" for name, value in (params or {}).items())
-    found = call("start", "--json", *pairs, "--", contract, cwd=project)
-    return Run(found["run_id"], found["contract"], found["briefing"])
+    answer = _call("start", "--json", *pairs, "--", contract, cwd=project)
+    return Run(answer["run_id"], answer["contract"], answer["briefing"])
 
 
 def verify(run: Run | str, *, failed: bool = False) -> Result:
-    """Check the outcome once; its receipt is on disk when this returns. `failed` says that the work itself did."""
-    found = call(
-        "verify", "--json", *["--failed"] * failed, "--", run if isinstance(run, str) else run.id
-    )
-    return Result(
-        **{**found, "findings": tuple(Finding(**finding) for finding in found["findings"])}
-    )
+    """Check the outcome once. Its receipt is on disk when this returns.
+
+    `failed` says that the work itself failed.
+    """
+    run_id = run if isinstance(run, str) else run.id
+    flags = ["--json", "--failed"] if failed else ["--json"]
+    answer = _call("verify", *flags, "--", run_id)
+    findings = tuple(Finding(**finding) for finding in answer.pop("findings"))
+    return Result(**answer, findings=findings)
 
 
 async def start_async(
     contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None
 ) -> Run:
-    import asyncio
+    import asyncio  # Callers that never await are spared loading it.
 
     return await asyncio.to_thread(start, contract, params, project=project)
 
 
 async def verify_async(run: Run | str, *, failed: bool = False) -> Result:
-    import asyncio
+    import asyncio  # Callers that never await are spared loading it.
 
     return await asyncio.to_thread(verify, run, failed=failed)
 
@@ -118,8 +111,8 @@ async def verify_async(run: Run | str, *, failed: bool = False) -> Result:
 class Gate:
     """Starts a run on entry and verifies it on exit, with `with` or `async with`.
 
-    It raises NotVerified unless the outcome is verified. If the body raises, that exception goes on, and the
-    run is recorded as not verified.
+    It raises NotVerified unless the outcome is verified. If the body raises, that exception goes
+    on, and the run is recorded as not verified.
     """
 
     run: Run
@@ -128,7 +121,9 @@ class Gate:
     def __init__(
         self, contract: str, params: Mapping[str, object] | None = None, *, project: Folder = None
     ) -> None:
-        self.contract, self.params, self.project = contract, params, project
+        self.contract = contract
+        self.params = params
+        self.project = project
 
     def __enter__(self) -> Self:
         self.run = start(self.contract, self.params, project=self.project)
@@ -155,6 +150,20 @@ class Gate:
     async def __aexit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        import asyncio
+        import asyncio  # Callers that never await are spared loading it.
 
         await asyncio.to_thread(self.__exit__, kind, error, traceback)
+
+
+def _call(*words: str, cwd: Folder = None) -> dict[str, Any]:
+    """The JSON that the command printed."""
+    argv = [sys.executable, "-P", "-c", ENTRY, *words]
+    env = {**os.environ, "PYTHONIOENCODING": "utf-8"}
+    done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.stdout.startswith(b"{"):
+        return dict(json.loads(done.stdout))
+    said = done.stderr.decode(errors="replace").strip().removeprefix("outcome-gate: ")
+    message = said or f"the gate ended with status {done.returncode}"
+    if done.returncode == _USAGE_STATUS:
+        raise BadInput(message)
+    raise GateError(message)

@@ -28,38 +28,40 @@ def hooks(
     timeout: int = limits.HOST_SECONDS, env: Mapping[str, str] | None = None
 ) -> dict[Any, list[HookMatcher]]:
     """`timeout` must outlast the longest contract's. `env` adds to the gate's environment."""
-    found = {}
+    matchers = {}
     for name, moment in claude.EVENTS.items():
-        seconds, callback = (
-            registration.seconds_for(moment, timeout),
-            Callback(name, timeout, env or {}),
+        matcher = HookMatcher(
+            matcher=claude.MATCHERS.get(name),
+            hooks=[_Callback(name, timeout, env or {})],
+            timeout=registration.seconds_for(moment, timeout),
         )
-        found[name] = [
-            HookMatcher(matcher=claude.MATCHERS.get(name), hooks=[callback], timeout=seconds)
-        ]
-    return found
+        matchers[name] = [matcher]
+    return matchers
 
 
-class Callback:
-    """Starts the same command as the settings do. The SDK lets a task complete if a callback raises."""
+class _Callback:
+    """Starts the same command as the settings do."""
 
-    def __init__(self, name: str, timeout: int, env: Mapping[str, str]) -> None:
-        self.name, self.env = name, env
-        self.command = registration.command("claude", name, "sdk", timeout)
+    def __init__(self, event_name: str, timeout: int, env: Mapping[str, str]) -> None:
+        self._event_name = event_name
+        self._env = env
+        self._command = registration.command("claude", event_name, registration.Origin.SDK, timeout)
 
     async def __call__(self, payload: Any, _tool_use_id: str | None, _context: Any) -> Any:
         try:
-            return await self.ask(json.dumps(payload).encode())
-        except Exception as error:
-            again = isinstance(payload, dict) and payload.get("stop_hook_active") is True
-            return claude.render(
-                faults.reply_for(claude.EVENTS[self.name], explain(error), again), self.name
-            )
+            return await self._ask(json.dumps(payload).encode())
+        except Exception as error:  # The SDK lets a task complete if a callback raises.
+            was_blocked = isinstance(payload, dict) and payload.get("stop_hook_active") is True
+            reply = faults.reply_for(claude.EVENTS[self._event_name], explain(error), was_blocked)
+            return claude.render(reply, self._event_name)
 
-    async def ask(self, payload: bytes) -> Any:
-        pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-        env = {**os.environ, **self.env}
+    async def _ask(self, payload: bytes) -> Any:
         gate = await asyncio.create_subprocess_shell(
-            self.command, stdin=pipe, stdout=pipe, stderr=nowhere, env=env
+            self._command,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+            env={**os.environ, **self._env},
         )
-        return json.loads((await gate.communicate(payload))[0])
+        answer, _ = await gate.communicate(payload)
+        return json.loads(answer)

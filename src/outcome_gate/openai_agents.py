@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,8 +29,8 @@ try:
 except ImportError as error:
     raise ImportError(extra_missing("openai")) from error
 
-KEEPS_HISTORY = ("session", "conversation_id")
-CHAINS = ("previous_response_id", "auto_previous_response_id")
+_HISTORY_OPTIONS = ("session", "conversation_id")
+_CHAIN_OPTIONS = ("previous_response_id", "auto_previous_response_id")
 
 
 @dataclass(frozen=True)
@@ -56,39 +56,25 @@ async def run(
 ) -> Delivered:
     """`options` go to `Runner.run`. Raises NotDelivered unless the outcome is verified."""
     started = await api.start_async(contract, params, project=project)
-    items = [*([said(input)] if isinstance(input, str) else input), said(started.briefing)]
+    request = [_user_message(input)] if isinstance(input, str) else input
+    items = [*request, _user_message(started.briefing)]
     config: RunConfig = options.get("run_config") or RunConfig()
-    own_trace = (
-        nullcontext()
-        if get_current_trace()
-        else trace(
-            config.workflow_name,
-            config.trace_id,
-            config.group_id,
-            config.trace_metadata,
-            disabled=config.tracing_disabled,
-        )
-    )
-    with own_trace:
+    with _one_trace(config):
         while True:
             try:
                 answer = await Runner.run(agent, items, **options)
             except Exception:
                 with suppress(GateError):
-                    await judge(started, config, failed=True)
+                    await _verify(started, config, failed=True)
                 raise
-            # A run that paused for a tool's approval has not finished.
-            result = await judge(started, config, failed=bool(answer.interruptions))
-            if not result.repairable or answer.interruptions:
+            is_paused = bool(answer.interruptions)  # For a tool's approval, so it has not finished.
+            result = await _verify(started, config, failed=is_paused)
+            if is_paused or not result.repairable:
                 break
-            if chained := any(map(options.get, CHAINS)):
+            if _chains_responses(options):
                 options["previous_response_id"] = answer.last_response_id
-            history = (
-                []
-                if chained or any(options.get(key) is not None for key in KEEPS_HISTORY)
-                else answer.to_input_list()
-            )
-            agent, items = answer.last_agent, [*history, said(result.feedback)]
+            agent = answer.last_agent
+            items = [*_history_to_resend(answer, options), _user_message(result.feedback)]
     if result:
         return Delivered(result, answer)
     refusal = NotDelivered(result)
@@ -102,11 +88,35 @@ def run_sync(
     return asyncio.run(run(agent, input, contract=contract, **options))
 
 
-def said(text: str) -> TResponseInputItem:
+def _one_trace(config: RunConfig) -> AbstractContextManager[object]:
+    """Every attempt goes in the caller's trace, or else in a new one."""
+    if get_current_trace():
+        return nullcontext()
+    return trace(
+        config.workflow_name,
+        config.trace_id,
+        config.group_id,
+        config.trace_metadata,
+        disabled=config.tracing_disabled,
+    )
+
+
+def _chains_responses(options: Mapping[str, Any]) -> bool:
+    return any(options.get(name) for name in _CHAIN_OPTIONS)
+
+
+def _history_to_resend(answer: RunResult, options: Mapping[str, Any]) -> list[TResponseInputItem]:
+    is_kept_elsewhere = any(options.get(name) is not None for name in _HISTORY_OPTIONS)
+    if is_kept_elsewhere or _chains_responses(options):
+        return []
+    return answer.to_input_list()
+
+
+def _user_message(text: str) -> TResponseInputItem:
     return {"role": "user", "content": text}
 
 
-async def judge(started: api.Run, config: RunConfig, failed: bool) -> api.Result:
+async def _verify(started: api.Run, config: RunConfig, failed: bool) -> api.Result:
     """The SDK never redacts a custom span, so it gets no feedback, path or content."""
     data: dict[str, Any] = {"contract": started.contract, "run_id": started.id}
     with custom_span("outcome_gate.verify", data, disabled=config.tracing_disabled):
