@@ -19,21 +19,23 @@ if TYPE_CHECKING:
     from typing import Any
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.record import Json
-    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.receipt import ValidatorDetails
+    from outcome_gate.rules.specs import CommonKeys, ContentKeys, Validator
+
+_SHA256_LENGTH = 64
 
 
-def needs_bytes(spec: Spec) -> bool:
-    return (
-        "identity" in spec or "contains" in spec or any("schemas" in v for v in spec["validator"])
-    )
+def checks_content(spec: CommonKeys) -> bool:
+    return bool(spec["validator"]) or "identity" in spec or "contains" in spec or "sha256" in spec
 
 
-def checks_content(spec: Spec) -> bool:
-    return bool("identity" in spec or "contains" in spec or "sha256" in spec or spec["validator"])
+def needs_bytes(spec: ContentKeys) -> bool:
+    """Whether they must be in memory. A digest is streamed, and a program reads the file itself."""
+    has_schema = any("schemas" in validator for validator in spec["validator"])
+    return has_schema or "identity" in spec or "contains" in spec
 
 
-def record_digest(spec: Spec, context: CheckContext, sha256: str) -> None:
+def record_digest(spec: CommonKeys, context: CheckContext, sha256: str) -> None:
     """The plain digest of short or guessable content would give that content away."""
     if spec["sensitive"]:
         context.details["hmac_sha256"] = keys.keyed(keys.key(), sha256.encode())
@@ -41,117 +43,148 @@ def record_digest(spec: Spec, context: CheckContext, sha256: str) -> None:
         context.details["sha256"] = sha256
 
 
-def in_memory(spec: Spec, context: CheckContext, data: bytes, ending: str) -> Content:
+def in_memory(spec: ContentKeys, context: CheckContext, data: bytes, ending: str) -> Content:
+    """For an artifact that is no file."""
+    sha256 = hashing.digest(data)
     context.read.body = data
-    record_digest(spec, context, sha256 := hashing.digest(data))
+    record_digest(spec, context, sha256)
     return Content(spec, context, data, sha256, ending)
 
 
 class Content:
-    def __init__(
-        self, spec: Spec, context: CheckContext, data: bytes, sha256: str, ending: str
-    ) -> None:
-        self.spec, self.context, self.data, self.sha256, self.ending = (
-            spec,
-            context,
-            data,
-            sha256,
-            ending,
-        )
-        self.parsed: tuple[Any, bool] | None = None
-        self.decoded: str | None = None
+    """An artifact's bytes. They are parsed and decoded only when a check needs that, and once."""
 
-    def document(self) -> tuple[Any, bool]:
-        # The context holds the latest, since freeing a large one is slow and the process is about to end.
-        self.context.latest = self.parsed = self.parsed or documents.parse(self.data, self.ending)
-        return self.parsed
+    def __init__(
+        self, spec: ContentKeys, context: CheckContext, data: bytes, sha256: str, ending: str
+    ) -> None:
+        self.data = data
+        self.sha256 = sha256
+        self._spec = spec
+        self._context = context
+        self._ending = ending  # Of a file's name. It tells the format.
+        self._is_parsed = False
+        self._document: Any = None
+        self._is_records = False
+        self._text: str | None = None
+
+    def use_records(self, records: list[Any]) -> None:
+        """The caller has them already. A schema then judges each record."""
+        self._document = records
+        self._is_records = True
+        self._is_parsed = True
+
+    def use_text(self, text: str) -> None:
+        """The caller knows the encoding."""
+        self._text = classify.plain(text)
 
     def text(self) -> str:
-        self.decoded = self.decoded or classify.plain(documents.text(self.data, "replace"))
-        return self.decoded
+        if not self._text:
+            self._text = classify.plain(documents.text(self.data, "replace"))
+        return self._text
 
     def identity(self) -> Iterator[Fact]:
-        wanted = self.context.fill(self.spec.get("identity"))
-        if isinstance(wanted, dict):
-            try:
-                document, _ = self.document()
-            except Unmet:
-                return  # `acceptance` reports it, after the states that come first.
-            yield from (
-                classify.identity(pointer, value, document) for pointer, value in wanted.items()
-            )
-        elif wanted is not None:
+        wanted = self._context.fill(self._spec.get("identity"))
+        if wanted is None:
+            return
+        if not isinstance(wanted, dict):
             yield classify.identity_text(wanted, self.text())
+            return
+        try:
+            self._parse()
+        except Unmet:
+            return  # `acceptance` reports it, after the states that come first.
+        for pointer, value in wanted.items():
+            yield classify.identity(pointer, value, self._document)
 
     def digest(self) -> Iterator[Fact]:
-        if "sha256" in self.spec:
-            wanted = self.context.fill(self.spec["sha256"]).lower().removeprefix("sha256:")
-            hidden = self.spec["sensitive"] or "${env:" in self.spec["sha256"]
-            if not hidden and len(wanted) == 64 and not wanted.strip("0123456789abcdef"):
-                self.context.details["expected_sha256"] = wanted
-            shown = "the pinned digest" if hidden else wanted
-            yield Fact.of(
-                "sha256", wanted == self.sha256, Reason.DIGEST_MISMATCH, shown, self.sha256
-            )
+        if "sha256" not in self._spec:
+            return
+        written = self._spec["sha256"]
+        wanted = self._context.fill(written).lower().removeprefix("sha256:")
+        is_secret = self._spec["sensitive"] or "${env:" in written
+        if not is_secret and _is_sha256(wanted):
+            self._context.details["expected_sha256"] = wanted
+        expected = "the pinned digest" if is_secret else wanted
+        holds = wanted == self.sha256
+        yield Fact.of("sha256", holds, Reason.DIGEST_MISMATCH, expected, self.sha256)
 
     def acceptance(self, path: str | None = None) -> Iterator[Fact]:
         """`path` is the file that holds these bytes, if one does."""
-        if isinstance(self.spec.get("identity"), dict):
-            self.document()
-        for needle in self.context.fill(self.spec.get("contains", [])):
+        if isinstance(self._spec.get("identity"), dict):
+            self._parse()  # This raises what `identity` passed over.
+        for needle in self._context.fill(self._spec.get("contains", [])):
             yield classify.occurs("contains", needle, self.text(), Reason.TEXT_ABSENT)
-        for validator in self.spec["validator"]:
-            entry, began = self.entry_for(validator), time.monotonic()
-            try:
-                found = (
-                    self.by_schema(validator)
-                    if "schemas" in validator
-                    else self.by_program(validator, path)
-                )
-            except Unmet as error:
-                found = Fact(
-                    f"validator {validator['name']}", error.reason, error.expected, str(error)
-                )
+        for validator in self._spec["validator"]:
+            entry = self._note_start(validator)
+            began = time.monotonic()
+            fact = self._validated(validator, path)
             entry["duration_ms"] += round((time.monotonic() - began) * 1000)
-            yield found
+            yield fact
 
-    def entry_for(self, validator: Json) -> Json:
-        self.context.details |= {"validator": validator["name"], "validator_exit_code": None}
-        entries: list[Json] = self.context.details.setdefault("validators", [])
-        if not any(entry["name"] == validator["name"] for entry in entries):
-            entries.append(
-                {"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0}
-            )
-        return next(entry for entry in entries if entry["name"] == validator["name"])
+    def _parse(self) -> None:
+        if not self._is_parsed:
+            self._document, self._is_records = documents.parse(self.data, self._ending)
+            self._is_parsed = True
+        self._context.last_document = self._document
 
-    def by_schema(self, validator: Json) -> Fact:
-        from outcome_gate.formats import schema
+    def _note_start(self, validator: Validator) -> ValidatorDetails:
+        """The validator's entry in the receipt. A folder's members share one."""
+        details = self._context.details
+        details["validator"] = validator["name"]
+        details["validator_exit_code"] = None
+        entries = details.setdefault("validators", [])
+        for entry in entries:
+            if entry["name"] == validator["name"]:
+                return entry
+        entries.append({"name": validator["name"], "sha256": validator["sha256"], "duration_ms": 0})
+        return entries[-1]
 
-        errors = schema.violations(validator["schemas"], *self.document(), few=len(self.data) < MIB)
-        self.context.details["validator_exit_code"] = int(bool(errors))
-        name, seen = f"validator {validator['name']}", "\n".join(errors) or "valid"
-        return Fact.of(
-            name, not errors, Reason.SCHEMA_VIOLATION, f"a match for {validator['path']}", seen
+    def _validated(self, validator: Validator, path: str | None) -> Fact:
+        try:
+            if "schemas" in validator:
+                return self._by_schema(validator)
+            if path is None:
+                return self._by_program_on_copy(validator)
+            return self._by_program(validator, path)
+        except Unmet as error:
+            return Fact(_condition(validator), error.reason, error.expected, str(error))
+
+    def _by_schema(self, validator: Validator) -> Fact:
+        from outcome_gate.formats import schema  # Its library is slow to load.
+
+        self._parse()
+        is_small = len(self.data) < MIB
+        errors = schema.violations(
+            validator["schemas"], self._document, self._is_records, few=is_small
         )
+        self._context.details["validator_exit_code"] = 1 if errors else 0
+        expected = f"a match for {validator['path']}"
+        seen = "\n".join(errors) or "valid"
+        return Fact.of(_condition(validator), not errors, Reason.SCHEMA_VIOLATION, expected, seen)
 
-    def by_program(self, validator: Json, path: str | None) -> Fact:
-        if path is None:
-            import tempfile
+    def _by_program_on_copy(self, validator: Validator) -> Fact:
+        import tempfile  # File checks are spared it.
 
-            with tempfile.NamedTemporaryFile(prefix="outcome-gate-", suffix=self.ending) as copy:
-                copy.write(self.data)
-                copy.flush()
-                return self.by_program(validator, copy.name)
-        finished = self.context.execute(
-            [*validator["argv"], path], self.context.environment(self.spec)
-        )
-        self.context.details["validator_exit_code"] = finished.status
-        condition = f"validator {validator['name']}"
-        found = classify.exit_status(condition, finished.status, finished.text)
-        if found.reason != "nonzero_exit":
-            return found
-        from outcome_gate.evidence import crashes
+        with tempfile.NamedTemporaryFile(prefix="outcome-gate-", suffix=self._ending) as copy:
+            copy.write(self.data)
+            copy.flush()
+            return self._by_program(validator, copy.name)
 
-        return crashes.excused(
-            found, finished.text, os.path.dirname(validator["path"]), self.context
-        )
+    def _by_program(self, validator: Validator, path: str) -> Fact:
+        context = self._context
+        finished = context.execute([*validator["argv"], path], context.environment(self._spec))
+        context.details["validator_exit_code"] = finished.status
+        fact = classify.exit_status(_condition(validator), finished.status, finished.text)
+        if fact.reason is not Reason.NONZERO_EXIT:
+            return fact
+        from outcome_gate.evidence import crashes  # A pass is spared it.
+
+        return crashes.excused(fact, finished.text, os.path.dirname(validator["path"]), context)
+
+
+def _condition(validator: Validator) -> str:
+    return f"validator {validator['name']}"
+
+
+def _is_sha256(text: str) -> bool:
+    return len(text) == _SHA256_LENGTH and not text.strip("0123456789abcdef")

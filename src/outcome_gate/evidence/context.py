@@ -1,4 +1,4 @@
-"""What a kind may use while it looks: the tree, the baseline, params, secrets and a way to run programs."""
+"""What a kind may use while it looks: the tree, the baseline, params, secrets and programs."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import re
 import sys
 
 from outcome_gate.evidence import session_env
+from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason, State
-from outcome_gate.system import process
+from outcome_gate.system import digests, process, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +19,8 @@ if TYPE_CHECKING:
     from outcome_gate.rules.facts import FileMark, Finding
     from outcome_gate.rules.receipt import ArtifactDetails
     from outcome_gate.rules.run import Run
-    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.specs import Command, CommonKeys, Spec
     from outcome_gate.rules.turn import Baseline, Snapshot
-    from outcome_gate.system.digests import Cache
 
 # docs/contracts.md publishes this list.
 CREDENTIALS = (
@@ -42,47 +42,59 @@ CREDENTIALS = (
     "GOOGLE_API_KEY",
     "OPENAI_API_KEY",
 )
-PLACEHOLDER = r"\$\{(env:)?(\w+)\}"
+PLACEHOLDER = r"\$\{(?P<env>env:)?(?P<name>\w+)\}"
+_SHELL = ("bash", "-eo", "pipefail", "-c")
 
 
 class BytesRead:
     """What one look at an artifact read."""
 
     def __init__(self) -> None:
-        self.files: dict[
-            str, FileMark
-        ] = {}  # Each with the signature and digest that it was judged at.
+        self.files: dict[str, FileMark] = {}  # Each as it was judged.
         self.body = b""  # Of an artifact that is no file.
 
 
 class CheckContext:
     def __init__(self, run: Run, baseline: Baseline, deadline: float) -> None:
-        self.run, self.baseline, self.deadline = run, baseline, deadline
+        self.run = run
+        self.baseline = baseline
+        self.deadline = deadline
         self.tree = baseline.tree
         self.params = {**run.params, "run_id": run.id}
-        self.mark = os.urandom(
-            8
-        ).hex()  # In the environment of every program, so that none is left behind.
-        self.secrets: set[str] = set()
+        # In the environment of every program, so that none is left behind.
+        self.mark = os.urandom(8).hex()
+        self.secrets: set[str] = set()  # The values to mask.
+        # For each artifact that has been looked at, by its id.
         self.findings: dict[str, Finding] = {}
         self.read_for: dict[str, BytesRead] = {}
-        self.latest: object = None
-        self.cache: Cache | None = None
-        self._has_session_env = False
         # These are set anew for each look at an artifact.
         self.details: ArtifactDetails
         self.read = BytesRead()
+        # Never read. Freeing a large document is slow, and the process is about to end.
+        self.last_document: object = None
+        self._digest_cache: digests.Cache | None = None
+        self._has_session_env = False
+
+    def digest_cache(self) -> digests.Cache:
+        if self._digest_cache is None:
+            self._digest_cache = digests.Cache(self.tree)
+        return self._digest_cache
 
     def snapshot(self) -> Snapshot:
-        from outcome_gate.system import digests
-        from outcome_gate.workspace import tree
+        from outcome_gate.workspace import tree  # Quick checks are spared it.
 
-        self.cache = self.cache or digests.Cache(self.tree)
-        return tree.snapshot(self.tree, self.cache)
+        return tree.snapshot(self.tree, self.digest_cache())
+
+    def memory_file(self, topic: str, spec: Spec) -> str:
+        """Where to keep something about a check, for every run of it in this project."""
+        keys: dict[str, object] = dict(spec)
+        subject = keys[spec["kind"]]  # Its command, or the artifact that it judges.
+        return store.path("lists", hashing.digest([topic, self.run.project, subject]))
 
     def digests_of(self, names: list[str]) -> dict[str, str]:
         """A person or a judge is asked only about artifacts that are otherwise verified."""
-        if failing := [name for name in names if self.findings[name].state != State.VERIFIED]:
+        failing = [name for name in names if self.findings[name].state is not State.VERIFIED]
+        if failing:
             raise Unmet(Reason.NOT_ASKED, f"not asked until {', '.join(failing)} is verified")
         return {name: self.findings[name].digest or "" for name in names}
 
@@ -94,10 +106,10 @@ class CheckContext:
 
     def secret(self, name: str) -> str:
         self.adopt_session_env()
-        if not (value := os.environ.get(name)):
-            raise Unmet(
-                Reason.SECRET_UNSET, f"{name} is not set. Set it where the agent's host is started"
-            )
+        value = os.environ.get(name)
+        if not value:
+            problem = f"{name} is not set. Set it where the agent's host is started"
+            raise Unmet(Reason.SECRET_UNSET, problem)
         self.secrets.add(value)
         return value
 
@@ -108,50 +120,32 @@ class CheckContext:
         if isinstance(value, dict):
             return {key: self.fill(item) for key, item in value.items()}
         if isinstance(value, str) and "${" in value:
-            return re.sub(
-                PLACEHOLDER,
-                lambda m: self.secret(m[2]) if m[1] else self.params.get(m[2], m[0]),
-                value,
-            )
+            return re.sub(PLACEHOLDER, self._value_of, value)
         return value
 
-    def environment(self, spec: Spec) -> dict[str, str]:
+    def environment(self, spec: CommonKeys) -> dict[str, str]:
+        """For a program that the contract names."""
         self.adopt_session_env()
-        env = {
-            name: value
-            for name, value in os.environ.items()
-            if name not in CREDENTIALS and not name.startswith("OUTCOME_GATE_")
-        }
-        folders = [
-            f"{root}/{name}" for root in (self.tree, self.run.project) for name in (".venv", "venv")
-        ]
-        first = [f"{folder}/bin" for folder in folders if os.path.isfile(f"{folder}/pyvenv.cfg")][
-            :1
-        ]
-        env["PATH"] = os.pathsep.join([*first, env.get("PATH", os.defpath)])
-        if not process.which("python3", env):
-            env["PATH"] += os.pathsep + os.path.dirname(sys.executable)
-        passed = spec.get("env", {})
-        env |= (
-            {name: self.secret(name) for name in passed}
-            if isinstance(passed, list)
-            else self.fill(passed)
-        )
-        if (
-            self.tree != self.run.project
-        ):  # An editable install would import the main checkout's code.
-            from outcome_gate.evidence import pythonpath
+        env = {name: value for name, value in os.environ.items() if _is_inherited(name)}
+        self._put_python_on_path(env)
+        env |= self._declared_variables(spec)
+        if self.tree != self.run.project:
+            from outcome_gate.evidence import pythonpath  # Only a worktree needs it.
 
+            # An editable install would import the main checkout's code.
             pythonpath.redirect(env, self.run.project, self.tree)
         return env | self.params | {process.MARK: self.mark}
 
-    def command(self, command: str | list[str], spec: Spec) -> tuple[list[str], dict[str, str]]:
-        """The argv and environment. A shell reads params and secrets as variables, never as its own text."""
+    def command(self, command: Command, spec: CommonKeys) -> tuple[list[str], dict[str, str]]:
+        """The argv and environment.
+
+        A shell reads params and secrets as variables, never as its own text.
+        """
         env = self.environment(spec)
-        words = ["bash", "-eo", "pipefail", "-c", command] if isinstance(command, str) else command
+        words = [*_SHELL, command] if isinstance(command, str) else list(command)
         if not any("$" in word for word in words):
-            return list(words), env
-        from outcome_gate.formats import shell
+            return words, env
+        from outcome_gate.formats import shell  # Most commands are spared it.
 
         values = shell.Values(self.params, self.secret)
         argv = shell.rewrite(words, values, self.fill)
@@ -159,3 +153,35 @@ class CheckContext:
 
     def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
         return process.run(argv, self.tree, env, self.deadline)
+
+    def _value_of(self, placeholder: re.Match[str]) -> str:
+        name = placeholder["name"]
+        if placeholder["env"]:
+            return self.secret(name)
+        return self.params.get(name, placeholder.group())
+
+    def _declared_variables(self, spec: CommonKeys) -> dict[str, str]:
+        """`env` lists the names to pass on, or gives each variable's value."""
+        declared = spec.get("env", {})
+        if isinstance(declared, list):
+            return {name: self.secret(name) for name in declared}
+        return {name: self.fill(value) for name, value in declared.items()}
+
+    def _put_python_on_path(self, env: dict[str, str]) -> None:
+        """The project's own comes first, and the gate's serves where there is no other."""
+        env.setdefault("PATH", os.defpath)
+        if venv := _venv_in(self.tree) or _venv_in(self.run.project):
+            env["PATH"] = f"{venv}/bin{os.pathsep}{env['PATH']}"
+        if not process.which("python3", env):
+            env["PATH"] += os.pathsep + os.path.dirname(sys.executable)
+
+
+def _is_inherited(variable: str) -> bool:
+    return variable not in CREDENTIALS and not variable.startswith("OUTCOME_GATE_")
+
+
+def _venv_in(root: str) -> str | None:
+    for name in (".venv", "venv"):
+        if os.path.isfile(f"{root}/{name}/pyvenv.cfg"):
+            return f"{root}/{name}"
+    return None

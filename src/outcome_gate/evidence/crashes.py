@@ -20,19 +20,33 @@ _TAIL_CHARACTERS = 200_000
 _DEPENDENCY_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
 _SOURCE_FOLDERS = ("", "src/", "lib/")
 
-_PYTHON_CRASH = r'(?m)^(  File ".*\n(?:  .*\n)*+)(?:(\w+): (.*))?'
-_PYTHON_FRAME = r'(?m)^  File "(.*)", line \d+(, in .*)?\n(?:    (.*))?'
+_PYTHON_CRASH = (
+    r'(?m)^(?P<traceback>  File ".*\n(?:  .*\n)*+)'
+    r"(?:(?P<error>\w+): (?P<message>.*))?"
+)
+_PYTHON_FRAME = (
+    r'(?m)^  File "(?P<file>.*)", line \d+(?P<function>, in .*)?\n'
+    r"(?:    (?P<source>.*))?"
+)
 _PYTHON_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 _PYTHON_IMPORT_ERRORS = ("ModuleNotFoundError", "ImportError")
-_PYTHON_MODULE = r"(?:No module named|cannot import name '\w+' from) '([\w.]+)'"
+_PYTHON_MODULE = r"(?:No module named|cannot import name '\w+' from) '(?P<name>[\w.]+)'"
 
-_NODE_MISSING = r"Cannot find (?:module|package) '(.+)'(?:\nRequire stack:\n-| imported from) (.+)"
-_NODE_CRASH = r"(?m)^(?:file://)?(/.+):\d+\n(?:.*\n){1,4}?(\w+Error): (.*)\n(?:.*\n){0,9}? +at (.*)"
+_NODE_MISSING = (
+    r"Cannot find (?:module|package) '(?P<module>.+)'"
+    r"(?:\nRequire stack:\n-| imported from) (?P<importer>.+)"
+)
+_NODE_CRASH = (
+    r"(?m)^(?:file://)?(?P<file>/.+):\d+\n(?:.*\n){1,4}?"
+    r"(?P<error>\w+Error): (?P<message>.*)\n(?:.*\n){0,9}?"
+    r" +at (?P<first_frame>.*)"
+)
+_NODE_REQUESTED = r"[Tt]he requested module '(?P<module>.+?)'"
 
-_SHELL_SYNTAX = r"(?m)^(.+?): (?:line )?\d+: (?:[Ss]yntax error|unexpected EOF while looking)"
-_SHELL_MISSING = (
-    r"(?m)^(.+?): (?:line )?\d+: "
-    r"(?:\.: cannot open (.+?)(?:: .*)?|(.+): No such file or directory)$"
+_SHELL_LINE = r"(?m)^(?P<script>.+?): (?:line )?\d+: "
+_SHELL_SYNTAX = _SHELL_LINE + r"(?:[Ss]yntax error|unexpected EOF while looking)"
+_SHELL_MISSING = _SHELL_LINE + (
+    r"(?:\.: cannot open (?P<by_dash>.+?)(?:: .*)?|(?P<by_bash>.+): No such file or directory)$"
 )
 
 
@@ -53,49 +67,51 @@ class _Script:
         self._folder = self._whole(folder)
 
     def python_died(self, output: str) -> bool:
-        crashes = re.findall(_PYTHON_CRASH, output)
+        crashes = list(re.finditer(_PYTHON_CRASH, output))
         if not crashes:
             return False
-        traceback, error, message = crashes[-1]
-        frames = re.findall(_PYTHON_FRAME, traceback)
-        own_lines = [line for file, _, line in frames if self._is_own(file)]
-        if not own_lines or any(self._is_work(file) for file, _, _ in frames):
+        crash = crashes[-1]
+        frames = list(re.finditer(_PYTHON_FRAME, crash["traceback"]))
+        own_frames = [frame for frame in frames if self._is_own(frame["file"])]
+        if not own_frames or any(self._is_work(frame["file"]) for frame in frames):
             return False
-        if error in _PYTHON_SYNTAX_ERRORS:
-            file, function, _ = frames[-1]
-            return self._is_own(file) and not function  # Code that does not compile is in none.
+        if crash["error"] in _PYTHON_SYNTAX_ERRORS:
+            innermost = frames[-1]
+            # Code that does not compile is in no function.
+            return self._is_own(innermost["file"]) and not innermost["function"]
         # A module that is loaded by a computed name may be the very thing that is checked.
-        at_import = re.search(r"\bimport\s", own_lines[-1])
-        if error not in _PYTHON_IMPORT_ERRORS or not at_import:
+        at_import = re.search(r"\bimport\s", own_frames[-1]["source"] or "")
+        if crash["error"] not in _PYTHON_IMPORT_ERRORS or not at_import:
             return False
-        module = re.match(_PYTHON_MODULE, message)
-        return not module or not self._should_provide(module[1], error)
+        module = re.match(_PYTHON_MODULE, crash["message"])
+        return not module or not self._should_provide(module["name"], crash["error"])
 
     def node_died(self, output: str) -> bool:
         if missing := re.search(_NODE_MISSING, output):
-            module, importer = missing.groups()
-            return self._is_own(importer) and not self._names_work(module, importer)
+            importer = missing["importer"]
+            return self._is_own(importer) and not self._names_work(missing["module"], importer)
         crash = re.search(_NODE_CRASH, output)
-        if not crash or not self._is_own(crash[1]):
+        if not crash or not self._is_own(crash["file"]):
             return False
-        file, error, message, first_frame = crash.groups()
-        if requested := re.search(r"[Tt]he requested module '(.+?)'", message):
-            return not self._names_work(requested[1], file)
-        if "is not defined in ES module scope" in message:
+        if requested := re.search(_NODE_REQUESTED, crash["message"]):
+            return not self._names_work(requested["module"], crash["file"])
+        if "is not defined in ES module scope" in crash["message"]:
             return True
-        return error == "SyntaxError" and "node:" in first_frame
+        return crash["error"] == "SyntaxError" and "node:" in crash["first_frame"]
 
     def shell_died(self, output: str) -> bool:
-        if any(map(self._is_own, re.findall(_SHELL_SYNTAX, output))):
-            return True
-        return any(
-            self._is_own(script) and self._is_own(by_dash or by_bash)
-            for script, by_dash, by_bash in re.findall(_SHELL_MISSING, output)
-        )
+        for line in re.finditer(_SHELL_SYNTAX, output):
+            if self._is_own(line["script"]):
+                return True
+        for line in re.finditer(_SHELL_MISSING, output):
+            missing = line["by_dash"] or line["by_bash"]
+            if self._is_own(line["script"]) and self._is_own(missing):
+                return True
+        return False
 
     def _should_provide(self, module: str, error: str) -> bool:
         """Whether the Python module that is missing, or lacks a name, is the project's."""
-        package = module.partition(".")[0]
+        package, _, _ = module.partition(".")
         paths = [f"{folder}{package}{end}" for folder in _SOURCE_FOLDERS for end in ("", ".py")]
         is_there = any(os.path.exists(self._whole(path)) for path in paths)
         was_found = error == "ImportError" or package != module
@@ -114,12 +130,18 @@ class _Script:
         return os.path.realpath(os.path.join(self._tree, path))
 
     def _is_own(self, file: str) -> bool:
-        is_file = not file.startswith("<") and "\0" not in file
         has_own_folder = self._folder != self._tree
-        return is_file and has_own_folder and project.inside(self._whole(file), self._folder)
+        if not has_own_folder or not _is_path(file):
+            return False
+        return project.inside(self._whole(file), self._folder)
 
     def _is_work(self, file: str) -> bool:
-        if file.startswith("<") or "\0" in file or self._is_own(file):
+        if not _is_path(file) or self._is_own(file):
             return False
         is_dependency = not _DEPENDENCY_FOLDERS.isdisjoint(file.split("/"))
         return project.inside(self._whole(file), self._tree) and not is_dependency
+
+
+def _is_path(file: str) -> bool:
+    """A traceback also names things like `<string>`."""
+    return not file.startswith("<") and "\0" not in file

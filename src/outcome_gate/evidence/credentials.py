@@ -14,13 +14,13 @@ from outcome_gate.evidence.context import CREDENTIALS
 _SECRET_VARIABLE = r"(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|CREDENTIALS?)($|_)|PASSW(OR)?D($|_)|_PWD$"
 _SECRET_FIELD = r"(?i)pass|pwd|secret|token|credential|signature|(key|auth|sig|code|jwt)$"
 _HOST_FIELD = r"(?i)host|server|source|endpoint"
-_URL = r"(?s)[A-Za-z][\w+.:-]*://(.*)"
+_URL = r"(?s)[A-Za-z][\w+.:-]*://(?P<after_scheme>.*)"
 # A password may hold an `@` or a `/` that was not encoded, so both readings count.
-_LOGINS = (r"([^/?#]*)@", r"(?s)([^/?#:@]*:(?!\d+[/?]).*)@")
+_LOGINS = (r"(?P<login>[^/?#]*)@", r"(?s)(?P<login>[^/?#:@]*:(?!\d+[/?]).*)@")
 _QUERY_FIELD = r"[?&;#]([\w.-]+)=([^&;#]*)"
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"[^"]*"|\{[^}]*\}"""
 _DSN_FIELD = rf"(?<![^\s;])([\w.-]+) *= *({_QUOTED}|[^\s;]*)"
-_HEADER = r"(?i)(?:[\w-]+: *)?(bearer|basic|token) +(\S+)"
+_HEADER = r"(?i)(?:[\w-]+: *)?(?P<scheme>bearer|basic|token) +(?P<token>\S+)"
 _SHORTEST_GUESS = 8  # A value that only its name marks as secret might be "1" or "true".
 _LONGEST_WORD = 8
 _SHORTEST_TOKEN = 4
@@ -53,10 +53,10 @@ def _add_secret(found: Secrets, value: str) -> None:
     value = value.strip()
     fields = re.findall(_DSN_FIELD, value)
     if url := re.fullmatch(_URL, value):
-        _add_url(found, url[1])
+        _add_url(found, url["after_scheme"])
     elif header := re.fullmatch(_HEADER, value):
-        _add_header(found, header[1], header[2])
-    elif len(fields) > 1 and any(re.search(_SECRET_FIELD, name) for name, _ in fields):
+        _add_header(found, header["scheme"], header["token"])
+    elif len(fields) > 1 and _has_secret_field(fields):
         _add_fields(found, fields)
     elif not _is_path(value):
         found.tokens.add(value)
@@ -64,20 +64,28 @@ def _add_secret(found: Secrets, value: str) -> None:
 
 def _add_undeclared_address(found: Secrets, value: str) -> None:
     """A local database's login is often the project's name, or `test`, which must stay legible."""
-    if not (url := re.fullmatch(_URL, value.strip())):
+    url = re.fullmatch(_URL, value.strip())
+    if not url:
         return
-    has_password = any(":" in login for login in _logins(url[1]))
-    names = (name for name, _ in re.findall(_QUERY_FIELD, url[1]))
-    if has_password or any(re.search(_SECRET_FIELD, name) for name in names):
-        parts = Secrets()
-        _add_url(parts, url[1])
-        found.tokens |= parts.tokens
-        users = {login.partition(":")[0] for login in _logins(url[1])}
-        found.words |= {word for word in parts.words - users if len(word) > _SHORTEST_TOKEN}
+    after_scheme = url["after_scheme"]
+    logins = _logins(after_scheme)
+    has_password = any(":" in login for login in logins)
+    if not has_password and not _has_secret_field(re.findall(_QUERY_FIELD, after_scheme)):
+        return
+    parts = Secrets()
+    _add_url(parts, after_scheme)
+    found.tokens |= parts.tokens
+    users = {login.partition(":")[0] for login in logins}
+    found.words |= {word for word in parts.words - users if len(word) > _SHORTEST_TOKEN}
+
+
+def _has_secret_field(fields: list[tuple[str, str]]) -> bool:
+    return any(re.search(_SECRET_FIELD, name) for name, _ in fields)
 
 
 def _logins(after_scheme: str) -> set[str]:
-    return {login[1] for reading in _LOGINS if (login := re.match(reading, after_scheme))}
+    readings = (re.match(pattern, after_scheme) for pattern in _LOGINS)
+    return {reading["login"] for reading in readings if reading}
 
 
 def _add_url(found: Secrets, after_scheme: str) -> None:
@@ -135,4 +143,4 @@ def _looks_random(text: str) -> bool:
 def _is_path(value: str) -> bool:
     """A key file's path shares its folders with every traceback."""
     top = re.match(r"/[^/]+/", value)
-    return bool(top and os.path.isdir(top[0]))
+    return bool(top and os.path.isdir(top.group()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules import hashing
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import store
@@ -26,12 +25,14 @@ def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
     if spec["kind"] not in KINDS or not context.baseline.snapshot:
         return found
     waited = found.details["duration_ms"] / 1000
-    if found.reason != "timed_out":
-        if found.state == State.VERIFIED:
+    if found.reason is not Reason.TIMED_OUT:
+        if found.state is State.VERIFIED:
             note_finish(spec, context, waited)
         return found
     used_to_take = store.recall(_file(spec, context)).get("seconds")
-    is_much_slower = used_to_take is not None and waited > _TIMES_AS_LONG * used_to_take
+    if used_to_take is None:
+        return found
+    is_much_slower = waited > _TIMES_AS_LONG * used_to_take
     if not is_much_slower or context.snapshot() == context.baseline.snapshot:
         return found
     facts = [_as_hang(fact, used_to_take) for fact in found.facts]
@@ -39,7 +40,7 @@ def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
 
 
 def _as_hang(fact: Fact, used_to_take: float) -> Fact:
-    if fact.reason != "timed_out":
+    if fact.reason is not Reason.TIMED_OUT:
         return fact
     expected = f"an end, as before, after about {max(1, round(used_to_take))} s"
     seen = f"your change may hang, as in an endless loop or a wait: {fact.seen}"
@@ -47,4 +48,4 @@ def _as_hang(fact: Fact, used_to_take: float) -> Fact:
 
 
 def _file(spec: Spec, context: CheckContext) -> str:
-    return store.path("lists", hashing.digest(["seconds", context.run.project, spec[spec["kind"]]]))
+    return context.memory_file("seconds", spec)

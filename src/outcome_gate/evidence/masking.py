@@ -22,10 +22,10 @@ _SEARCHED_CHARACTERS = 100 * _TEXT_CHARACTERS
 _PIECE = 8  # A run of this many of a secret's characters is masked anywhere.
 _STUBS = range(3, _PIECE)  # Shorter starts and ends are masked at a cut. Below 3 is chance.
 _CUT = r"(?m) ?(?:\.{3,}|\u2026) ?|^|$"  # Our own tail of an output starts a line.
-_URL_PASSWORD = r"(?<=://)([^/\s:@]{0,200}):([^/\s@]{1,500})@"
+_URL_PASSWORD = r"(?<=://)(?P<user>[^/\s:@]{0,200}):[^/\s@]{1,500}@"
 _URL_PUNCTUATION = "%/:=&?~+!$,;'@()*[]"
 
-_Span = tuple[int, int]
+_Span = tuple[int, int]  # A start and an end. A text may have very many, so it is a plain tuple.
 
 
 def masked(text: str, secrets: set[str]) -> str:
@@ -34,21 +34,21 @@ def masked(text: str, secrets: set[str]) -> str:
     text = printable(clip(text, _SEARCHED_CHARACTERS))
     finder = _finder_for(frozenset(secrets), frozenset(os.environ.items()))
     text = _covered(text, finder.spans(text))
-    text = re.sub(_URL_PASSWORD, r"\1:***@", text)
+    text = re.sub(_URL_PASSWORD, r"\g<user>:***@", text)
     lines = (clip(line, _LINE_CHARACTERS) for line in text.split("\n"))
     return clip("\n".join(lines), _TEXT_CHARACTERS)
 
 
 class _Finder:
     def __init__(self, secrets: credentials.Secrets) -> None:
-        tokens = {form for token in secrets.tokens for form in _spellings(token)}
-        self._words = {form for word in secrets.words for form in _spellings(word)}
-        self._wholes = {form for whole in secrets.wholes for form in _spellings(whole)}
+        tokens = _spellings_of_all(secrets.tokens)
+        self._words = _spellings_of_all(secrets.words)
+        self._wholes = _spellings_of_all(secrets.wholes)
         self._wholes |= {token for token in tokens if len(token) < _PIECE}
         self._starts = {token[:length] for token in tokens for length in _STUBS}
         self._ends = {token[-length:] for token in tokens for length in _STUBS}
-        tokens |= {form for token in secrets.tokens for form in _within_base64(token)}
-        self._pieces = {piece for token in tokens for piece in _pieces_of(token)}
+        encoded = {form for token in secrets.tokens for form in _within_base64(token)}
+        self._pieces = {piece for token in tokens | encoded for piece in _pieces_of(token)}
 
     def spans(self, text: str) -> Iterator[_Span]:
         for whole in self._wholes:
@@ -77,6 +77,10 @@ class _Finder:
 @lru_cache(maxsize=1)
 def _finder_for(declared: frozenset[str], environment: frozenset[tuple[str, str]]) -> _Finder:
     return _Finder(credentials.among(declared, dict(environment)))
+
+
+def _spellings_of_all(secrets: set[str]) -> set[str]:
+    return {form for secret in secrets for form in _spellings(secret)}
 
 
 def _spellings(secret: str) -> set[str]:

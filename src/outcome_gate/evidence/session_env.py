@@ -18,12 +18,14 @@ from outcome_gate.system import process
 _EVENTS = ("setup", "sessionstart", "cwdchanged", "filechanged")  # In the client's order.
 # The shell's own, and those that say where the gate's state is.
 _KEPT = ("_", "PWD", "OLDPWD", "SHLVL", "HOME", "XDG_STATE_HOME")
+_HOOK_FILE = r"(?P<event>[a-z]+)-hook-(?P<number>\d+)\.sh"
 _PRINT = "import json, os; print(json.dumps(dict(os.environ)))"
 
 
 def adopt(tree: str, mark: str, deadline: float) -> None:
     """Put them in this process's environment, where programs, secrets and masking all look."""
-    if not (files := _files()):
+    files = _files()
+    if not files:
         return
     wanted = _sourced(files, tree, mark, deadline)
     for name in {*os.environ, *wanted}:
@@ -42,20 +44,24 @@ def _files() -> list[str]:
 
 
 def _written_by_hooks() -> list[str]:
-    if not (session := os.environ.get("CLAUDE_CODE_SESSION_ID")):
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    if not session:
         return []
     config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     folder = f"{config}/session-env/{session}"
+    if not os.path.isdir(folder):
+        return []
     ranked = []
-    for name in os.listdir(folder) if os.path.isdir(folder) else []:
-        found = re.fullmatch(r"([a-z]+)-hook-(\d+)\.sh", name)
-        if found and found[1] in _EVENTS:
-            ranked.append((_EVENTS.index(found[1]), int(found[2]), f"{folder}/{name}"))
-    return [file for _, _, file in sorted(ranked)]
+    for name in os.listdir(folder):
+        found = re.fullmatch(_HOOK_FILE, name)
+        if found and found["event"] in _EVENTS:
+            rank = (_EVENTS.index(found["event"]), int(found["number"]))
+            ranked.append((rank, name))
+    return [f"{folder}/{name}" for _, name in sorted(ranked)]
 
 
 def _sourced(files: list[str], tree: str, mark: str, deadline: float) -> dict[str, str]:
-    from shlex import join
+    from shlex import join  # Most sessions have no such files, and are spared it.
 
     # What the files print is dropped: it may hold secrets that masking does not know yet.
     lines = [f"{join(['.', file])} >/dev/null 2>&1" for file in files]

@@ -1,4 +1,4 @@
-"""Ties a costly verdict to the tree that it was given on, and gives it again for that tree alone."""
+"""Ties a costly verdict to the tree that it was given on, and repeats it for that tree alone."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.states import Reason, State
-from outcome_gate.system import digests, store
+from outcome_gate.system import store
 from outcome_gate.workspace.file_roles import is_code
 from outcome_gate.workspace.inputs import Inputs
 
@@ -32,13 +32,11 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
         after = _inputs(context)
         if not before or not after:
             return found
-        edits = _Edits(before, after, _outputs_file(spec, context))
+        edits = _Edits(before, after, context.memory_file("outputs", spec))
         has_hung = found.reason in hangs.REASONS
         if has_hung or not edits.spoil_the_verdict:
-            is_costly = has_hung or found.state in (State.VERIFIED, State.UNCERTAIN)
-            is_same_tree = not edits.spoil_the_verdict and not edits.unexplained
-            if is_costly and is_same_tree and (mark := _mark(spec, context, after)):
-                found.stands_for = mark
+            if edits.leave_the_same_tree and _is_worth_keeping(found):
+                _tie(found, _tree_digest(spec, context, after))
             return found
         before = after
     return _unsettled(found, edits.code) if edits.code else found
@@ -46,17 +44,30 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
 
 def unless_it_hung(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """A command may read anything, so only its timeout stands: that is waited out once."""
-    if context.run.standing and (kept := _kept_finding(spec, context, _inputs(context))):
-        return kept
+    if context.run.standing:
+        kept = _kept_finding(spec, context, _inputs(context))
+        if kept:
+            return kept
     found = look()
-    if found.reason in hangs.REASONS and (mark := _mark(spec, context, _inputs(context))):
-        found.stands_for = mark
+    if found.reason in hangs.REASONS:
+        _tie(found, _tree_digest(spec, context, _inputs(context)))
     return found
+
+
+def _is_worth_keeping(found: Finding) -> bool:
+    return found.reason in hangs.REASONS or found.state in (State.VERIFIED, State.UNCERTAIN)
+
+
+def _tie(found: Finding, tree_digest: str | None) -> None:
+    if tree_digest:
+        found.stands_for = tree_digest
 
 
 def _kept_finding(spec: Spec, context: CheckContext, inputs: Inputs | None) -> Finding | None:
     for kept in context.run.standing:
-        if kept.artifact_id == spec["id"] and kept.stands_for == _mark(spec, context, inputs):
+        if kept.artifact_id != spec["id"]:
+            continue
+        if kept.stands_for == _tree_digest(spec, context, inputs):
             again = kept.copy()
             again.details = {**kept.details, "reused": True, "duration_ms": 0}
             return again
@@ -71,39 +82,41 @@ class _Edits:
         outputs = set(store.recall(outputs_file).get("paths", []))
         if changed != outputs:
             store.write(outputs_file, {"paths": sorted(changed)})
+
         ignored = before.ignored.keys() | after.ignored.keys()
-        created = (
-            changed & (after.untracked | ignored) - before.files.keys() - before.ignored.keys()
-        )
+        were_there = before.files.keys() | before.ignored.keys()
+        created = (changed - were_there) & (after.untracked | ignored)
         tracked = changed - ignored - before.untracked - after.untracked
         code = {path for path in changed - ignored if is_code(path) or path.endswith("/")}
+        unexplained = changed - created - outputs
+        head_moved = before.head != after.head
+
         self.code = sorted(code - created)
-        self.unexplained = changed - created - outputs
-        self.spoil_the_verdict = bool(code or tracked - outputs or before.head != after.head)
+        self.spoil_the_verdict = bool(code or tracked - outputs or head_moved)
+        self.leave_the_same_tree = not self.spoil_the_verdict and not unexplained
 
 
 def _inputs(context: CheckContext) -> Inputs | None:
-    context.cache = context.cache or digests.Cache(context.tree)
+    cache = context.digest_cache()
     try:
-        return Inputs(context.tree, context.cache)
+        return Inputs(context.tree, cache)
     except (Unmet, OSError):
         return None
 
 
-def _mark(spec: Spec, context: CheckContext, inputs: Inputs | None) -> str | None:
-    if not inputs or not (digest := inputs.digest()):
+def _tree_digest(spec: Spec, context: CheckContext, inputs: Inputs | None) -> str | None:
+    """Of all that the verdict rests on. None if some of that is not known."""
+    digest = inputs.digest() if inputs else None
+    if not digest:
         return None
+    targets = spec["targets"] if spec["kind"] == "judge" else []
     try:
-        return hashing.digest([context.tree, digest, context.digests_of(spec.get("targets", []))])
+        return hashing.digest([context.tree, digest, context.digests_of(targets)])
     except Unmet:
         return None
 
 
-def _outputs_file(spec: Spec, context: CheckContext) -> str:
-    return store.path("lists", hashing.digest(["outputs", context.run.project, spec[spec["kind"]]]))
-
-
 def _unsettled(found: Finding, code: list[str]) -> Finding:
     seen = f"{', '.join(code[:_SHOWN_FILES])} changed while it ran, twice over"
-    doubt = Fact("stable", Reason.CHANGED_DURING_CHECK, "the same code throughout", seen)
-    return Finding.of(found.artifact_id, [*found.facts, doubt], found.details)
+    unstable = Fact("stable", Reason.CHANGED_DURING_CHECK, "the same code throughout", seen)
+    return Finding.of(found.artifact_id, [*found.facts, unstable], found.details)
