@@ -11,29 +11,26 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.specs import ApprovalSpec, CheckedKeys
 
 
-def prepare(spec: Spec) -> Spec:
+def prepare(keys: CheckedKeys) -> ApprovalSpec:
+    spec: ApprovalSpec = keys
     return {**spec, "targets": spec["approval"], "target_kinds": ["file", "url", "sql", "git"]}
 
 
-def promise(spec: Spec) -> str:
+def promise(spec: ApprovalSpec) -> str:
     return f"a person approves {', '.join(spec['targets'])}; you cannot do that for them"
 
 
-def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
+def observe(spec: ApprovalSpec, context: CheckContext) -> Iterator[Fact]:
     digests = context.digests_of(spec["targets"])
     context.details["sha256"] = hashing.digest(digests)
     seen = ", ".join(f"{name} (digest {digest[:12]})" for name, digest in digests.items())
-    fact = Fact(
-        "approval", Reason.APPROVAL_PENDING, "a person's approval of exactly these bytes", seen
-    )
-    files = {
-        file: mark
-        for name in spec["targets"]
-        for file, mark in context.read_for[name].files.items()
-    }
+    expected = "a person's approval of exactly these bytes"
+    fact = Fact("approval", Reason.APPROVAL_PENDING, expected, seen)
     pending = fact.approvable([spec["id"], digests])
-    pending.files = files
+    pending.files = {}
+    for name in spec["targets"]:
+        pending.files |= context.read_for[name].files
     yield pending

@@ -12,32 +12,43 @@ if TYPE_CHECKING:
 
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.facts import Fact
-    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.specs import CheckedKeys, CommandSpec
+    from outcome_gate.system.process import Finished
 
 
-def prepare(spec: Spec) -> Spec:
+def prepare(keys: CheckedKeys) -> CommandSpec:
+    spec: CommandSpec = keys
     return spec
 
 
-def promise(spec: Spec) -> str:
+def promise(spec: CommandSpec) -> str:
     return f"{quoted_command(spec['command'])} exits 0"
 
 
-def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
-    finished = context.execute(*context.command(spec["command"], spec))
+def observe(spec: CommandSpec, context: CheckContext) -> Iterator[Fact]:
+    argv, env = context.command(spec["command"], spec)
+    finished = context.execute(argv, env)
     context.details["validator_exit_code"] = finished.status
-    fact = classify.exit_status(
-        "command", finished.status, finished.text if finished.status else ""
-    )
-    if fact.reason == "nonzero_exit":
-        from outcome_gate.evidence import crashes
+    exited = _exit_status(spec, context, finished)
+    exited.expected = promise(spec)
+    yield exited
+    if finished.status:
+        return
+    for needle in context.fill(spec.get("contains", [])):
+        yield _contains(needle, finished.text)
 
-        folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
-        fact = crashes.excused(fact, finished.text, folder, context)
-    fact.expected = promise(spec)
-    yield fact
-    for needle in [] if finished.status else context.fill(spec.get("contains", [])):
-        fact = classify.occurs(
-            "contains", needle, classify.plain(finished.text), Reason.TEXT_ABSENT
-        )
-        yield fact.saying(f"absent from: {finished.text}") if fact.reason else fact
+
+def _exit_status(spec: CommandSpec, context: CheckContext, finished: Finished) -> Fact:
+    output = finished.text if finished.status else ""
+    fact = classify.exit_status("command", finished.status, output)
+    if fact.reason is not Reason.NONZERO_EXIT:
+        return fact
+    from outcome_gate.evidence import crashes  # A pass is spared it.
+
+    folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
+    return crashes.excused(fact, output, folder, context)
+
+
+def _contains(needle: str, output: str) -> Fact:
+    fact = classify.occurs("contains", needle, classify.plain(output), Reason.TEXT_ABSENT)
+    return fact.saying(f"absent from: {output}") if fact.reason else fact

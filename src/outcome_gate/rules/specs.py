@@ -11,6 +11,9 @@ from outcome_gate.rules.contract import Patterns
 KindName = Literal["file", "command", "tests", "url", "sql", "git", "approval", "judge"]
 Freshness = Literal["changed", "written", "any"]
 Command = str | list[str]  # A shell's text, or a program with its arguments.
+# An artifact's JSON, once the schema has passed it. The type checker cannot see what the schema
+# proved, so each kind's `prepare` says which spec these keys make.
+CheckedKeys = Any
 
 
 class PinnedFile(TypedDict):

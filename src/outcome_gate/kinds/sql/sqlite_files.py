@@ -41,9 +41,8 @@ def read_only_uri(path: str, deadline: float) -> Iterator[str]:
             yield _uri(path, "immutable=1")
         finally:
             if _signature(path) != before:
-                raise Unmet(
-                    Reason.CHANGED_DURING_CHECK, "the database was written while it was read"
-                )
+                problem = "the database was written while it was read"
+                raise Unmet(Reason.CHANGED_DURING_CHECK, problem)
     else:
         # A copy takes no lock, so a writer that closes meanwhile still removes its own files.
         with tempfile.TemporaryDirectory(prefix="outcome-gate-") as folder:
@@ -73,9 +72,8 @@ def _consistent_copy(path: str, folder: str, deadline: float) -> str:
                 os.remove(f"{copy}-wal")  # From an earlier try.
         if _generation(path) == before:
             return copy
-    raise Unmet(
-        Reason.TIMED_OUT, "the database was written too often to be read within the timeout"
-    )
+    problem = "the database was written too often to be read within the timeout"
+    raise Unmet(Reason.TIMED_OUT, problem)
 
 
 def _generation(path: str) -> bytes | tuple[int, ...]:

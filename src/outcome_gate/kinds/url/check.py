@@ -10,10 +10,9 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from outcome_gate.evidence import content
 from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
-from outcome_gate.rules import classify
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.specs import Spec
+from outcome_gate.rules.specs import CheckedKeys, UrlSpec
 from outcome_gate.rules.states import Reason
 
 if TYPE_CHECKING:
@@ -52,26 +51,72 @@ _FILE_ENDINGS = {
 }
 
 
-def prepare(spec: Spec) -> Spec:
-    if not re.match(r"(?i)https?://|\$\{", spec["url"]):
+def prepare(keys: CheckedKeys) -> UrlSpec:
+    if not re.match(r"(?i)https?://|\$\{", keys["url"]):
         raise BadInput("`url` must start with http:// or https://")
-    checks_page = content.checks_content(spec) or "browser" in spec
-    if spec["status"] < 300 and not checks_page:
-        keys = "`identity`, `contains`, `sha256`, `validator` or `browser`"
-        status = spec["status"]
-        raise BadInput(f"an old deploy also answers {status}. Check the content with {keys}")
-    sent = dict(spec.get("request_headers", {}))
+    sent = dict(keys.get("request_headers", {}))
     already_sent = {name.lower() for name in sent}
     expected = {}
-    for name, value in spec.get("headers", {}).items():
+    for name, value in keys.get("headers", {}).items():
         if _is_for_request(name, value) and name.lower() not in already_sent:
             sent[name] = value
         else:
             expected[name] = value
-    browser = {}
-    for key, value in spec.get("browser", {}).items():
-        browser[key] = value if isinstance(value, list) else [value]
-    return {**spec, "headers": expected, "request_headers": sent, "browser": browser}
+    browser = {key: _as_list(value) for key, value in keys.get("browser", {}).items()}
+    as_written: UrlSpec = keys
+    spec: UrlSpec = {**as_written, "headers": expected, "request_headers": sent, "browser": browser}
+
+    status = spec["status"]
+    checks_page = content.checks_content(spec) or "browser" in keys
+    if status < 300 and not checks_page:
+        choices = "`identity`, `contains`, `sha256`, `validator` or `browser`"
+        raise BadInput(f"an old deploy also answers {status}. Check the content with {choices}")
+    return spec
+
+
+def promise(spec: UrlSpec) -> str:
+    without_login = re.sub("//[^/]*@", "//", spec["url"])
+    parts = [f"{without_login} answers {spec['status']}"]
+    if spec["request_headers"]:
+        parts.append(f"the request sends {', '.join(spec['request_headers'])}")
+    parts += [f"the response has {name}: {value}" for name, value in spec["headers"].items()]
+    for items in spec["browser"].values():
+        parts += [f"the page shows {item}" for item in items]
+    return "; ".join(parts)
+
+
+def observe(spec: UrlSpec, context: CheckContext) -> Iterator[Fact]:
+    # Reading a contract must not pay for the HTTP library.
+    from outcome_gate.kinds.url import http, pages
+
+    url = _address(spec["url"], context)
+    sent = _request_headers(spec, context)
+    follow = spec["status"] not in _REDIRECTS
+    response = http.get(url, sent, follow, context.deadline)
+    context.details["http_status"] = response.status
+    yield _status(spec, response.status, url)
+    if response.status != spec["status"]:
+        return
+    if not response.body and content.checks_content(spec):
+        raise Unmet(Reason.EMPTY, "the response is empty", f"content at {url}")
+
+    body = content.in_memory(spec, context, response.body, _file_ending(response))
+    if text := pages.declared_text(response):
+        body.use_text(text)
+    if "canonical" in spec:
+        wanted = _address(spec["canonical"], context)
+        found = pages.canonical(response, body.text())
+        is_same = pages.is_same_address(urljoin(url, wanted), found)
+        yield Fact.of("canonical", is_same, Reason.IDENTITY_MISMATCH, wanted, found)
+    yield from body.identity()
+    yield from body.digest()
+    for name, wanted in context.fill(spec["headers"]).items():
+        yield _header(spec, name, wanted, response)
+    yield from body.acceptance()
+    if spec["browser"]:
+        from outcome_gate.kinds.url import browser  # Playwright is an extra.
+
+        yield from browser.rendered(spec, context, response)
 
 
 def _is_for_request(name: str, value: str) -> bool:
@@ -83,53 +128,17 @@ def _is_for_request(name: str, value: str) -> bool:
     return name.endswith(_CREDENTIAL_ENDINGS) and "${env:" in value
 
 
-def promise(spec: Spec) -> str:
-    without_login = re.sub("//[^/]*@", "//", spec["url"])
-    parts = [f"{without_login} answers {spec['status']}"]
-    if spec["request_headers"]:
-        parts.append(f"the request sends {', '.join(spec['request_headers'])}")
-    parts += [f"the response has {name}: {value}" for name, value in spec["headers"].items()]
-    for items in spec["browser"].values():
-        parts += [f"the page shows {item}" for item in items]
-    return "; ".join(parts)
+def _as_list(value: str | list[str]) -> list[str]:
+    return value if isinstance(value, list) else [value]
 
 
-def observe(spec: Spec, context: CheckContext) -> Iterator[Fact]:
-    from outcome_gate.kinds.url import (
-        http,
-        pages,
-    )  # Reading a contract must not pay for the HTTP library.
-
-    url = _address(spec["url"], context)
-    sent = context.fill(spec["request_headers"])
-    context.secrets.update(
-        sent[name] for name in sent if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie"))
-    )
-    follow = spec["status"] not in _REDIRECTS
-    response = http.get(url, sent, follow, context.deadline)
-    context.details["http_status"] = response.status
-    yield _status(spec, response.status, url)
-    if response.status != spec["status"]:
-        return
-    if not response.body and content.checks_content(spec):
-        raise Unmet(Reason.EMPTY, "the response is empty", f"content at {url}")
-    body = content.in_memory(spec, context, response.body, _file_ending(response))
-    if text := pages.declared_text(response):
-        body.decoded = classify.plain(text)
-    if "canonical" in spec:
-        wanted = _address(spec["canonical"], context)
-        found = pages.canonical(response, body.text())
-        same = pages.is_same_address(urljoin(url, wanted), found)
-        yield Fact.of("canonical", same, Reason.IDENTITY_MISMATCH, wanted, found)
-    yield from body.identity()
-    yield from body.digest()
-    for name, wanted in context.fill(spec["headers"]).items():
-        yield _header(spec, name, wanted, response)
-    yield from body.acceptance()
-    if spec["browser"]:
-        from outcome_gate.kinds.url.browser import rendered
-
-        yield from rendered(spec, context, response)
+def _request_headers(spec: UrlSpec, context: CheckContext) -> dict[str, str]:
+    """A credential is masked even if the contract spells it out."""
+    headers: dict[str, str] = context.fill(spec["request_headers"])
+    for name, value in headers.items():
+        if name.lower().endswith((*_CREDENTIAL_ENDINGS, "cookie")):
+            context.secrets.add(value)
+    return headers
 
 
 def _address(template: str, context: CheckContext) -> str:
@@ -139,7 +148,7 @@ def _address(template: str, context: CheckContext) -> str:
         before = template[: found.start()].split("://")[-1]
         after = template[found.end() :].split("/")[0]
         is_component = "/" in before or "?" in before or "@" in after
-        value: str = context.fill(found[0])
+        value: str = context.fill(found.group())
         return quote(value, safe="") if is_component else value
 
     return re.sub(PLACEHOLDER, filled, template)
@@ -152,7 +161,7 @@ def _file_ending(response: Response) -> str:
     return ending if re.fullmatch(r"\.\w{1,9}", ending) else ""
 
 
-def _status(spec: Spec, found: int, url: str) -> Fact:
+def _status(spec: UrlSpec, found: int, url: str) -> Fact:
     if found in _GONE:
         reason = Reason.NOT_FOUND
     elif found >= 400:
@@ -161,13 +170,13 @@ def _status(spec: Spec, found: int, url: str) -> Fact:
         reason = Reason.STATUS_MISMATCH
     wanted = spec["status"]
     fact = Fact.of("status", found == wanted, reason, f"{wanted} from {url}", str(found))
-    was_refused = fact.reason == Reason.UNREACHABLE and found < 500
+    was_refused = fact.reason is Reason.UNREACHABLE and found < 500
     if was_refused and spec["headers"]:
         return _noting_unsent(spec, fact, list(spec["headers"]))
     return fact
 
 
-def _header(spec: Spec, name: str, wanted: str, response: Response) -> Fact:
+def _header(spec: UrlSpec, name: str, wanted: str, response: Response) -> Fact:
     condition = f"header {name}"
     values = [value.strip() for value in response.headers.get_list(name)]
     if not values:
@@ -178,7 +187,7 @@ def _header(spec: Spec, name: str, wanted: str, response: Response) -> Fact:
     return Fact.of(condition, holds, Reason.HEADER_MISMATCH, wanted, ", ".join(values))
 
 
-def _noting_unsent(spec: Spec, fact: Fact, names: list[str]) -> Fact:
+def _noting_unsent(spec: UrlSpec, fact: Fact, names: list[str]) -> Fact:
     """The contract's author may have meant these expected headers to be sent."""
     sent = {name.lower() for name in spec["request_headers"]}
     unsent = ", ".join(name for name in names if name.lower() not in sent)

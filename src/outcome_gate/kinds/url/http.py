@@ -45,24 +45,36 @@ class Response(NamedTuple):
     @property
     def media_type(self) -> str:
         content_type: str = self.headers.get("Content-Type", "")
-        return content_type.partition(";")[0].strip().lower()
+        media_type, _, _ = content_type.partition(";")
+        return media_type.strip().lower()
 
 
-def origin(url: str) -> tuple[str, str | None, int | None]:
+class Origin(NamedTuple):
+    scheme: str
+    host: str | None
+    port: int | None
+
+
+def origin(url: str) -> Origin:
     parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or _PORTS.get(parts.scheme)
+    return Origin(parts.scheme, parts.hostname, parts.port or _PORTS.get(parts.scheme))
 
 
 def without_login(url: httpx2.URL) -> httpx2.URL:
     return url.copy_with(userinfo=b"")
 
 
+def joined_cookies(older: str, newer: str) -> str:
+    """One Cookie header from two. A newer cookie replaces an older one of its name."""
+    received = newer.split("; ")
+    replaced = {_cookie_name(cookie) for cookie in received}
+    own = [cookie.strip() for cookie in older.split(";") if cookie.strip()]
+    kept = [cookie for cookie in own if _cookie_name(cookie) not in replaced]
+    return "; ".join(kept + received)
+
+
 def get(url: str, headers: dict[str, str], follow: bool, deadline: float) -> Response:
-    try:
-        first = httpx2.URL(url)
-    except (httpx2.InvalidURL, ValueError):
-        # The parser's message may quote part of a password.
-        raise Unmet(Reason.UNREACHABLE, "the address is no valid URL") from None
+    first = _parsed(url)
     address = without_login(first)
     sent = _login(first) | {name.lower(): value.strip() for name, value in headers.items()}
     # Cookies know no ports, so a server on another port of the same host gets a jar of its own.
@@ -80,10 +92,17 @@ def get(url: str, headers: dict[str, str], follow: bool, deadline: float) -> Res
         # Its message quotes the header's value.
         raise Unmet(Reason.UNREACHABLE, f"{address}: a header to send is not valid HTTP") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-        raise Unmet(
-            Reason.UNREACHABLE, f"{address}: {str(error) or type(error).__name__}"
-        ) from None
+        cause = str(error) or type(error).__name__
+        raise Unmet(Reason.UNREACHABLE, f"{address}: {cause}") from None
     raise Unmet(Reason.UNREACHABLE, f"{address}: over {_MOST_REDIRECTS} redirects")
+
+
+def _parsed(url: str) -> httpx2.URL:
+    try:
+        return httpx2.URL(url)
+    except (httpx2.InvalidURL, ValueError):
+        # The parser's message may quote part of a password.
+        raise Unmet(Reason.UNREACHABLE, "the address is no valid URL") from None
 
 
 def _ask(
@@ -119,9 +138,8 @@ def _body(reply: httpx2.Response) -> bytes:
     for chunk in reply.iter_bytes():
         body += chunk
         if len(body) > limits.HTTP_BYTES:
-            raise Unmet(
-                Reason.OVER_LIMIT, f"the response is over {limits.HTTP_BYTES // limits.MIB} MiB"
-            )
+            most = limits.HTTP_BYTES // limits.MIB
+            raise Unmet(Reason.OVER_LIMIT, f"the response is over {most} MiB")
     return bytes(body)
 
 
@@ -147,13 +165,9 @@ def _with_cookies(sent: dict[str, str], jar: httpx2.Cookies, url: httpx2.URL) ->
     return sent | {"cookie": joined_cookies(sent.get("cookie", ""), request.headers["Cookie"])}
 
 
-def joined_cookies(older: str, newer: str) -> str:
-    """One Cookie header from two. A newer cookie replaces an older one of its name."""
-    received = newer.split("; ")
-    replaced = {cookie.partition("=")[0] for cookie in received}
-    own = [cookie.strip() for cookie in older.split(";") if cookie.strip()]
-    kept = [cookie for cookie in own if cookie.partition("=")[0] not in replaced]
-    return "; ".join(kept + received)
+def _cookie_name(cookie: str) -> str:
+    name, _, _ = cookie.partition("=")
+    return name
 
 
 def _proxy_for(url: httpx2.URL) -> httpx2.Proxy | None:

@@ -32,7 +32,8 @@ def canonical(response: Response, text: str) -> str:
     declared: list[str] = re.findall(_CANONICAL_LINK, response.headers.get("Link", ""))
     if "html" in response.media_type:
         links = _CanonicalLinks()
-        links.feed(text.partition("</head>")[0])
+        head, _, _ = text.partition("</head>")
+        links.feed(head)
         declared += links.found
     return urljoin(response.url, declared[0].strip()) if declared else response.url
 

@@ -1,0 +1,1 @@
+"""The `git` kind: new commits, and whether the remote has them."""
