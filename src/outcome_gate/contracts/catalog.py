@@ -1,4 +1,4 @@
-"""A project's config and contracts. They are parsed again only when a file that they came from changed."""
+"""A project's config and contracts, parsed again only when a file that they came from changed."""
 
 from __future__ import annotations
 
@@ -11,16 +11,28 @@ from outcome_gate.system import store
 from outcome_gate.system.digests import Cache
 from outcome_gate.workspace import project
 
-_UNLISTED = (".", "__pycache__", "node_modules", "venv")
+_CONTRACT_ENDINGS = (".yaml", ".yml")
+_HIDDEN = (".", "__pycache__")
+_UNLISTED_FOLDERS = (*_HIDDEN, "node_modules", "venv")
+
+
+class _Inputs(Record):
+    """What a catalog was parsed from. It stands for as long as these are the same."""
+
+    folder: bool  # Whether the contracts folder is there.
+    reader: int  # When this code was installed. An upgrade may read the same text differently.
+    validators: list[str]  # The paths in the validators folder.
+    files: dict[str, str | None]  # The digests of the config, the contracts and their pins.
+    broken: str | bool  # False, or a random text that never matches again.
 
 
 class _Parsed(Record):
     catalog: Catalog
-    inputs: Json  # What it was parsed from.
+    inputs: _Inputs
 
     @classmethod
     def from_json(cls, stored: Json) -> _Parsed:
-        return cls(catalog=Catalog.from_json(stored), inputs=stored["inputs"])
+        return cls(catalog=Catalog.from_json(stored), inputs=_Inputs(**stored["inputs"]))
 
     def to_json(self) -> Json:
         return self.catalog.to_json() | {"inputs": self.inputs}
@@ -38,14 +50,10 @@ def load(place: Place, cache: Cache) -> Catalog:
 def of_root(root: str, cache: Cache | None = None) -> Catalog:
     cache = cache or Cache(root)
     last = _last_parsed(root)
-    if (
-        last
-        and not last.catalog.config.problem
-        and last.inputs == inputs(root, last.catalog, cache)
-    ):
+    if last and _is_current(last, root, cache):
         return last.catalog
     parsed = _parse(root, last.catalog if last else None, cache)
-    store.write(_file(root), parsed)
+    store.write(_stored_file(root), parsed)
     return parsed.catalog
 
 
@@ -54,77 +62,76 @@ def last_read_contracts(root: str) -> list[Contract]:
     return list(last.catalog.contracts.values()) if last else []
 
 
+def names_in(folder: str) -> list[str]:
+    """Without the hidden ones."""
+    try:
+        names = os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(name for name in names if not name.startswith(_HIDDEN))
+
+
 def _last_parsed(root: str) -> _Parsed | None:
-    return store.load_if_there(_file(root), _Parsed.from_json)
+    return store.load_if_there(_stored_file(root), _Parsed.from_json)
 
 
-def _file(root: str) -> str:
+def _stored_file(root: str) -> str:
     return store.path("projects", store.name_for(root), "catalog.json")
+
+
+def _is_current(parsed: _Parsed, root: str, cache: Cache) -> bool:
+    if parsed.catalog.config.problem:
+        return False
+    return parsed.inputs == _inputs_now(root, parsed.catalog, cache)
 
 
 def _parse(root: str, last: Catalog | None, cache: Cache) -> _Parsed:
     from outcome_gate.contracts import reader  # It loads the YAML and schema libraries.
 
-    config_digest = cache.of_file(f"{root}/{project.CONFIG}")
+    config_file = f"{root}/{project.CONFIG}"
+    config_digest = cache.of_file(config_file)
     config = reader.read_config(root, last.config if last else None)
-    contracts: dict[str, Contract] = {}
-    for path in contract_files(root, config):
-        name, _ = os.path.splitext(os.path.basename(path))
-        contract = reader.read_contract(
-            path, root, config, last.contracts.get(name) if last else None
-        )
-        if twin := contracts.get(name):
-            twin.problem = (
-                f"{os.path.relpath(path, root)}:1: another file has the id {name!r}. Rename one"
-            )
-            twin.pins |= contract.pins
-        else:
-            contracts[name] = contract
+    paths = _contract_files(root, config)
+    contracts = reader.read_contracts(paths, root, config, last.contracts if last else {})
     catalog = Catalog(config=config, contracts=contracts)
-    found = inputs(root, catalog, cache)
+    inputs = _inputs_now(root, catalog, cache)
     # What was parsed is the key, so a file that changed meanwhile is parsed again next time.
     for contract in contracts.values():
-        found["files"] |= contract.pins
-    found["files"][f"{root}/{project.CONFIG}"] = config_digest
-    return _Parsed(catalog=catalog, inputs=found)
+        inputs.files |= contract.pins
+    inputs.files[config_file] = config_digest
+    return _Parsed(catalog=catalog, inputs=inputs)
 
 
-def inputs(root: str, catalog: Catalog, cache: Cache) -> Json:
+def _inputs_now(root: str, catalog: Catalog, cache: Cache) -> _Inputs:
     config = catalog.config
-    contracts = catalog.contracts
-    files = {f"{root}/{project.CONFIG}", *contract_files(root, config)}
-    files.update(path for contract in contracts.values() for path in contract.pins)
-    return {
-        "folder": os.path.isdir(os.path.join(root, config.contracts)),
-        "reader": os.stat(__file__).st_ctime_ns,  # An upgrade may read the same text differently.
-        "validators": _paths_under(os.path.join(root, config.validators)),
-        "files": {path: cache.of_file(path) for path in files},
-        # A broken contract may be waiting for a file that no pin names.
-        "broken": any(c.problem and len(c.pins) > 1 for c in contracts.values())
-        and os.urandom(8).hex(),
-    }
+    files = {f"{root}/{project.CONFIG}", *_contract_files(root, config)}
+    for contract in catalog.contracts.values():
+        files.update(contract.pins)
+    must_parse_again = any(map(_may_await_a_file, catalog.contracts.values()))
+    return _Inputs(
+        folder=os.path.isdir(os.path.join(root, config.contracts)),
+        reader=os.stat(__file__).st_ctime_ns,
+        validators=_paths_under(os.path.join(root, config.validators)),
+        files={path: cache.of_file(path) for path in files},
+        broken=os.urandom(8).hex() if must_parse_again else False,
+    )
 
 
-def contract_files(root: str, config: Config) -> list[str]:
+def _may_await_a_file(contract: Contract) -> bool:
+    """A broken contract that leans on other files may be waiting for one that no pin names."""
+    return bool(contract.problem) and len(contract.pins) > 1
+
+
+def _contract_files(root: str, config: Config) -> list[str]:
     folder = os.path.normpath(os.path.join(root, config.contracts))
-    return [
-        f"{folder}/{name}" for name in names_in(folder) if name.lower().endswith((".yaml", ".yml"))
-    ]
+    names = names_in(folder)
+    return [f"{folder}/{name}" for name in names if name.lower().endswith(_CONTRACT_ENDINGS)]
 
 
-def _paths_under(folder: str) -> list[str]:
+def _paths_under(top: str) -> list[str]:
     """A new file at any depth may be one that a validator names."""
     paths: list[str] = []
-    for place, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(_UNLISTED)]
-        paths += [f"{place}/{name}" for name in files]
+    for folder, subfolders, files in os.walk(top):
+        subfolders[:] = [name for name in subfolders if not name.startswith(_UNLISTED_FOLDERS)]
+        paths += [f"{folder}/{name}" for name in files]
     return sorted(paths)
-
-
-def names_in(folder: str) -> list[str]:
-    try:
-        return sorted(
-            name for name in os.listdir(folder) if not name.startswith((".", "__pycache__"))
-        )
-    except (FileNotFoundError, NotADirectoryError):
-        return []

@@ -19,7 +19,10 @@ _NODE_ENDINGS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 _CODE_ENDINGS = (".py", ".sh", ".bash", *_NODE_ENDINGS)
 _READ_BYTES = 4 * limits.MIB
 _COMMENT_LINE = r"(?m)^[ \t]*(#|//).*"
-_PYTHON_IN_SHELL = r"(?:\bimport|\s-m) +([\w., ]+)|\bfrom +([\w.]+) +import\b"
+_PYTHON_SHEBANG = r"#!.*\b(python|uv\b)"
+_NODE_SHEBANG = r"#!.*\bnode"
+_IMPORT_LINE = r"(?m)^[ \t]*(?:from|import)[ \t](.*)"
+_PYTHON_IN_SHELL = r"(?:\bimport|\s-m) +(?P<modules>[\w., ]+)|\bfrom +(?P<package>[\w.]+) +import\b"
 _QUOTED_NAME = r"""["'`]([\w./-]+)["'`]"""
 _RELATIVE_MODULE = r"""["'`]\.\.?/(?:[\w.-]+/)*([\w.-]+)["'`]"""
 # A program that works out what to load may mean a module by any name that it holds.
@@ -33,11 +36,14 @@ _LOADS_BY_NAME = (
 def pinned_with(start: str, folder: str) -> list[str]:
     """This file or folder's files, their helpers, and the absent files that would shadow one."""
     files = _files_in(start) if os.path.isdir(start) else [start]
-    seen, shadows = set(files), set[str]()
+    seen = set(files)
+    shadows: set[str] = set()
     for file in files:  # It grows.
         program = _Program(file, folder)
-        places = [place for place in project.upwards(file) if project.inside(place, folder)][1:]
-        named = {helper for place in places for helper in program.named_in(place)}
+        places = _folders_above(file, folder)
+        named: set[str] = set()
+        for place in places:
+            named.update(program.named_in(place))
         files += sorted(named - seen)
         seen |= named
         shadows.update(program.shadows(places))
@@ -47,12 +53,11 @@ def pinned_with(start: str, folder: str) -> list[str]:
 class _Program:
     def __init__(self, path: str, folder: str) -> None:
         source = _text_of(path)
+        is_python = path.endswith(".py") or bool(re.match(_PYTHON_SHEBANG, source))
+        is_node = path.endswith(_NODE_ENDINGS) or bool(re.match(_NODE_SHEBANG, source))
         self._text = re.sub(_COMMENT_LINE, "", source)
-        is_python = path.endswith(".py") or re.match(r"#!.*\b(python|uv\b)", source)
         self._imports = _imports(source, os.path.basename(folder)) if is_python else set()
-        is_node = path.endswith(_NODE_ENDINGS) or re.match(r"#!.*\bnode", source)
-        quotes_names = bool(is_python or is_node)
-        self._modules = self._imports | _loaded(self._text, quotes_names)
+        self._modules = self._imports | _loaded(self._text, quotes_names=is_python or is_node)
         self._required = set(re.findall(_RELATIVE_MODULE, self._text))
 
     def named_in(self, place: str) -> Iterator[str]:
@@ -70,7 +75,9 @@ class _Program:
         """Python looks beside the script first, and there a package comes before a module."""
         for place in places:
             is_inner_package = place != places[-1] and os.path.exists(f"{place}/__init__.py")
-            for name in () if is_inner_package else self._imports:
+            if is_inner_package:
+                continue
+            for name in self._imports:
                 yield f"{place}/{name}.py"
                 yield f"{place}/{name}/__init__.py"
 
@@ -95,13 +102,19 @@ class _Program:
         return name in self._text and bool(re.search(before + re.escape(name) + after, self._text))
 
 
+def _folders_above(file: str, top: str) -> list[str]:
+    """From the file's own folder up to `top`."""
+    above = project.upwards(os.path.dirname(file))
+    return [folder for folder in above if project.inside(folder, top)]
+
+
 def _imports(source: str, package: str) -> set[str]:
     """The names that Python would look for among the validators, which `package` holds."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # It may be for a newer Python.
-        lines = re.findall(r"(?m)^[ \t]*(?:from|import)[ \t](.*)", source)
+        lines = re.findall(_IMPORT_LINE, source)
         return set(re.findall(r"\w+", " ".join(lines))) - {"import", "as"}
     dotted = []
     for node in ast.walk(module):
@@ -115,11 +128,18 @@ def _imports(source: str, package: str) -> set[str]:
 
 def _loaded(text: str, quotes_names: bool) -> set[str]:
     """The modules that a program may load with no import statement of its own."""
-    if re.search(_LOADS_BY_NAME, text):
-        naming = re.findall(_QUOTED_NAME, text) if quotes_names else [text]
-    else:
-        naming = [] if quotes_names else list(map("".join, re.findall(_PYTHON_IN_SHELL, text)))
-    return set(re.findall(r"[\w-]+", " ".join(naming)))
+    passages = _passages_naming_modules(text, quotes_names)
+    return set(re.findall(r"[\w-]+", " ".join(passages)))
+
+
+def _passages_naming_modules(text: str, quotes_names: bool) -> list[str]:
+    """Python and Node put a name in quotes. In a shell script any word may be one."""
+    loads_by_name = re.search(_LOADS_BY_NAME, text)
+    if quotes_names:
+        return re.findall(_QUOTED_NAME, text) if loads_by_name else []
+    if loads_by_name:
+        return [text]
+    return [found["modules"] or found["package"] for found in re.finditer(_PYTHON_IN_SHELL, text)]
 
 
 def _text_of(path: str) -> str:
@@ -128,7 +148,8 @@ def _text_of(path: str) -> str:
             data = stream.read(_READ_BYTES)
     except OSError:
         return ""
-    return "" if b"\0" in data else data.decode("utf-8-sig", "replace")
+    is_binary = b"\0" in data
+    return "" if is_binary else data.decode("utf-8-sig", "replace")
 
 
 def _names_in(place: str) -> list[str]:

@@ -16,8 +16,9 @@ class Remark(NamedTuple):
 
 
 def remarks(catalog: Catalog, root: str) -> list[Remark]:
-    problem = catalog.config.problem
-    made = [Remark("error", problem)] if problem else []
+    made = []
+    if catalog.config.problem:
+        made.append(Remark(Level.ERROR, catalog.config.problem))
     for contract in catalog.contracts.values():
         made += _of_contract(contract, root)
     return made
@@ -25,9 +26,9 @@ def remarks(catalog: Catalog, root: str) -> list[Remark]:
 
 def _of_contract(contract: Contract, root: str) -> list[Remark]:
     if contract.problem:
-        return [Remark("error", contract.problem)]
+        return [Remark(Level.ERROR, contract.problem)]
     source = Source(contract.path, root)
-    found = list(lint_paths.of_contract(contract, source.load(), root))
+    findings = list(lint_paths.of_contract(contract, source.load(), root))
     for spec in contract.artifacts:
-        found += lint_checks.of_artifact(spec)
-    return [Remark(level, f"{source.at(where)}: {text}") for where, level, text in found]
+        findings += lint_checks.of_artifact(spec)
+    return [Remark(found.level, f"{source.at(found.where)}: {found.text}") for found in findings]

@@ -1,10 +1,14 @@
 """What one of lint's rules found."""
 
-from typing import Literal, NamedTuple
+from enum import StrEnum, auto
+from typing import NamedTuple
 
 from outcome_gate.formats.yamltext import Where
 
-Level = Literal["error", "advice"]
+
+class Level(StrEnum):
+    ERROR = auto()
+    ADVICE = auto()
 
 
 class Found(NamedTuple):

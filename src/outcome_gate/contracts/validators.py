@@ -6,167 +6,126 @@ import os
 import shlex
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
-from urllib.parse import unquote, urldefrag, urljoin
+from typing import TYPE_CHECKING
 
-from outcome_gate.contracts import helpers, keywords
-from outcome_gate.contracts.source import suggestion
+from outcome_gate.contracts import helpers, references
+from outcome_gate.contracts.mistakes import suggestion
 from outcome_gate.formats import schema
-from outcome_gate.rules import classify, limits
+from outcome_gate.rules import limits
 from outcome_gate.rules.errors import BadInput, Unmet, explain
-from outcome_gate.rules.record import Json
 from outcome_gate.system import digests
 from outcome_gate.system.isolation import isolated, reap
-from outcome_gate.workspace import project
 
-SCHEMA_ENDINGS = (".json", ".yaml", ".yml")
-INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}
-DATA_KEYWORDS = ("const", "enum", "default", "examples")
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import PinnedFile, Validator
+
+_SCHEMA_ENDINGS = (".json", ".yaml", ".yml")
+_INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_START_BYTES = 65536
+_SHOWN_CAUSE = 300  # Characters.
 
 
-def find(folder: str, name: str, root: str) -> str:
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    files = [file for file in names if not os.path.isdir(f"{folder}/{file}")]
-    matches = (
-        [name] if name in files else [file for file in files if os.path.splitext(file)[0] == name]
-    )
+@dataclass
+class Pins:
+    """Gathers the files that one contract judges by, even those that turn out to be wrong."""
+
+    root: str
+    folder: str  # The validators folder.
+    paths: list[str] = field(default_factory=list)
+
+    def add_with_helpers(self, path: str) -> None:
+        self.paths += helpers.pinned_with(path, self.folder)
+
+
+def pin_file(name: str, pins: Pins) -> PinnedFile:
+    """The file of that name in the validators folder. Its ending may be left out."""
+    path = _find(name, pins)
+    pins.paths.append(path)
+    return {"name": name, "path": path, "sha256": digests.of_file(path)}
+
+
+def pin_validator(name: str, pins: Pins) -> Validator:
+    file = pin_file(name, pins)
+    path = file["path"]
+    validator: Validator = {"name": name, "path": path, "sha256": file["sha256"]}
+    try:
+        if path.lower().endswith(_SCHEMA_ENDINGS):
+            validator["schemas"] = _usable_schemas(path, pins)
+        else:
+            validator["argv"] = [*_interpreter(path), path]
+            pins.add_with_helpers(path)
+    except (OSError, ValueError, Unmet) as error:
+        last_read = os.path.relpath(pins.paths[-1], pins.root)
+        cause = str(error).splitlines()[0] if isinstance(error, ValueError) else explain(error)
+        raise BadInput(f"{last_read} is no usable validator: {cause[:_SHOWN_CAUSE]}") from None
+    return validator
+
+
+def _find(name: str, pins: Pins) -> str:
+    folder = pins.folder
+    entries = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    files = [entry for entry in entries if not os.path.isdir(f"{folder}/{entry}")]
+    if name in files:
+        return f"{folder}/{name}"
+    matches = [file for file in files if _stem(file) == name]
     if len(matches) > 1:
         raise BadInput(f"{name!r} could be {' or '.join(matches)}. Write the whole file name")
     if not matches:
-        hint = suggestion(
-            name, (os.path.splitext(file)[0] for file in files if not file.startswith("."))
-        )
-        raise BadInput(f"no file in {os.path.relpath(folder, root)}/ is named {name!r}. {hint}")
+        known = [_stem(file) for file in files if not file.startswith(".")]
+        shown_folder = os.path.relpath(folder, pins.root)
+        raise BadInput(f"no file in {shown_folder}/ is named {name!r}. {suggestion(name, known)}")
     return f"{folder}/{matches[0]}"
 
 
-def resolve(folder: str, name: str, root: str, read: list[str]) -> Json:
-    """Each file that is consulted is added to `read`, even when it turns out to be wrong."""
-    path = find(folder, name, root)
-    read.append(path)
-    try:
-        if path.lower().endswith(SCHEMA_ENDINGS):
-            how: Json = {"schemas": schema_files(path, root, read)}
-            refuse_uncompilable(
-                tuple(how["schemas"].items()), tuple(map(digests.of_file, how["schemas"].values()))
-            )
-        else:
-            how = {"argv": [*interpreter(path), path]}
-            read += helpers.pinned_with(path, folder)
-    except (OSError, ValueError, Unmet) as error:
-        cause = str(error).splitlines()[0] if isinstance(error, ValueError) else explain(error)
-        raise BadInput(
-            f"{os.path.relpath(read[-1], root)} is no usable validator: {cause[:300]}"
-        ) from None
-    return {"name": name, "path": path, "sha256": digests.of_file(path), **how}
+def _stem(file: str) -> str:
+    stem, _ = os.path.splitext(file)
+    return stem
+
+
+def _usable_schemas(path: str, pins: Pins) -> dict[str, str]:
+    files = references.schema_files(path, pins.root, pins.paths)
+    cache_key = tuple(map(digests.of_file, files.values()))
+    _refuse_uncompilable(tuple(files.items()), cache_key)
+    return files
 
 
 @cache
-def refuse_uncompilable(files: tuple[tuple[str, str], ...], _digests: object) -> None:
+def _refuse_uncompilable(files: tuple[tuple[str, str], ...], _cache_key: object) -> None:
     """In a child process, since a schema can stall or crash native code."""
 
     def attempt() -> Iterator[str]:
         try:
             schema.compiled(files)
         except Exception as error:
-            at = "/".join(map(str, getattr(error, "instance_path", [])))
-            yield f"at /{at}: {error}" if at else str(error)
+            pointer = "/".join(map(str, getattr(error, "instance_path", [])))
+            yield f"at /{pointer}: {error}" if pointer else str(error)
 
     errors, fault = isolated(attempt, time.monotonic() + limits.COMPILE_SECONDS)
     reap()
-    if errors or fault:
-        raise ValueError(errors[0] if errors else f"it cannot be compiled: {fault}")
+    if errors:
+        raise ValueError(errors[0])
+    if fault:
+        raise ValueError(f"it cannot be compiled: {fault}")
 
 
-def interpreter(path: str) -> list[str]:
+def _interpreter(path: str) -> list[str]:
     """Reading the `#!` line here lets a script run that lost its executable bit in a copy."""
     with digests.open_regular(path) as stream:
-        start = stream.read(65536)
-    line = start.decode("utf-8-sig", "replace").partition("\n")[0]
-    known = INTERPRETERS.get(os.path.splitext(path)[1])
-    argv = shlex.split(line[2:]) if line.startswith("#!") else [known] if known else []
-    if b"\r\n" in start and any(
-        os.path.basename(word) in ("sh", "bash", "zsh", "dash") for word in argv
-    ):
+        start = stream.read(_START_BYTES)
+    first_line, _, _ = start.decode("utf-8-sig", "replace").partition("\n")
+    _, ending = os.path.splitext(path)
+    if first_line.startswith("#!"):
+        argv = shlex.split(first_line.removeprefix("#!"))
+    elif ending in _INTERPRETERS:
+        argv = [_INTERPRETERS[ending]]
+    else:
+        argv = []
+    is_shell = any(os.path.basename(word) in _SHELLS for word in argv)
+    if is_shell and b"\r\n" in start:
         raise ValueError("a shell misreads CRLF line endings. Save it with LF")
     if not start.strip():
         raise ValueError("it is empty, so it would accept anything")
     return argv
-
-
-def schema_files(path: str, root: str, read: list[str]) -> dict[str, str]:
-    """The schema's file and those that it refers to, by the address that each is asked for."""
-    files, declared = {schema.address(path): path}, set()
-    queue = list(files)
-    for address in queue:
-        read.append(file := files[address])
-        keywords.refuse_misspelt(document := schema.load(file))
-        if file == path and not keywords.asserts(document):
-            raise ValueError(
-                "it has no keyword that checks anything. Add `type`, `required` or the like"
-            )
-        for keyword, target, text in references(document, address):
-            if keyword == "$id":
-                declared.add(target)
-            elif (
-                target not in files
-                and target not in declared
-                and "//json-schema.org/" not in target
-            ):
-                files[target] = sibling(file, text, target, root)
-                queue.append(target)
-            if keyword == "$ref" and (target in files or text.startswith("#")):
-                alone = (
-                    file == path
-                    and document.keys() & keywords.ASSERTS == {"$ref"}
-                    and document["$ref"] == text
-                )
-                keywords.refuse_hollow_target(
-                    text, document if text.startswith("#") else schema.load(files[target]), alone
-                )
-    return files
-
-
-def schemas_in(files: dict[str, str]) -> Iterator[Any]:
-    """Each file's schema, and those that a `$ref` points at, as under OpenAPI's `components`."""
-    documents = {address: schema.load(path) for address, path in files.items()}
-    for address, document in documents.items():
-        yield document
-        for _, target, text in references(document, address):
-            yield classify.pointed_at(documents.get(target), unquote(urldefrag(text).fragment))
-
-
-def sibling(file: str, text: str, target: str, root: str) -> str:
-    # An absolute address is a sibling's `$id` at best. It is never fetched.
-    relative = unquote(os.path.basename(target) if "://" in text else urldefrag(text).url)
-    path = os.path.normpath(os.path.join(os.path.dirname(file), relative))
-    if not project.inside(os.path.realpath(path), root) or not os.path.isfile(path):
-        raise ValueError(
-            f"its $ref {text!r} is no file in the project, and nothing is fetched. Copy it in"
-        )
-    if "://" in text and not text.startswith("file:") and schema.load(path).get("$id") != target:
-        raise ValueError(f"its $ref {text!r} is never fetched. Refer to a file in the project")
-    return path
-
-
-def references(document: Any, base: str) -> list[tuple[str, str, str]]:
-    """Each `$id`, then each `$ref`, with its absolute address and its own text."""
-
-    def visit(node: Any, base: str) -> Iterator[tuple[str, str, str]]:
-        if isinstance(node, list):
-            for item in node:
-                yield from visit(item, base)
-        elif isinstance(node, dict):
-            for keyword in ("$id", "$ref", "$dynamicRef"):
-                if isinstance(text := node.get(keyword), str):
-                    target = urldefrag(urljoin(base, text)).url
-                    base = target if keyword == "$id" else base
-                    yield keyword, target, text
-            for keyword, value in node.items():
-                if keyword in keywords.MAPS and isinstance(value, dict):
-                    yield from visit(list(value.values()), base)
-                elif keyword not in DATA_KEYWORDS:
-                    yield from visit(value, base)
-
-    return sorted(visit(document, base), key=lambda found: found[0] != "$id")

@@ -15,61 +15,61 @@ if TYPE_CHECKING:
 
     from outcome_gate.rules.contract import Params
 
+_PARAM = r"\$\{(?P<name>\w+)\}"
+
 
 def declared(path: str, params: Params) -> str:
     """The path with its params filled in. A wildcard in a param is plain text."""
-    if "${" in path:
-        from glob import escape
+    if "${" not in path:
+        return path
+    import glob  # A plain path is spared it.
 
-        path = re.sub(
-            r"\$\{(\w+)\}", lambda m: escape(params[m[1]]) if m[1] in params else m[0], path
-        )
-    return path
+    def filled(param: re.Match[str]) -> str:
+        name = param["name"]
+        return glob.escape(params[name]) if name in params else param.group()
 
-
-def is_glob(tree: str, path: str) -> bool:
-    # `app/[id]/page.tsx` is a real name, so a file that is there wins over the pattern.
-    return any(mark in path for mark in "*?[") and not os.path.lexists(f"{tree}/{path}")
+    return re.sub(_PARAM, filled, path)
 
 
 def is_many(tree: str, path: str) -> bool:
-    return is_glob(tree, path) or os.path.isdir(f"{tree}/{path}")
+    return _is_glob(tree, path) or os.path.isdir(f"{tree}/{path}")
 
 
 def of(tree: str, path: str) -> list[str]:
     if not is_many(tree, path):
         return [path] if os.path.lexists(f"{tree}/{path}") else []
+    members = _matching(tree, path) if _is_glob(tree, path) else _within(tree, path)
     found = set()
-    for member in expand(tree, path):
+    for member in members:
         found.add(member)
         if len(found) > limits.FILES:
-            raise Unmet(
-                Reason.OVER_LIMIT,
-                f"{path} has over {limits.FILES:,} files. Declare a narrower path",
-            )
+            problem = f"{path} has over {limits.FILES:,} files. Declare a narrower path"
+            raise Unmet(Reason.OVER_LIMIT, problem)
     return sorted(found)
 
 
-def expand(tree: str, path: str) -> Iterator[str]:
-    if is_glob(tree, path):
-        from glob import iglob
-
-        for match in iglob(path, root_dir=tree, recursive=True):
-            yield from within(tree, match) if os.path.isdir(f"{tree}/{match}") else [match]
-    else:
-        yield from within(tree, path)
+def _is_glob(tree: str, path: str) -> bool:
+    has_wildcard = any(mark in path for mark in "*?[")
+    # `app/[id]/page.tsx` is a real name, so a file that is there wins over the pattern.
+    return has_wildcard and not os.path.lexists(f"{tree}/{path}")
 
 
-def within(tree: str, folder: str) -> Iterator[str]:
+def _matching(tree: str, pattern: str) -> Iterator[str]:
+    import glob  # A plain path is spared it.
+
+    for match in glob.iglob(pattern, root_dir=tree, recursive=True):
+        if os.path.isdir(f"{tree}/{match}"):
+            yield from _within(tree, match)
+        else:
+            yield match
+
+
+def _within(tree: str, folder: str) -> Iterator[str]:
     with os.scandir(f"{tree}/{folder}") as entries:
-        visible = [
-            (e.name, e.is_dir(follow_symlinks=False)) for e in entries if not e.name.startswith(".")
-        ]
-    for name, is_folder in visible:
-        member = f"{folder.rstrip('/')}/{name}"
-        if is_folder:
-            yield from within(tree, member)
-        elif not os.path.isdir(
-            f"{tree}/{member}"
-        ):  # A link to a folder is no file, and may be a loop.
+        visible = [entry for entry in entries if not entry.name.startswith(".")]
+    for entry in visible:
+        member = f"{folder.rstrip('/')}/{entry.name}"
+        if entry.is_dir(follow_symlinks=False):
+            yield from _within(tree, member)
+        elif not os.path.isdir(entry.path):  # A link to a folder is no file, and may be a loop.
             yield member

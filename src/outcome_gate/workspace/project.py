@@ -29,15 +29,22 @@ def inside(path: str, folder: str) -> bool:
 
 
 def upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while folder != (folder := os.path.dirname(folder)):
+    """This folder, then each one above it."""
+    while True:
         yield folder
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return
+        folder = parent
 
 
 def find(cwd: str = "") -> Place | None:
     """The project for an event's folder, else for the host's, else for this process's."""
     for start in (cwd, os.environ.get("CLAUDE_PROJECT_DIR"), "."):
-        if start and (start != "." or os.path.isdir(start)) and (place := locate(start)):
+        is_unusable = start == "." and not os.path.isdir(start)
+        if not start or is_unusable:
+            continue
+        if place := locate(start):
             return place
     return None
 
@@ -47,44 +54,29 @@ def locate(start: str) -> Place | None:
         start = real_path(start)
     except (OSError, ValueError):  # The current folder was deleted, or the text is no path.
         return None
-    own = next(filter(is_project, upwards(start)), None)
-    for worktree in upwards(start):
-        if main := main_checkout(worktree):
-            here = own if own and inside(own, worktree) else None
-            for folder in [here] if here else upwards(start):
-                twin = main + folder[len(worktree) :]
-                if inside(folder, worktree) and is_project(twin):
-                    return Place(project=twin, tree=folder)
-    return Place(project=own, tree=own) if own else None
+    nearest = next(filter(is_project, upwards(start)), None)
+    for folder in upwards(start):
+        if place := _in_linked_worktree(folder, start, nearest):
+            return place
+    return Place(project=nearest, tree=nearest) if nearest else None
 
 
 def git_top(folder: str) -> str | None:
     return next((top for top in upwards(folder) if os.path.exists(f"{top}/.git")), None)
 
 
-def git_folder(top: str) -> str:
-    link = disk.first_line(f"{top}/.git").removeprefix("gitdir: ")
-    return os.path.realpath(os.path.join(top, link)) if link else f"{top}/.git"
-
-
 def common_folder(top: str) -> str:
-    folder = git_folder(top)
-    return os.path.normpath(os.path.join(folder, disk.first_line(f"{folder}/commondir")))
-
-
-def main_checkout(folder: str) -> str | None:
-    """The main checkout, if this folder is the top of a linked worktree."""
-    if not os.path.isfile(f"{folder}/.git"):
-        return None
-    main, name = os.path.split(common_folder(folder))
-    return main if name == ".git" and main != folder else None
+    """The git folder that all the worktrees of a repository share."""
+    folder = _git_folder(top)
+    link = disk.first_line(f"{folder}/commondir")
+    return os.path.normpath(os.path.join(folder, link))
 
 
 def ignores_case(folder: str) -> bool:
     """Whether the file system there takes `Tests` and `tests` for one name, as macOS's does."""
-    return os.path.lexists(os.path.join(folder, FOLDER.upper())) or os.path.lexists(
-        os.path.join(folder, ".GIT")
-    )
+    if os.path.lexists(os.path.join(folder, FOLDER.upper())):
+        return True
+    return os.path.lexists(os.path.join(folder, ".GIT"))
 
 
 def real_path(path: str) -> str:
@@ -98,10 +90,41 @@ def real_path(path: str) -> str:
     return spelt
 
 
+def _in_linked_worktree(top: str, start: str, nearest_project: str | None) -> Place | None:
+    """If `top` is a linked worktree, the project is the same folder of the main checkout."""
+    main = _main_checkout(top)
+    if not main:
+        return None
+    if nearest_project and inside(nearest_project, top):
+        candidates = [nearest_project]
+    else:
+        candidates = [folder for folder in upwards(start) if inside(folder, top)]
+    for folder in candidates:
+        twin = main + folder.removeprefix(top)
+        if is_project(twin):
+            return Place(project=twin, tree=folder)
+    return None
+
+
+def _main_checkout(folder: str) -> str | None:
+    """The main checkout, if this folder is the top of a linked worktree."""
+    if not os.path.isfile(f"{folder}/.git"):
+        return None
+    main, name = os.path.split(common_folder(folder))
+    return main if name == ".git" and main != folder else None
+
+
+def _git_folder(top: str) -> str:
+    link = disk.first_line(f"{top}/.git").removeprefix("gitdir: ")
+    return os.path.realpath(os.path.join(top, link)) if link else f"{top}/.git"
+
+
 def _as_on_disk(folder: str, name: str) -> str:
     try:
         names = os.listdir(folder)
     except OSError:
         return name
+    if name in names:
+        return name
     alike = (found for found in names if found.casefold() == name.casefold())
-    return name if name in names else next(alike, name)
+    return next(alike, name)
