@@ -9,6 +9,7 @@ from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json
 from outcome_gate.contracts import catalog
 from outcome_gate.contracts.lint import remarks
+from outcome_gate.contracts.remarks import Level
 from outcome_gate.rules.text import plural
 from outcome_gate.setup import templates
 from outcome_gate.system import digests
@@ -18,8 +19,8 @@ def lint(arguments: Namespace) -> ExitStatus:
     place = here()
     found = catalog.load(place, digests.Cache(place.tree))
     all_remarks = remarks(found, place.tree)
-    errors = [remark.text for remark in all_remarks if remark.level == "error"]
-    advice = [remark.text for remark in all_remarks if remark.level == "advice"]
+    errors = [remark.text for remark in all_remarks if remark.level is Level.ERROR]
+    advice = [remark.text for remark in all_remarks if remark.level is Level.ADVICE]
     if arguments.json:
         say_json({"contracts": list(found.contracts), "errors": errors, "advice": advice})
     else:

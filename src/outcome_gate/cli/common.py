@@ -16,7 +16,7 @@ _AGENT_MARKS = (
     "GEMINI_CLI",
     "COPILOT_CLI",
     "CURSOR_AGENT",
-    "OUTCOME_GATE_CHECK",
+    variables.CHECK,
     variables.RUN,
 )
 

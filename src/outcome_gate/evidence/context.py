@@ -7,7 +7,7 @@ import re
 import sys
 
 from outcome_gate.evidence import session_env
-from outcome_gate.rules import hashing
+from outcome_gate.rules import hashing, variables
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import digests, process, store
@@ -134,7 +134,7 @@ class CheckContext:
 
             # An editable install would import the main checkout's code.
             pythonpath.redirect(env, self.run.project, self.tree)
-        return env | self.params | {process.MARK: self.mark}
+        return env | self.params | {variables.CHECK: self.mark}
 
     def command(self, command: Command, spec: CommonKeys) -> tuple[list[str], dict[str, str]]:
         """The argv and environment.

@@ -11,6 +11,7 @@ import os
 import re
 import sys
 
+from outcome_gate.rules import variables
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason
 from outcome_gate.system import process
@@ -69,7 +70,7 @@ def _sourced(files: list[str], tree: str, mark: str, deadline: float) -> dict[st
     users_shell = os.environ.get("SHELL", "")
     shell = users_shell if os.path.basename(users_shell) in ("bash", "zsh") else "bash"
     argv = [shell, "-c", "\n".join(lines)]
-    env = {**os.environ, process.MARK: mark}
+    env = {**os.environ, variables.CHECK: mark}
     try:
         finished = process.run(argv, tree, env, deadline, merge=False)
         return dict(json.loads(finished.text.splitlines()[-1]))

@@ -12,7 +12,7 @@ import signal
 import time
 from contextlib import suppress
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import limits, variables
 from outcome_gate.rules.errors import Interrupted, Unmet
 from outcome_gate.rules.states import Reason
 
@@ -20,7 +20,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-MARK = "OUTCOME_GATE_CHECK"
 _SECONDS_BETWEEN_LOOKS = 0.05
 _TAIL_BYTES = 8192
 # Python ignores the first two, and a background shell the third. A child would inherit that.
@@ -52,7 +51,7 @@ def run(
     stdin: str = os.devnull,
     merge: bool = True,
 ) -> Finished:
-    """`merge` sends stderr into the output. If `env` has MARK, daemons that it starts end too."""
+    """`merge` sends stderr into the output. A check's mark in `env` ends its daemons too."""
     output = _Pipe()
     errors = output if merge else _Pipe()
     pipes = [output] if merge else [output, errors]
@@ -62,7 +61,7 @@ def run(
         finally:
             for pipe in pipes:
                 os.close(pipe.writer)
-        status = _Child(pid, pipes, env.get(MARK)).finish(deadline)
+        status = _Child(pid, pipes, env.get(variables.CHECK)).finish(deadline)
     finally:
         for pipe in pipes:
             os.close(pipe.reader)
@@ -81,7 +80,7 @@ def which(name: str, env: Mapping[str, str]) -> str | None:
 
 
 def end_marked(mark: str, ancestor: int) -> None:
-    """Kill each process that started after `ancestor` and has this value of MARK."""
+    """Kill each process that started after `ancestor` and has this mark in its environment."""
     for pid in _marked(mark, ancestor):
         with suppress(OSError):
             os.kill(pid, signal.SIGKILL)
@@ -224,7 +223,7 @@ class _Child:
 
 def _marked(mark: str, ancestor: int) -> Iterator[int]:
     """A daemon leaves its group but keeps its environment."""
-    variable = f"{MARK}={mark}".encode()
+    variable = f"{variables.CHECK}={mark}".encode()
     if not os.path.isdir("/proc/self"):
         yield from _marked_by_ps(variable)
         return

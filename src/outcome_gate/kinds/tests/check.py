@@ -15,12 +15,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.rules.record import Json
-    from outcome_gate.rules.specs import TestsSpec
+    from outcome_gate.rules.specs import CheckedKeys, TestsSpec
 
 
-def prepare(keys: Json) -> TestsSpec:
-    spec: TestsSpec = {"must_pass": [], "known_failures": [], **keys}  # type: ignore[typeddict-item]
+def prepare(keys: CheckedKeys) -> TestsSpec:
+    spec: TestsSpec = {"must_pass": [], "known_failures": []} | keys
     return spec
 
 
