@@ -54,8 +54,8 @@ def tagged(text: str) -> list[Request]:
 
 def requested(words: str) -> list[Request]:
     """`ID name=value OTHER`: a word with no `=` starts the next request."""
-    if not words:
-        return []
+    if "=" not in words:  # Most tags have no params, and are spared compiling the pattern.
+        return [Request(name=name, params={}) for name in words.replace(",", " ").split()]
     requests: list[Request] = []
     for word in re.finditer(_PARAM_OR_CONTRACT, words):
         if word["contract"]:

@@ -32,7 +32,7 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
     needs_digests: dict[str, bool] = {}
     for contract, params in uses:
         watches_tree = watches_tree or contract.watches_tree
-        for path, by_bytes in declared_paths(contract, params).items():
+        for path, by_bytes in members.fresh_paths(contract, params).items():
             needs_digests[path] = needs_digests.get(path, False) or by_bytes
     for path, by_bytes in needs_digests.items():
         with suppress(OSError, Unmet):  # With no entry, the files' times alone decide.
@@ -46,16 +46,6 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
     except (OSError, Unmet) as error:
         baseline.problem = explain(error)
     return baseline
-
-
-def declared_paths(contract: Contract, params: Params) -> dict[str, bool]:
-    """Each path that must be fresh, with whether that takes new bytes and not only a write."""
-    paths: dict[str, bool] = {}
-    for spec in contract.artifacts:
-        if spec["kind"] == "file" and spec["fresh"] != "any":
-            path = members.declared(spec["file"], params)
-            paths[path] = paths.get(path, False) or spec["fresh"] == "changed"
-    return paths
 
 
 def stamps(tree: str, path: str, cache: digests.Cache | None) -> dict[str, Stamp]:

@@ -8,7 +8,8 @@ from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.run import Run, Status
 from outcome_gate.rules.turn import Baseline, Pinned, Turn
-from outcome_gate.runs import baseline, holders, run_store
+from outcome_gate.runs import holders, run_store
+from outcome_gate.workspace import members
 
 _ID_BYTES = 6
 
@@ -84,7 +85,7 @@ def as_pinned(contract: Contract, turn: Turn) -> Contract:
 
 def _share_of(whole: Baseline, contract: Contract, params: Params) -> Baseline:
     """The part of a turn's baseline that this contract needs."""
-    paths = baseline.declared_paths(contract, params)
+    paths = members.fresh_paths(contract, params)
     share = whole.copy()
     share.files = {path: whole.files[path] for path in paths if path in whole.files}
     share.snapshot = whole.snapshot if contract.watches_tree else None

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from outcome_gate.rules.contract import Params
+    from outcome_gate.rules.contract import Contract, Params
 
 _PARAM = r"\$\{(?P<name>\w+)\}"
 
@@ -29,6 +29,16 @@ def declared(path: str, params: Params) -> str:
         return glob.escape(params[name]) if name in params else param.group()
 
     return re.sub(_PARAM, filled, path)
+
+
+def fresh_paths(contract: Contract, params: Params) -> dict[str, bool]:
+    """Each path that must be fresh, with whether that takes new bytes and not only a write."""
+    paths: dict[str, bool] = {}
+    for spec in contract.artifacts:
+        if spec["kind"] == "file" and spec["fresh"] != "any":
+            path = declared(spec["file"], params)
+            paths[path] = paths.get(path, False) or spec["fresh"] == "changed"
+    return paths
 
 
 def is_many(tree: str, path: str) -> bool:
