@@ -158,6 +158,9 @@ def test_deleting_the_state_does_not_launder_a_weakened_schema(report):
     report.complete()
     report.write("out/report.json", NO_ROWS)
     assert report.verdict() == "uncertain state_lost"
+    report.write("out/report.json", GOOD)
+    checked = report.cli("check", "report", env={"CLAUDE_CODE_SESSION_ID": report.session})
+    assert "state was lost" in checked.stdout
 
 
 def test_a_prompt_after_damaged_state_still_binds(report):

@@ -16,7 +16,7 @@ def recent_runs(conversation: Conversation) -> list[Run]:
 
 def bind_named(conversation: Conversation, name: str, params: Params | None) -> list[Run]:
     """With `params` None, as from a task, the user's own bindings of it supply them."""
-    candidates = conversation.turns()
+    candidates = conversation.pinned_turns()
     if not candidates:
         return []
     having_it = (turn for turn in candidates if binding.named(turn.contracts, name).path)
@@ -53,8 +53,8 @@ def adopt(conversation: Conversation, run: Run, turn: Turn, contract: Contract) 
 def bind_again(conversation: Conversation, run_id: str, by_chance: bool = False) -> Run:
     with run_store.editing(run_id) as run:
         if not run.is_wrapped:
-            bound_on_purpose = not run.is_chance_match and run.turn >= conversation.state.turn
-            run.is_chance_match = by_chance and not bound_on_purpose
+            is_of_earlier_turn = run.turn < conversation.state.turn
+            run.is_chance_match = by_chance and (run.is_chance_match or is_of_earlier_turn)
             run.undergo(Happened.BOUND_AGAIN)
             _bring_into_turn(conversation, run)
     return run
@@ -89,15 +89,16 @@ def _is_due(run: Run, conversation: Conversation) -> bool:
 def _bring_into_turn(conversation: Conversation, run: Run) -> None:
     """The last prompt pins it anew, and gives it its attempts afresh."""
     if run.pinned_turn < conversation.state.turn:
-        its_turns = [turn for turn in conversation.turns() if turn.place.project == run.project]
+        its_turns = [
+            turn for turn in conversation.pinned_turns() if turn.place.project == run.project
+        ]
         # An edit that already made the run uncertain needs approval first.
         if its_turns and conversation.state.started and not run.has_changed_pin:
             starting.repin(run, its_turns[0])
         run.pinned_turn = conversation.state.turn
         run.tallies = {}
-        run.progressed = max(
-            run.progressed, conversation.state.started or 0
-        )  # Waiting was no stall.
+        # Waiting for the prompt was no stall.
+        run.progressed = max(run.progressed, conversation.state.started or 0)
     run.turn = conversation.state.turn
     if run.id not in conversation.state.runs:
         conversation.state.runs.append(run.id)

@@ -24,7 +24,7 @@ def touched(conversation: Conversation, skipped: Container[str] = ()) -> list[To
     if not conversation.could_write:
         return []
     found = []
-    for turn in conversation.turns():
+    for turn in conversation.pinned_turns():
         watching = [contract for contract in turn.contracts.values() if contract.when.changed]
         unbound = [each for each in watching if binding.folded(each.id) not in skipped]
         found += [

@@ -12,7 +12,7 @@ from outcome_gate.rules.states import Reason
 from outcome_gate.runs import verification
 
 
-def at_task(conversation: Conversation, due: list[Run]) -> Reply:
+def verify_task(conversation: Conversation, due: list[Run]) -> Reply:
     event = conversation.event
     trigger = Trigger(
         name=event.name,
@@ -24,7 +24,7 @@ def at_task(conversation: Conversation, due: list[Run]) -> Reply:
     return _block_for([verification.verify(run.id, trigger) for run in due])
 
 
-def at_stop(conversation: Conversation, due: list[Run]) -> Reply:
+def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
     """The user is told of each run that is let through unverified."""
     event = conversation.event
     trigger = Trigger(

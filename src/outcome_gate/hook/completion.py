@@ -23,12 +23,14 @@ def with_runs(conversation: Conversation, runs: list[Run]) -> Reply:
         if run.status is Status.WAIVED and project.is_project(run.project):
             contract = run_store.load_pinned(run.id).contract
             log.append(run.project, compose.waived_task(event.name, run, contract, event.task))
-    return claims.at_task(conversation, [run for run in runs if run.status is not Status.WAIVED])
+    return claims.verify_task(
+        conversation, [run for run in runs if run.status is not Status.WAIVED]
+    )
 
 
 def without_contract(conversation: Conversation) -> Reply:
     event = conversation.event
-    turns = conversation.turns()
+    turns = conversation.pinned_turns()
     if not turns:
         return Reply()
     for turn in turns:

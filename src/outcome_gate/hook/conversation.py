@@ -6,6 +6,7 @@ import os
 import time
 from contextlib import contextmanager
 
+from outcome_gate import hosts
 from outcome_gate.hook import writing
 from outcome_gate.rules import binding, variables
 from outcome_gate.rules.binding import Request
@@ -40,7 +41,7 @@ def held(event: Event, place: Place | None) -> Iterator[Conversation]:
     conversation.write_start_receipts()
 
 
-def standing_requests() -> list[Request]:
+def requests_from_environment() -> list[Request]:
     """Those that the host's environment makes for every prompt and task."""
     return binding.requested(os.environ.get(variables.CONTRACT, ""))
 
@@ -63,23 +64,24 @@ class Conversation:
     @property
     def could_write(self) -> bool:
         """Only a registration that reports tools can show that none of them could write."""
-        reports_tools = self.event.host == "claude" and self.event.origin and self.state.started
+        is_registered = self.event.origin and self.state.started
+        reports_tools = is_registered and hosts.reports(self.event.host, Moment.TOOL)
         return not reports_tools or writing.is_noted(self.event)
 
     @property
     def knows_prompt(self) -> bool:
         return self.event.prompt_id in self.state.prompts
 
-    def claim(self) -> bool:
+    def take_event(self) -> bool:
         """Of two registrations, as plugin and settings, the first to see a prompt judges it."""
         prompts = self.state.prompts
         origin = self.event.origin
-        judge = prompts.get(self.event.prompt_id, origin)
+        owner = prompts.get(self.event.prompt_id, origin)
         if self.event.prompt_id and self.event.moment not in _BETWEEN_TURNS_TOO:
-            prompts[self.event.prompt_id] = judge
+            prompts[self.event.prompt_id] = owner
             self.state.prompts = dict(list(prompts.items())[-_KEPT_PROMPTS:])
-        is_by_hand = not judge or not origin
-        return is_by_hand or judge == origin
+        is_by_hand = not owner or not origin
+        return is_by_hand or owner == origin
 
     def next_turn(self) -> None:
         self.state.turn += 1
@@ -90,8 +92,11 @@ class Conversation:
         self.state.was_typed = self.event.moment is Moment.PROMPT
         self._turns = {}
 
-    def turns(self) -> list[Turn]:
-        """The pins of the event's project and, since `cd` must not evade them, of the prompt's."""
+    def pinned_turns(self) -> list[Turn]:
+        """Of the event's project and, since `cd` must not evade them, of the prompt's.
+
+        A project in which no prompt was seen is pinned now.
+        """
         if not self.state.started:
             self.state.home = self.state.home or self.place
         places = {place.project: place for place in (self.place, self.state.home) if place}
@@ -121,7 +126,9 @@ class Conversation:
             return turn
         from outcome_gate.runs import turns  # An event after a prompt is spared it.
 
-        turn = turns.begin_late(place, standing_requests(), self.state.turn, self.state.started)
+        turn = turns.begin_late(
+            place, requests_from_environment(), self.state.turn, self.state.started
+        )
         self.keep_turn(turn)
         return turn
 

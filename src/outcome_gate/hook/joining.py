@@ -12,7 +12,7 @@ def join(conversation: Conversation) -> bool:
         from outcome_gate.hook import recovery  # Most events are spared it.
 
         recovery.recover(conversation)
-    return conversation.claim()
+    return conversation.take_event()
 
 
 def join_work(conversation: Conversation) -> bool:

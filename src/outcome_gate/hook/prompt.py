@@ -31,7 +31,7 @@ def _start_turn(event: Event, place: Place | None) -> Reply:
 
             mid_turn.go_on(conversation)
             return Reply()
-        if not conversation.claim():
+        if not conversation.take_event():
             return Reply()
         # A host may join another hook's block to ours, which adds to the same work.
         is_queued = was_typed_in_mid_turn or beside_block is not None

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def recover(conversation: Conversation) -> None:
-    for turn in conversation.turns():
+    for turn in conversation.pinned_turns():
         for run_id, receipt in _unfinished(turn.place.project, conversation.event.session).items():
             conversation.was_rebuilt = True
             conversation.state.recovered.append(run_id)
@@ -89,5 +89,5 @@ def _parsed(line: bytes) -> Receipt | None:
 def _is_over(last: Receipt) -> bool:
     if last.get("decision") == "waive":
         return True
-    turn_ended = last.get("trigger") != "TaskCompleted" and last.get("decision") == "allow"
+    turn_ended = not last.get("task_id") and last.get("decision") == "allow"
     return turn_ended and last.get("state") != State.WAITING

@@ -6,7 +6,7 @@ import os
 import time
 
 from outcome_gate.hook import changed, joining
-from outcome_gate.hook.conversation import Conversation, held, standing_requests
+from outcome_gate.hook.conversation import Conversation, held, requests_from_environment
 from outcome_gate.hosts import switches
 from outcome_gate.rules import binding, variables
 from outcome_gate.rules.events import Event, Reply
@@ -42,7 +42,7 @@ def on_stop(event: Event, place: Place | None) -> Reply:
 
 def _due_runs(conversation: Conversation) -> list[Run]:
     # With no prompt seen, none could bind what the environment asks for.
-    requests = [] if conversation.state.started else standing_requests()
+    requests = [] if conversation.state.started else requests_from_environment()
     touched = changed.touched(conversation)
     may_have_runs = requests or touched or conversation.state.runs or os.environ.get(variables.RUN)
     if not may_have_runs:
@@ -61,7 +61,7 @@ def _verify(conversation: Conversation, due: list[Run]) -> Reply:
         return Reply()
     from outcome_gate.hook import claims  # An idle Stop is spared it.
 
-    return claims.at_stop(conversation, due)
+    return claims.verify_stop(conversation, due)
 
 
 def _end_turn(event: Event, place: Place | None) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from outcome_gate.hook import bindings, changed, joining, replies
-from outcome_gate.hook.conversation import Conversation, held, standing_requests
+from outcome_gate.hook.conversation import Conversation, held, requests_from_environment
 from outcome_gate.rules import binding
 from outcome_gate.rules.events import Event, Moment, Reply
 from outcome_gate.rules.run import Run
@@ -54,7 +54,7 @@ def _bind_by_text(conversation: Conversation, already_bound: list[Run]) -> list[
     """The runs that the task's present text, or the host's environment, adds."""
     names = _names_asked_for(conversation)
     runs: list[Run] = []
-    for request in standing_requests():
+    for request in requests_from_environment():
         if not _has_contract([*already_bound, *runs], request.name):
             runs += bindings.bind_named(conversation, request.name, request.params)
     for name in _with_names_from_shared_list(conversation.event, names):
@@ -66,7 +66,7 @@ def _bind_by_text(conversation: Conversation, already_bound: list[Run]) -> list[
 def _names_asked_for(conversation: Conversation) -> list[str]:
     event = conversation.event
     names = [request.name for request in binding.tagged(f"{event.text}\n{event.detail}")]
-    for turn in conversation.turns():
+    for turn in conversation.pinned_turns():
         for name, contract in turn.contracts.items():
             if binding.matches(contract.when.task, event.text):
                 names.append(name)

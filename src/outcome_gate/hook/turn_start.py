@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 
+from outcome_gate import hosts
 from outcome_gate.hook import bindings, writing
-from outcome_gate.hook.conversation import Conversation, standing_requests
+from outcome_gate.hook.conversation import Conversation, requests_from_environment
 from outcome_gate.hosts import switches
 from outcome_gate.rules import binding
+from outcome_gate.rules.events import Moment
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Happened, Run, Status
 from outcome_gate.rules.states import State
@@ -55,7 +57,7 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     if not is_queued:
         writing.forget(conversation.event)
     state.branch = branch
-    reloads_settings = conversation.event.host == "claude"
+    reloads_settings = hosts.reports(conversation.event.host, Moment.SETTINGS)
     state.switches = switches.record(place.project) if place and reloads_settings else {}
 
     begun.runs += map(_with_fresh_attempts, run_store.wrapping())
@@ -114,7 +116,7 @@ def _with_fresh_attempts(wrapping: Run) -> Run:
 def _pin_and_bind(
     conversation: Conversation, place: Place, text: str, last: _LastTurn, begun: Begun
 ) -> None:
-    requests = [*binding.tagged(text), *standing_requests()]
+    requests = [*binding.tagged(text), *requests_from_environment()]
     turn = turns.begin(place, requests, conversation.state.turn)
     if last.pins and last.pins.place == place:
         if last.could_write:

@@ -51,3 +51,7 @@ def load(name: str) -> Host:
         raise BadInput(f"there is no host {name!r}. Use one of: {', '.join(NAMES)}")
     host: Host = __import__(f"{__name__}.{name}", fromlist=["EVENTS"])
     return host
+
+
+def reports(name: str, moment: Moment) -> bool:
+    return moment in load(name).EVENTS.values()

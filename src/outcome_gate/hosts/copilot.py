@@ -96,9 +96,8 @@ def _message_before_stop(event: Event) -> str | None:
                 has_this_stop = _is_this_stop(item, event.timestamp)
             elif item["type"] == "assistant.message":
                 return str(item["data"]["content"]) if has_this_stop else None
-            elif item["type"] == "user.message" or (
-                item["type"] == "hook.end" and not has_this_stop
-            ):
+            is_earlier_hook = item["type"] == "hook.end" and not has_this_stop
+            if is_earlier_hook or item["type"] == "user.message":
                 return None
     except (OSError, ValueError, LookupError):
         pass

@@ -24,12 +24,12 @@ def start(trigger: str, run: Run, contract: Contract, task: str | None = None) -
     return _of_run("start", trigger, run, contract, task)
 
 
-def outcome(verified: Outcome, trigger: Trigger, contract: Contract) -> Receipt:
-    receipt = _of_run("outcome", trigger.name, verified.run, contract, trigger.task)
-    _add_verdict(receipt, verified.verdict.state, verified.reason, verified.verdict.block)
-    receipt["attempt"] = verified.tally.total + 1
-    receipt["artifacts"] = [_artifact(finding) for finding in verified.evidence.findings]
-    if verified.run.is_wrapped:
+def outcome(checked: Outcome, trigger: Trigger, contract: Contract) -> Receipt:
+    receipt = _of_run("outcome", trigger.name, checked.run, contract, trigger.task)
+    _add_verdict(receipt, checked.verdict.state, checked.reason, checked.verdict.block)
+    receipt["attempt"] = checked.tally.total + 1
+    receipt["artifacts"] = [_artifact(finding) for finding in checked.evidence.findings]
+    if checked.run.is_wrapped:
         receipt["provisional"] = True
     return receipt
 

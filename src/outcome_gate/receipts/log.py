@@ -47,13 +47,18 @@ def path_of(root: str) -> str:
 
 def open_locked(log: str) -> int:
     descriptor = os.open(log, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
-    if not os.path.isfile(log):
-        raise OSError(0, "Not a regular file", log)
-    store.lock(descriptor, log)
-    if os.path.samestat(os.fstat(descriptor), os.stat(log)):
-        return descriptor
-    os.close(descriptor)  # The log was archived during the wait.
-    return open_locked(log)
+    try:
+        if not os.path.isfile(log):
+            raise OSError(0, "Not a regular file", log)
+        store.lock(descriptor, log)
+        was_archived_meanwhile = not os.path.samestat(os.fstat(descriptor), os.stat(log))
+    except BaseException:
+        os.close(descriptor)
+        raise
+    if was_archived_meanwhile:
+        os.close(descriptor)
+        return open_locked(log)
+    return descriptor
 
 
 def seal(receipt: Receipt, prev: str | None, secret: bytes) -> bytes:

@@ -7,6 +7,8 @@ from outcome_gate.rules.record import Json, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Self
+
     from outcome_gate.rules.specs import Spec
 
 Params = dict[str, str]
@@ -99,6 +101,10 @@ class Catalog(Record):
     contracts: dict[str, Contract]
 
     @classmethod
-    def from_json(cls, stored: Json) -> Catalog:
-        contracts = {name: Contract.from_json(one) for name, one in stored["contracts"].items()}
-        return cls(config=Config.from_json(stored["config"]), contracts=contracts)
+    def from_json(cls, stored: Json) -> Self:
+        catalog = cls._with_stored_fields(stored)
+        catalog.config = Config.from_json(stored["config"])
+        catalog.contracts = {
+            name: Contract.from_json(one) for name, one in stored["contracts"].items()
+        }
+        return catalog

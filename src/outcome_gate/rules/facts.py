@@ -52,9 +52,9 @@ class Fact(Record):
 
     def to_json(self) -> Json:
         if not self.files:
-            return self.__dict__
+            return super().to_json()
         files = {file: [mark.signature, mark.sha256] for file, mark in self.files.items()}
-        return self.__dict__ | {"files": files}
+        return super().to_json() | {"files": files}
 
     @property
     def state(self) -> State:
@@ -89,9 +89,9 @@ class Finding(Record):
     reason: Reason | None
     facts: list[Fact]
     details: ArtifactDetails  # The part that is safe for a receipt.
-    stands_for: str | None = None  # The tree that it was given on, if it may serve again there.
+    tree_digest: str | None = None  # Of the tree that it was given on, if it may serve again there.
 
-    STORED_AS: ClassVar[dict[str, str]] = {"details": "record"}
+    STORED_AS: ClassVar[dict[str, str]] = {"details": "record", "tree_digest": "stands_for"}
 
     @classmethod
     def of(cls, artifact_id: str, facts: list[Fact], details: ArtifactDetails) -> Finding:

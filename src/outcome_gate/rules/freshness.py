@@ -58,9 +58,8 @@ def new_bytes(rule: Freshness, started: float) -> Fact:
 
 def restored(sha256: str | None) -> Fact:
     seen = f"the committed bytes were put back. {_WRITTEN_HINT}"
-    return Fact("fresh", Reason.COMMITTED_BYTES, "bytes made during the run", seen).approvable(
-        sha256
-    )
+    fact = Fact("fresh", Reason.COMMITTED_BYTES, "bytes made during the run", seen)
+    return fact.approvable(sha256)
 
 
 def age(mtime: float, most: float, clock: float) -> Fact:

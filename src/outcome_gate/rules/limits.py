@@ -36,12 +36,10 @@ CONNECT_SECONDS = 10
 INTERRUPT_SECONDS = 3  # For a program that ran out of time to clean up after SIGINT,
 TERMINATE_SECONDS = 1  # and then after SIGTERM.
 
-HASHED_TREE_FILE_BYTES = (
-    32 * MIB
-)  # A larger uncommitted file is known by its size, times and inode.
-COPIED_FILE_BYTES = (
-    1 * MIB
-)  # Of an uncommitted file, kept so that the suite of a run's start can be rebuilt.
+# A larger uncommitted file is known by its size, times and inode.
+HASHED_TREE_FILE_BYTES = 32 * MIB
+# Of an uncommitted file, kept so that the suite of a run's start can be rebuilt.
+COPIED_FILE_BYTES = 1 * MIB
 COPIED_BYTES = 64 * MIB
 RECOVERY_BYTES = 4 * MIB  # How far back the log is read when a conversation's state is lost.
 PROGRESS_BYTES = 20 * MIB  # A smaller log is read before a progress bar could be.

@@ -150,7 +150,7 @@ def advance(run: Run, outcome: Outcome, trigger: Trigger) -> None:
     run.state = verdict.state
     run.has_changed_pin = evidence.has_changed_pin
     run.pending = [fact for fact in evidence.facts if fact.awaits_approval]
-    run.standing = [finding for finding in evidence.findings if finding.stands_for]
+    run.reusable = [finding for finding in evidence.findings if finding.tree_digest]
     if verdict.block or verdict.state is State.NEEDS_HUMAN:
         run.tallies[trigger.tally_key] = outcome.tally.after(evidence.state)
     if not run.is_wrapped:

@@ -102,13 +102,14 @@ class Run(Record):
     lasting_fact: Fact | None  # It counts at every check: the work failed, or state was lost.
     pending: list[Fact]  # What the last check left for a person to approve.
     approved: list[str]  # The tokens of what they approved.
-    standing: list[Finding]  # Costly findings, which serve again while the tree is unchanged.
+    reusable: list[Finding]  # Costly findings, which serve again while the tree is unchanged.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",
         "is_chance_match": "by_chance",
         "has_changed_pin": "disputed",
         "lasting_fact": "doubt",
+        "reusable": "standing",
     }
 
     @classmethod
@@ -119,7 +120,7 @@ class Run(Record):
         run.tallies = {key: Tally(**tally) for key, tally in stored["tallies"].items()}
         run.lasting_fact = Fact.from_json(stored["doubt"]) if stored["doubt"] else None
         run.pending = [Fact.from_json(fact) for fact in stored["pending"]]
-        run.standing = [Finding.from_json(finding) for finding in stored["standing"]]
+        run.reusable = [Finding.from_json(finding) for finding in stored["standing"]]
         return run
 
     def undergo(self, happened: Happened) -> None:

@@ -7,7 +7,7 @@ from outcome_gate.rules.record import Json, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import ClassVar
+    from typing import ClassVar, Self
 
 
 class Place(Record):
@@ -79,16 +79,12 @@ class Turn(Catalog):
     STORED_AS: ClassVar[dict[str, str]] = {"protected": "guard"}
 
     @classmethod
-    def from_json(cls, stored: Json) -> Turn:
-        catalog = Catalog.from_json(stored)
-        return cls(
-            number=stored["number"],
-            place=Place.from_json(stored["place"]),
-            config=catalog.config,
-            contracts=catalog.contracts,
-            baseline=Baseline.from_json(stored["baseline"]),
-            protected=_optional_snapshot(stored["guard"]),
-        )
+    def from_json(cls, stored: Json) -> Self:
+        turn = super().from_json(stored)
+        turn.place = Place.from_json(stored["place"])
+        turn.baseline = Baseline.from_json(stored["baseline"])
+        turn.protected = _optional_snapshot(stored["guard"])
+        return turn
 
     @property
     def problems(self) -> list[str]:
@@ -108,11 +104,13 @@ class Pinned(Record):
 
     @classmethod
     def from_json(cls, stored: Json) -> Pinned:
-        return cls(
-            contract=Contract.from_json(stored["contract"]),
-            baselines={tree: Baseline.from_json(one) for tree, one in stored["baselines"].items()},
-            protected={tree: _optional_snapshot(one) for tree, one in stored["guards"].items()},
-        )
+        pinned = cls._with_stored_fields(stored)
+        pinned.contract = Contract.from_json(stored["contract"])
+        pinned.baselines = {
+            tree: Baseline.from_json(one) for tree, one in stored["baselines"].items()
+        }
+        pinned.protected = {tree: _optional_snapshot(one) for tree, one in stored["guards"].items()}
+        return pinned
 
     @property
     def first_baseline(self) -> Baseline:

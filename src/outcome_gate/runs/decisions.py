@@ -32,7 +32,7 @@ def approve(run_id: str, trigger: str) -> list[Fact]:
         _write_receipt(run, "approve", trigger, accepted[0].reason)
         run.approved += [fact.token for fact in accepted if fact.token]
         run.pending = []
-        run.standing = []
+        run.reusable = []
         run.undergo(Happened.APPROVED)
     return accepted
 

@@ -87,11 +87,11 @@ class Gathering:
         may_hang = spec["kind"] in hangs.KINDS and context.baseline.snapshot is not None
         if not is_costly and not may_hang:
             return look()
-        from outcome_gate.evidence import standing  # Quick checks are spared it.
+        from outcome_gate.evidence import reuse  # Quick checks are spared it.
 
         if is_costly:
-            return standing.finding(spec, context, look)
-        return standing.unless_it_hung(spec, context, look)
+            return reuse.finding(spec, context, look)
+        return reuse.unless_it_hung(spec, context, look)
 
     def _look_until_there(self, spec: Spec) -> Finding:
         """Look again until the evidence is there or the artifact's `observe_for` ends."""

@@ -23,6 +23,7 @@ class Inspection:
         self.pinned = pinned
         self.trigger = trigger
         self.tree = _tree_for(run, trigger.place)
+        self._is_dry_run = False
 
     @classmethod
     def of_stored_run(cls, run_id: str, trigger: Trigger) -> Inspection:
@@ -36,16 +37,9 @@ class Inspection:
             return _unchecked(error)
 
     def dry_run(self) -> Evidence:
-        """Every fact, those that hold too. The run is left as it was."""
-        self._add_baseline_of_worktree()
-        try:
-            if conflict := pins.conflict(self.pinned, self.tree):
-                if conflict.token not in self.run.approved:
-                    return Evidence(run_facts=[conflict], findings=[])
-                starting.repin_in_memory(self.run, self.pinned, self._pinned_now())
-            return Evidence(run_facts=[], findings=self._findings(all_facts=True))
-        except Unmet as error:
-            return _unchecked(error)
+        """The same look, with the facts that hold too. Nothing is stored."""
+        self._is_dry_run = True
+        return self.evidence()
 
     def _look(self) -> Evidence:
         if not project.is_project(self.run.project):
@@ -53,34 +47,36 @@ class Inspection:
         lasting = self.run.lasting_fact
         if lasting and lasting.reason is Reason.WORK_KILLED:  # Whoever killed it is waiting.
             return Evidence(run_facts=[lasting], findings=[])
-        if self._add_baseline_of_worktree():
-            run_store.save_pinned(self.run.id, self.pinned)
+        if self.tree not in self.pinned.baselines:
+            self._add_baseline_of_worktree()
         if conflict := pins.conflict(self.pinned, self.tree):
             if conflict.token not in self.run.approved:
                 return Evidence(run_facts=[conflict], findings=[])
             self._accept_pins(conflict)
-        findings = self._findings(all_facts=False)
+        findings = self._findings()
         # The checks ran the project's own code, and parallel agents may have been at work.
         if conflict := pins.conflict(self.pinned, self.tree):
             return Evidence(run_facts=[conflict], findings=findings)
         run_facts = [lasting.after_approvals(self.run.approved)] if lasting else []
         return Evidence(run_facts=run_facts, findings=findings)
 
-    def _add_baseline_of_worktree(self) -> bool:
-        """Whether this is the run's first look at the tree."""
-        if self.tree in self.pinned.baselines:
-            return False
+    def _add_baseline_of_worktree(self) -> None:
         from outcome_gate.runs import late_baseline  # Most checks are spared it.
 
         first = self.pinned.first_baseline
         self.pinned.baselines[self.tree] = late_baseline.of_worktree(self.tree, first)
-        return True
+        if not self._is_dry_run:
+            run_store.save_pinned(self.run.id, self.pinned)
 
     def _accept_pins(self, conflict: Fact) -> None:
-        with run_store.editing(self.run.id) as self.run:
-            starting.repin(self.run, self._pinned_now())
-            self.run.approved = [token for token in self.run.approved if token != conflict.token]
-        self.pinned = run_store.load_pinned(self.run.id)
+        if self._is_dry_run:
+            starting.repin_in_memory(self.run, self.pinned, self._pinned_now())
+            return
+        with run_store.editing(self.run.id) as run:
+            starting.repin(run, self._pinned_now())
+            run.approved = [token for token in run.approved if token != conflict.token]
+        self.run = run
+        self.pinned = run_store.load_pinned(run.id)
 
     def _pinned_now(self) -> Turn:
         from outcome_gate.runs import turns  # Most checks are spared it.
@@ -89,7 +85,7 @@ class Inspection:
         request = Request(name=self.run.contract, params=self.run.params)
         return turns.begin(place, [request], only_requested=True)
 
-    def _findings(self, all_facts: bool) -> list[Finding]:
+    def _findings(self) -> list[Finding]:
         contract = self.pinned.contract
         if contract.problem:
             reason = Reason.BAD_CONTRACT if contract.path else Reason.UNKNOWN_CONTRACT
@@ -97,10 +93,10 @@ class Inspection:
         if problem := contract.params_problem(self.run.params):
             raise Unmet(Reason.BAD_PARAMS, problem)
         run = self.run.copy()
-        run.standing = [kept for kept in run.standing if self._may_serve_again(kept)]
+        run.reusable = [kept for kept in run.reusable if self._may_serve_again(kept)]
         deadline = min(time.monotonic() + contract.timeout, self.trigger.deadline)
         gathering = gather.Gathering(run, self.pinned.baselines[self.tree], deadline)
-        gathering.keeps_all_facts = all_facts
+        gathering.keeps_all_facts = self._is_dry_run
         gathering.waits_for_late_evidence = self.trigger.waits_for_late_evidence
         return gathering.findings(contract.artifacts)
 

@@ -25,7 +25,7 @@ def daily() -> None:
 
 
 def adopt_copies() -> None:
-    """Format version 1 copied every uncommitted file, and named no holders. Keep what is needed."""
+    """Of copies that were stored with no holder, keep those that open work needs."""
     if not os.path.isdir(store.path("copies")):
         return
     from outcome_gate.workspace import copies  # Most prompts are spared it.

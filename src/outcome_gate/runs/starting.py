@@ -37,7 +37,7 @@ def new_run(turn: Turn, contract: Contract, params: Params, session: str | None)
         lasting_fact=None,
         pending=[],
         approved=[],
-        standing=[],
+        reusable=[],
     )
 
 
@@ -66,7 +66,7 @@ def repin_in_memory(run: Run, pinned: Pinned, turn: Turn) -> None:
     tree = turn.place.tree
     contract = binding.named(turn.contracts, run.contract)
     run.params = contract.with_defaults(run.params)
-    run.standing = []
+    run.reusable = []
     run.has_changed_pin = False
     pinned.contract = as_pinned(contract, turn)
     pinned.protected[tree] = turn.protected if contract.protect else None

@@ -10,7 +10,7 @@ import os
 import re
 from contextlib import suppress
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import identities, limits
 from outcome_gate.system import digests, store
 from outcome_gate.workspace import file_roles
 
@@ -32,7 +32,7 @@ _ALL_HELD = ".all-held"  # Until this mark is there, the folder has copies that 
 
 def file_of(identity: str) -> str | None:
     file = store.path("copies", identity)
-    is_whole = identity.isalnum() and digests.of_file(file, as_git_blob=True) == identity
+    is_whole = identities.is_blob(identity) and digests.of_file(file, as_git_blob=True) == identity
     return file if is_whole else None
 
 
@@ -69,10 +69,8 @@ def release_project(project: str) -> None:
 
 
 def has_unheld() -> bool:
-    """Whether the folder is as format version 1 left it, with no holders."""
-    return os.path.isdir(store.path("copies")) and not os.path.exists(
-        store.path("copies", _ALL_HELD)
-    )
+    has_copies = os.path.isdir(store.path("copies"))
+    return has_copies and not os.path.exists(store.path("copies", _ALL_HELD))
 
 
 def mark_all_held() -> None:
@@ -96,7 +94,7 @@ def _holder_file(holder: str) -> str:
 
 def _blobs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     for path, identity in snapshot.files.items():
-        if identity and identity.isalnum():
+        if identity and identities.is_blob(identity):
             yield path, identity
     for folder, inner in (snapshot.nested or {}).items():
         yield from ((f"{folder}/{path}", blob) for path, blob in _blobs(inner))

@@ -46,11 +46,9 @@ class Inputs:
                 self.ignored[file[len(self.top) + 1 :]] = digests.signature(os.stat(file))
 
     def digest(self) -> str | None:
-        return (
-            hashing.digest([self.top, self.head, self.files, self.ignored])
-            if self.is_whole
-            else None
-        )
+        if not self.is_whole:
+            return None
+        return hashing.digest([self.top, self.head, self.files, self.ignored])
 
     def changed_since(self, before: Inputs) -> set[str]:
         then = {**before.files, **before.ignored}

@@ -6,7 +6,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from outcome_gate.rules import limits
+from outcome_gate.rules import identities, limits
 from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import digests
 from outcome_gate.workspace import copies, git, project, tree
@@ -39,9 +39,8 @@ class Originals:
         return file if os.path.lexists(file) else None
 
     def is_unknown(self, path: str) -> bool:
-        return self.changes.get(path, tree.Change.ADDED) != tree.Change.ADDED and not self.file_of(
-            path
-        )
+        was_altered = self.changes.get(path) in (tree.Change.MODIFIED, tree.Change.DELETED)
+        return was_altered and not self.file_of(path)
 
     def text_then(self, path: str) -> str:
         return _text(self.file_of(path))
@@ -82,8 +81,8 @@ def _repository_around(root: str, path: str) -> str | None:
 
 def _export_uncommitted(identity: str, real: str, target: str) -> None:
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    if identity.startswith("link "):
-        os.symlink(identity.removeprefix("link "), target)
+    if link_target := identities.link_target(identity):
+        os.symlink(link_target, target)
     elif kept := copies.file_of(identity):
         shutil.copyfile(kept, target)
         with suppress(OSError):

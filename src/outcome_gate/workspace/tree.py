@@ -7,7 +7,7 @@ import re
 import stat
 from enum import StrEnum, auto
 
-from outcome_gate.rules import hashing, limits
+from outcome_gate.rules import hashing, identities, limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.states import Reason
@@ -154,7 +154,7 @@ def _differing(tree: str, commit: str) -> dict[str, bool]:
     options = ("--name-status", "--no-renames", "--relative", _ALL_SUBMODULES)
     rows = git.entries(tree, "diff", *options, commit, "--")
     pairs = zip(rows[::2], rows[1::2], strict=True)
-    return {path: letter == "A" for letter, path in pairs if not _is_finders(path)}
+    return {path: letter == "A" for letter, path in pairs if not _is_ds_store(path)}
 
 
 def repository_top(tree: str) -> str | None:
@@ -180,7 +180,7 @@ def uncommitted(tree: str) -> Uncommitted:
             path = from_top[len(tree) - len(top) :]
             is_untracked = sort == "?"
             is_litter = is_by_product(path) or f"{tree}/{path}".startswith(state)
-            if not (is_untracked and is_litter) and not _is_finders(path):
+            if not (is_untracked and is_litter) and not _is_ds_store(path):
                 found.is_new.setdefault(path, is_untracked or rest.startswith(("A", ".A")))
     _refuse_too_many(len(found.is_new))
     return found
@@ -211,7 +211,7 @@ def is_by_product(path: str) -> bool:
     return path.startswith(OURS) or not BY_PRODUCTS.isdisjoint(path.split("/"))
 
 
-def _is_finders(path: str) -> bool:
+def _is_ds_store(path: str) -> bool:
     """Finder rewrites this file when a person opens the folder, even where it was committed."""
     return os.path.basename(path) == ".DS_Store"
 
@@ -230,15 +230,15 @@ def identify(path: str, cache: digests.Cache) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     if stat.S_ISLNK(status.st_mode):
-        return f"link {os.readlink(path)}"
+        return identities.of_link(os.readlink(path))
     if is_repository(path):
         return _repository_identity(snapshot(path.rstrip("/"), cache))
     if stat.S_ISDIR(status.st_mode):
         return None
     is_small = status.st_size <= limits.HASHED_TREE_FILE_BYTES
     blob = cache.of_file(path, as_git_blob=True, status=status) if is_small else None
-    return blob or f"stat {digests.signature(status)}"
+    return blob or identities.of_large_file(digests.signature(status))
 
 
 def _repository_identity(taken: Snapshot) -> str:
-    return f"repository {hashing.digest({'head': taken.head, 'files': taken.files})}"
+    return identities.of_repository(hashing.digest({"head": taken.head, "files": taken.files}))

@@ -88,6 +88,18 @@ def test_once_mended_it_may_not_break_again(project, in_next_turn, work):
     assert project.verdict() == "validator_failed tests_failed"
 
 
+def test_a_mend_is_remembered_while_the_suite_is_in_use(project):
+    with_known_failure(project, "pytest").write("lib.py", "def value(): return 2")
+    assert not project.stop().blocked
+    project.sh(f"find {project.state}/lists -type f -exec touch -d '40 days ago' {{}} +")
+    project.prompt()
+    assert not project.stop().blocked
+    (project.state / "pruned").unlink()
+    project.prompt()
+    project.write("lib.py", "def value(): return 1")
+    assert project.verdict() == "validator_failed tests_failed"
+
+
 def test_a_branch_that_lacks_the_mend_is_still_excused(project):
     with_known_failure(project, "pytest").sh(
         "git switch -qc fix; echo 'def value(): return 2' > lib.py"

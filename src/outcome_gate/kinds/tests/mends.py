@@ -5,6 +5,8 @@ Code from before the mend, as on another branch, is excused again.
 
 from __future__ import annotations
 
+import os
+
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.rules import hashing
@@ -27,6 +29,8 @@ class Mends:
         self._context = context
         self._file = history.file_for("mended")
         self._mends = store.load_if_there(self._file, _from_json) or {}
+        if self._mends:
+            os.utime(self._file)  # Pruning goes by age, and a mend that holds is never rewritten.
 
     def among(self, tests: set[str]) -> set[str]:
         return {test for test in tests if test in self._mends and self._holds(self._mends[test])}

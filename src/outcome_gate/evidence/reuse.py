@@ -44,7 +44,7 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
 
 def unless_it_hung(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """A command may read anything, so only its timeout stands: that is waited out once."""
-    if context.run.standing:
+    if context.run.reusable:
         kept = _kept_finding(spec, context, _inputs(context))
         if kept:
             return kept
@@ -60,14 +60,14 @@ def _is_worth_keeping(found: Finding) -> bool:
 
 def _tie(found: Finding, tree_digest: str | None) -> None:
     if tree_digest:
-        found.stands_for = tree_digest
+        found.tree_digest = tree_digest
 
 
 def _kept_finding(spec: Spec, context: CheckContext, inputs: Inputs | None) -> Finding | None:
-    for kept in context.run.standing:
+    for kept in context.run.reusable:
         if kept.artifact_id != spec["id"]:
             continue
-        if kept.stands_for == _tree_digest(spec, context, inputs):
+        if kept.tree_digest == _tree_digest(spec, context, inputs):
             again = kept.copy()
             again.details = {**kept.details, "reused": True, "duration_ms": 0}
             return again
