@@ -109,6 +109,9 @@ class Reason(StrEnum):
     WORK_KILLED = "work_killed", State.UNVERIFIED
     HOOKS_REMOVED = "hooks_removed", State.UNVERIFIED
     GATE_FAULT = "gate_fault", State.UNVERIFIED
+    OTHER_CHECKOUTS_CODE = "other_checkouts_code", State.UNVERIFIED
+    IGNORED_FILE_ABSENT = "ignored_file_absent", State.UNVERIFIED
+    COMMITS_LEFT = "commits_left", State.UNVERIFIED
     WAIVED = "waived", State.UNVERIFIED
 
     PIN_CHANGED = "pin_changed", State.UNCERTAIN
@@ -127,6 +130,7 @@ class Reason(StrEnum):
     CHECK_PENDING = "check_pending", State.WAITING
     DECLARED_WAIT = "declared_wait", State.WAITING
     BACKGROUND_AGENT = "background_agent", State.WAITING
+    PLANNING = "planning", State.WAITING
 
     APPROVED = "approved", State.VERIFIED
 
