@@ -65,7 +65,7 @@ def test_install_sh_installs_upgrades_survives_a_failure_and_uninstalls(newcomer
     assert newcomer.sh("outcome-gate --version").startswith("outcome-gate 9")
     assert newcomer.settings.read_bytes() == settings
 
-    (source / "src/outcome_gate/policy.py").write_text("broken(")
+    (source / "src/outcome_gate/rules/policy.py").write_text("broken(")
     assert "any earlier one is unchanged" in newcomer.run([installer, newcomer.root]).stderr
     assert_blocks(newcomer)
 

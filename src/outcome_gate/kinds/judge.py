@@ -6,15 +6,18 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.formats import documents
 from outcome_gate.rules import hashing, limits, variables
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.specs import CheckedKeys, JudgeSpec
 from outcome_gate.rules.states import Reason
 from outcome_gate.system import digests, process
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import CheckedKeys, JudgeSpec
 
 # These would tie the judge to the agent's session.
 _SESSION_VARIABLES = (

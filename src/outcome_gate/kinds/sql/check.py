@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from outcome_gate.evidence import content
 from outcome_gate.evidence.context import CheckContext
@@ -17,8 +17,10 @@ from outcome_gate.kinds.sql import databases
 from outcome_gate.rules import classify, limits
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.specs import CheckedKeys, SqlSpec
 from outcome_gate.rules.states import Reason
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import CheckedKeys, SqlSpec
 
 _SHOWN_ROWS = 10
 

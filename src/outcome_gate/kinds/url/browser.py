@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
+from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.url.http import Response, joined_cookies, origin
@@ -14,10 +15,12 @@ from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.record import Json
-from outcome_gate.rules.specs import UrlSpec
 from outcome_gate.rules.states import Reason
 from outcome_gate.system import process
 from outcome_gate.system.extras import extra_missing
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import UrlSpec
 
 try:
     from playwright.sync_api import Error, Page, expect, sync_playwright

@@ -12,11 +12,11 @@ from outcome_gate.evidence import content
 from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.specs import CheckedKeys, UrlSpec
 from outcome_gate.rules.states import Reason
 
 if TYPE_CHECKING:
     from outcome_gate.kinds.url.http import Response
+    from outcome_gate.rules.specs import CheckedKeys, UrlSpec
 
 # Only a request can carry these, so under `headers` they are sent and not expected.
 _REQUEST_ONLY = (
