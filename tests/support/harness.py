@@ -142,6 +142,19 @@ class Project:
             self.send("PreToolUse", tool_name="Bash")
         return reply
 
+    @contextmanager
+    def calling(self, tool="Bash", given=None, response=None, **more):
+        """The two events around one of the agent's tool calls."""
+        call = {"tool_name": tool, "tool_use_id": os.urandom(6).hex(), "tool_input": given or {}}
+        self.send("PreToolUse", **call, **more)
+        yield call["tool_use_id"]
+        self.send("PostToolUse", tool_response=response or {}, **call, **more)
+
+    def agent(self, script, **more):
+        """The agent runs this with its Bash tool."""
+        with self.calling("Bash", {"command": script}, **more):
+            return self.sh(script)
+
     def create(self, subject, task="1", **more):
         return self.send("TaskCreated", task_id=task, task_subject=subject, **more)
 

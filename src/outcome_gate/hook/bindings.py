@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract, Params
@@ -30,9 +32,14 @@ def bind(
     contract: Contract,
     params: Params | None,
     by_chance: bool = False,
+    aside: str | None = None,
 ) -> list[Run]:
-    """The runs of this contract that can go on, or else a new one."""
+    """The runs of this contract that can go on, or else a new one.
+
+    `aside` is a worktree that gets a run of its own, apart from the agent's.
+    """
     known = [*run_store.wrapping(), *recent_runs(conversation)]
+    known = [run for run in known if aside == (run.tree if run.is_aside else None)]
     alike = [run for run in known if _serves(run, turn.place, contract, params)]
     current = [run for run in alike if run.is_active or run.turn == conversation.state.turn]
     dormant = [run for run in alike if run.status is Status.DORMANT]
@@ -40,12 +47,16 @@ def bind(
         return [bind_again(conversation, run.id, by_chance) for run in current or dormant]
     run = starting.new_run(turn, contract, params or {}, conversation.event.session)
     run.is_chance_match = by_chance
+    if aside:
+        run.is_aside = True
+        run.tree = aside
     adopt(conversation, run, turn, contract)
     conversation.new_runs.append(Binding(run=run, contract=contract))
     return [run]
 
 
 def adopt(conversation: Conversation, run: Run, turn: Turn, contract: Contract) -> None:
+    run.conversation = os.path.basename(conversation.folder)
     starting.create(run, turn, contract)
     conversation.state.runs.append(run.id)
 
@@ -79,29 +90,38 @@ def due_at_stop(conversation: Conversation) -> list[Run]:
 def _is_due(run: Run, conversation: Conversation) -> bool:
     if run.status is Status.WAIVED:
         return False
+    if run.is_aside and not os.path.isdir(run.tree):
+        return False  # Whatever was merged from that worktree is checked where it is now.
     is_of_this_turn = run.turn == conversation.state.turn
     if conversation.could_write:
-        return run.is_active or is_of_this_turn
+        return run.is_active or is_of_this_turn or run.is_left_over
     # A turn that only read cannot have spoilt earlier work.
     return run.is_active and is_of_this_turn
 
 
 def _bring_into_turn(conversation: Conversation, run: Run) -> None:
-    """The last prompt pins it anew, and gives it its attempts afresh."""
-    if run.pinned_turn < conversation.state.turn:
-        its_turns = [
-            turn for turn in conversation.pinned_turns() if turn.place.project == run.project
-        ]
-        # An edit that already made the run uncertain needs approval first.
-        if its_turns and conversation.state.started and not run.has_changed_pin:
-            starting.repin(run, its_turns[0])
-        run.pinned_turn = conversation.state.turn
-        run.tallies = {}
+    """A person's prompt pins it anew, and gives it its attempts afresh."""
+    state = conversation.state
+    if run.pinned_turn < state.turn:
+        _pin_anew(conversation, run)
+        if run.pinned_turn < (state.woken_since or state.turn):
+            run.tallies = {}
+        run.pinned_turn = state.turn
         # Waiting for the prompt was no stall.
-        run.progressed = max(run.progressed, conversation.state.started or 0)
-    run.turn = conversation.state.turn
-    if run.id not in conversation.state.runs:
-        conversation.state.runs.append(run.id)
+        run.progressed = max(run.progressed, state.started or 0)
+    run.turn = state.turn
+    if run.id not in state.runs:
+        state.runs.append(run.id)
+
+
+def _pin_anew(conversation: Conversation, run: Run) -> None:
+    # An edit that already made the run uncertain needs approval first.
+    if not conversation.state.started or run.has_changed_pin:
+        return
+    for turn in conversation.pinned_turns():
+        has_newer_pins = run.pinned_turn < (turn.pinned_in or turn.number)
+        if turn.place.project == run.project and has_newer_pins:
+            starting.repin(run, turn)
 
 
 def _serves(run: Run, place: Place, contract: Contract, params: Params | None) -> bool:

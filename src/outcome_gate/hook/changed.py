@@ -7,7 +7,7 @@ from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.record import Record
-from outcome_gate.rules.turn import Place, Turn
+from outcome_gate.rules.turn import Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,32 +27,41 @@ def touched(conversation: Conversation, skipped: Container[str] = ()) -> list[To
     for turn in conversation.pinned_turns():
         watching = [contract for contract in turn.contracts.values() if contract.when.changed]
         unbound = [each for each in watching if binding.folded(each.id) not in skipped]
-        found += [
-            Touched(turn=turn, contract=each)
-            for each in _with_changes(unbound, turn, conversation.place)
-        ]
+        place = conversation.place
+        is_here = place and place.project == turn.place.project
+        root = place.tree if place and is_here else turn.baseline.tree
+        changed = with_changes(unbound, turn, root, conversation)
+        found += [Touched(turn=turn, contract=each) for each in changed]
     return found
 
 
-def _with_changes(contracts: list[Contract], turn: Turn, place: Place | None) -> list[Contract]:
-    """When the changes cannot be told, every one of them binds."""
+def with_changes(
+    contracts: list[Contract], turn: Turn, root: str, conversation: Conversation
+) -> list[Contract]:
+    """One with no `when.changed` watches every file. If changes cannot be told, all bind."""
     if not contracts:
         return []
     # Only a project with such a contract pays for these.
-    from outcome_gate.runs import late_baseline
+    from outcome_gate.runs import late_baseline, left_commits
+    from outcome_gate.runs.attribution import Start
     from outcome_gate.workspace import tree
 
-    root = place.tree if place and place.project == turn.place.project else turn.baseline.tree
-    selectors = {contract.id: tree.selector(contract.when.changed, root) for contract in contracts}
+    selectors = {
+        contract.id: tree.selector(contract.when.changed, root) if contract.when.changed else bool
+        for contract in contracts
+    }
 
     def is_watched(path: str) -> bool:
         return any(selects(path) for selects in selectors.values())
 
     try:
-        start = late_baseline.snapshot_at_start(root, turn.baseline)
-        if start is None:
+        baseline = late_baseline.without_files(root, turn.baseline)
+        if baseline.snapshot is None:
             return contracts
-        paths = tree.changes(root, start, is_watched)
+        start = Start(root, baseline.snapshot, baseline.position, conversation.folder)
+        paths = list(start.changes(is_watched))
+        for work in left_commits.find(start):
+            paths += work.files
     except (Unmet, OSError):
         return contracts
     return [contract for contract in contracts if any(map(selectors[contract.id], paths))]

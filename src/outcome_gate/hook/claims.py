@@ -9,7 +9,8 @@ from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import Reason
-from outcome_gate.runs import verification
+from outcome_gate.rules.text import printable
+from outcome_gate.runs import tool_log, verification
 
 
 def verify_task(conversation: Conversation, due: list[Run]) -> Reply:
@@ -21,7 +22,7 @@ def verify_task(conversation: Conversation, due: list[Run]) -> Reply:
         place=conversation.place,
         task=event.task,
     )
-    return _block_for([verification.verify(run.id, trigger) for run in due])
+    return _reply_for(_verify(conversation, due, trigger))
 
 
 def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
@@ -35,22 +36,30 @@ def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
         could_write=conversation.could_write,
         wait=_wait(event),
     )
-    outcomes = [verification.verify(run.id, trigger) for run in due]
+    outcomes = _verify(conversation, due, trigger)
     let_through = [each for each in outcomes if not each.verdict.block and not each.is_verified]
-    reply = _block_for(outcomes)
-    reply.notice = "\n".join(map(feedback.for_user, let_through))
+    reply = _reply_for(outcomes)
+    reply.notice = "\n".join(filter(None, [reply.notice, *map(feedback.for_user, let_through)]))
     return reply
 
 
-def _block_for(outcomes: list[Outcome]) -> Reply:
-    blocked = [outcome for outcome in outcomes if outcome.verdict.block]
-    if not blocked:
-        return Reply()
-    halt = any(outcome.verdict.halt for outcome in blocked)
-    return Reply(block=feedback.for_agent(blocked), halt=halt)
+def _verify(conversation: Conversation, due: list[Run], trigger: Trigger) -> list[Outcome]:
+    with tool_log.as_a_call(conversation.folder):
+        return [verification.verify(run.id, trigger) for run in due]
+
+
+def _reply_for(outcomes: list[Outcome]) -> Reply:
+    notices = dict.fromkeys(outcome.evidence.notice for outcome in outcomes)
+    reply = Reply(notice="\n".join(printable(f"outcome-gate: {text}") for text in notices if text))
+    if blocked := [outcome for outcome in outcomes if outcome.verdict.block]:
+        reply.block = feedback.for_agent(blocked)
+        reply.halt = any(outcome.verdict.halt for outcome in blocked)
+    return reply
 
 
 def _wait(event: Event) -> Reason | None:
+    if event.is_planning:
+        return Reason.PLANNING
     message = hosts.load(event.host).last_message(event)
     if "[waiting" in message.lower():
         from outcome_gate.rules import waits  # Most messages are spared it.

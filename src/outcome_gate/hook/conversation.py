@@ -72,6 +72,11 @@ class Conversation:
     def knows_prompt(self) -> bool:
         return self.event.prompt_id in self.state.prompts
 
+    @property
+    def is_woken(self) -> bool:
+        """Whether a schedule sent this prompt."""
+        return binding.scheduled_mark(self.event.text) in self.state.scheduled
+
     def take_event(self) -> bool:
         """Of two registrations, as plugin and settings, the first to see a prompt judges it."""
         prompts = self.state.prompts
@@ -83,13 +88,15 @@ class Conversation:
         is_by_hand = not owner or not origin
         return is_by_hand or owner == origin
 
-    def next_turn(self) -> None:
+    def next_turn(self, is_woken: bool) -> None:
+        last_persons_turn = self.state.woken_since or self.state.turn
+        self.state.woken_since = last_persons_turn if is_woken else None
         self.state.turn += 1
         self.state.home = self.place
         self.state.started = time.time()
         self.state.ended = None
         self.state.recovered = []
-        self.state.was_typed = self.event.moment is Moment.PROMPT
+        self.state.was_typed = self.event.moment is Moment.PROMPT and not is_woken
         self._turns = {}
 
     def pinned_turns(self) -> list[Turn]:

@@ -6,7 +6,7 @@ import os
 
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import variables
-from outcome_gate.rules.binding import Choice, Decision, scheduled_mark
+from outcome_gate.rules.binding import Choice, Decision
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Run
@@ -20,9 +20,8 @@ class Decided(Record):
     approved: list[str]  # This conversation's own runs among those approved.
 
 
-def apply(conversation: Conversation, decision: Decision, prompt: str) -> Decided:
-    is_scheduled = scheduled_mark(prompt) in conversation.state.scheduled
-    if is_scheduled or os.environ.get(variables.RUN):
+def apply(conversation: Conversation, decision: Decision) -> Decided:
+    if conversation.is_woken or os.environ.get(variables.RUN):
         ignored = f"[{decision.choice}] was ignored, since no person typed this prompt."
         return Decided(notices=[ignored], approved=[])
     decided = Decided(notices=[], approved=[])

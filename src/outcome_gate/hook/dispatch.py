@@ -7,7 +7,7 @@ import os
 from outcome_gate.hook import writing
 from outcome_gate.rules import variables
 from outcome_gate.rules.errors import StateLost
-from outcome_gate.rules.events import Event, Moment, Reply
+from outcome_gate.rules.events import Event, Moment, Reply, ToolUse
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
@@ -29,14 +29,18 @@ _HANDLERS = {
     Moment.TASK_SEEN: "task.on_task_worded",
     Moment.TASK_DONE: "task.on_task_done",
     Moment.STOP: "stop.on_stop",
+    Moment.SUBAGENT_STOP: "worktrees.on_subagent_stop",
 }
 
 
 def handle(event: Event) -> Reply:
     if event.moment is None or _is_judges_own_event():
         return Reply()
-    if event.moment is Moment.TOOL and not writing.note_first_tool(event):
-        return Reply()  # The commonest event ends here, before the slower imports.
+    if event.tool:
+        _log_tool(event, event.tool)
+    is_later_tool = event.moment is Moment.TOOL and not writing.note_first_tool(event)
+    if is_later_tool or event.moment is Moment.TOOL_DONE:
+        return Reply()  # The commonest events end here, before the slower imports.
     from outcome_gate.workspace import project
 
     place = project.find(event.cwd)
@@ -49,6 +53,17 @@ def handle(event: Event) -> Reply:
     except StateLost:
         store.remove_folder(folder)  # The next event rebuilds what it can from the log.
         raise
+
+
+def _log_tool(event: Event, tool: ToolUse) -> None:
+    from outcome_gate.hook import tools  # Other events are spared it.
+
+    if event.moment is Moment.TOOL:
+        tools.note_begin(event, tool)
+    elif event.moment is Moment.TOOL_DONE:
+        tools.note_end(event, tool)
+    else:
+        tools.note_end_in_background(event, tool)
 
 
 def _handler_for(moment: Moment) -> Handler:

@@ -11,7 +11,7 @@ import os
 from contextlib import suppress
 
 from outcome_gate import hosts
-from outcome_gate.rules.events import CLAIMS, Event, Moment, Reply
+from outcome_gate.rules.events import CLAIMS, STOPS, Event, Moment, Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def answer(event: Event, cause: str, payload: Json | None) -> Reply:
     moment = event.moment or _guessed_moment(event, payload)
     was_blocked = event.was_blocked
     payload_tells = payload is not None and "stop_hook_active" in payload
-    if moment is Moment.STOP and not was_blocked and not payload_tells:
+    if moment in STOPS and not was_blocked and not payload_tells:
         was_blocked = _take_turns_to_block()
     reply = reply_for(moment, cause, was_blocked)
     if moment in CLAIMS:
@@ -48,7 +48,7 @@ def answer(event: Event, cause: str, payload: Json | None) -> Reply:
 
 def reply_for(moment: Moment, cause: str, was_blocked: bool) -> Reply:
     cause = cause[:_CAUSE_CHARACTERS].rstrip(".")
-    is_first_stop = moment is Moment.STOP and not was_blocked
+    is_first_stop = moment in STOPS and not was_blocked
     if moment is Moment.TASK_DONE or is_first_stop:
         block = f"outcome-gate: unverified, because the gate failed: {cause}.\nNext: {_ADVICE}"
         return Reply(block=block, halt=True)

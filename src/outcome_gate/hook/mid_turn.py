@@ -45,5 +45,6 @@ def go_on(conversation: Conversation) -> None:
     """The turn goes on, though it let its copies go when it stopped."""
     if not joining.join(conversation):
         return
+    conversation.state.ended = None
     if turn := conversation.home_turn():
         holders.hold_for_turn(conversation.folder, turn)

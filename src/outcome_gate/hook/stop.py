@@ -12,6 +12,7 @@ from outcome_gate.rules import binding, variables
 from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.turn import Place
 from outcome_gate.runs import holders
+from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ def on_stop(event: Event, place: Place | None) -> Reply:
         if not joining.join_work(conversation):
             return Reply()
         due = _due_runs(conversation)
-        decisions = filter(binding.decision, event.scheduled)
-        conversation.state.scheduled = list(map(binding.scheduled_mark, decisions))
+        conversation.state.scheduled = list(map(binding.scheduled_mark, event.scheduled))
     joining.refuse_if_rebuilt(conversation)
 
     reply = _verify(conversation, due)
@@ -44,6 +44,10 @@ def _due_runs(conversation: Conversation) -> list[Run]:
     # With no prompt seen, none could bind what the environment asks for.
     requests = [] if conversation.state.started else requests_from_environment()
     touched = changed.touched(conversation)
+    if _may_have_worked_in_worktrees(conversation):
+        from outcome_gate.hook import worktrees  # Most projects have none.
+
+        worktrees.bind_those_visited(conversation)
     may_have_runs = requests or touched or conversation.state.runs or os.environ.get(variables.RUN)
     if not may_have_runs:
         return []
@@ -54,6 +58,15 @@ def _due_runs(conversation: Conversation) -> list[Run]:
     for found in touched:
         bindings.bind(conversation, found.turn, found.contract, None)
     return bindings.due_at_stop(conversation)
+
+
+def _may_have_worked_in_worktrees(conversation: Conversation) -> bool:
+    """While a subagent is at work, its worktree is unfinished."""
+    home = conversation.state.home
+    if not home or not conversation.could_write or conversation.event.has_background_agent:
+        return False
+    top = project.git_top(home.project)
+    return top is not None and os.path.isdir(f"{project.common_folder(top)}/worktrees")
 
 
 def _verify(conversation: Conversation, due: list[Run]) -> Reply:
@@ -67,9 +80,14 @@ def _verify(conversation: Conversation, due: list[Run]) -> Reply:
 def _end_turn(event: Event, place: Place | None) -> None:
     with held(event, place) as conversation:
         conversation.state.ended = time.time()
+        conversation.state.has_background_agent = event.has_background_agent
         if place and conversation.state.runs:  # Only a run that may resume needs it.
             from outcome_gate.workspace import git
 
             conversation.state.branch = git.branch(place.tree)
+    if conversation.could_write and not event.has_background_work:
+        from outcome_gate.runs import tool_log  # A turn that only read is spared it.
+
+        tool_log.note_idle(conversation.folder)
     if not event.has_background_agent:
         holders.release(holders.of_conversation(conversation.folder))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules.events import Event, Moment, Reply
+import re
+
+from outcome_gate.rules.events import STOPS, Event, Moment, Reply, ToolUse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +18,10 @@ EVENTS = {
     "PreToolUse": Moment.TOOL,
     "TaskCreated": Moment.TASK_NEW,
     "PostToolUse": Moment.TASK_SEEN,
+    "PostToolUseFailure": Moment.TOOL_DONE,
     "TaskCompleted": Moment.TASK_DONE,
     "Stop": Moment.STOP,
+    "SubagentStop": Moment.SUBAGENT_STOP,
     "SessionStart": Moment.RESUME,
     "ConfigChange": Moment.SETTINGS,
 }
@@ -27,11 +31,12 @@ _TASK_FIELDS: dict[TextField, str] = {
     "detail": "task_description",
 }
 FIELDS: Fields = {
-    "all": {"session": "session_id", "cwd": "cwd", "prompt_id": "prompt_id"},
-    Moment.PROMPT: {"text": "prompt"},
+    "all": {"session": "session_id", "cwd": "cwd", "prompt_id": "prompt_id", "agent": "agent_id"},
+    Moment.PROMPT: {"text": "prompt", "transcript": "transcript_path"},
     Moment.TASK_NEW: _TASK_FIELDS,
     Moment.TASK_DONE: _TASK_FIELDS,
     Moment.STOP: {"text": "last_assistant_message"},
+    Moment.SUBAGENT_STOP: {"text": "last_assistant_message"},
 }
 BLOCK_STATUS = 2
 ECHOES_BLOCKS = False
@@ -52,36 +57,42 @@ _READING_TOOLS = (
     "EnterPlanMode",
     "ExitPlanMode",
     "TodoWrite",
-    "TaskCreate",
     "TaskGet",
     "TaskList",
     "TaskOutput",
-    "TaskUpdate",
 )
+_TASK_TOOLS = ("TaskCreate", "TaskUpdate")
+_SUBAGENT_TOOLS = ("Agent", "Task")  # A subagent's own tools are reported.
+_FILE_KEYS = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
+_WRITING_TOOLS = f"^(?!({'|'.join(_READING_TOOLS + _TASK_TOOLS)})$)"
 MATCHERS = {
-    "PreToolUse": f"^(?!({'|'.join(_READING_TOOLS)})$)",
-    "PostToolUse": "TaskCreate|TaskUpdate",
+    "PreToolUse": _WRITING_TOOLS,
+    "PostToolUse": f"^(?!({'|'.join(_READING_TOOLS)})$)",
+    "PostToolUseFailure": _WRITING_TOOLS,
     "SessionStart": "compact|resume",
 }
+_NOTICES = ("<task-notification>", "<agent-message")
+_AGENTS = ("subagent", "workflow", "teammate")  # The types of background work that are waited for.
+_ENDED = ("completed", "failed", "killed")
+_DETACHES = r"(?<![&|<>])&(?![&>])|\b(nohup|setsid|tmux|screen)\b"
+_MOST_CHARACTERS = 10_000  # Of a tool's input, that are searched for paths.
 # Without one, a block at Stop shows the model the whole command, with its text for a broken gate.
 _STATUS_MESSAGE = "Checking the work"
 _DEFAULT_SECONDS = 600
 
 
 def refine(event: Event, payload: Json) -> None:
-    if event.moment is Moment.PROMPT and event.text.lstrip().startswith("<task-notification>"):
-        event.moment = Moment.NOTICE
-    elif event.moment is Moment.TOOL and payload.get("tool_name") in _READING_TOOLS:
-        event.moment = None
+    tool_name = payload.get("tool_name")
+    if event.moment is Moment.TASK_SEEN and tool_name not in _TASK_TOOLS:
+        event.moment = Moment.TOOL_DONE
+    if event.moment is Moment.PROMPT and event.text.lstrip().startswith(_NOTICES):
+        _read_notice(event)
+    elif event.moment in (Moment.TOOL, Moment.TOOL_DONE):
+        _read_tool(event, payload)
     elif event.moment is Moment.TASK_SEEN:
         _read_task_tool(event, payload)
     elif event.moment is Moment.STOP:
-        event.has_background_agent = any(
-            map(_is_agent_at_work, payload.get("background_tasks") or [])
-        )
-        event.scheduled = tuple(
-            str(cron.get("prompt")) for cron in payload.get("session_crons") or []
-        )
+        _read_stop(event, payload)
 
 
 def last_message(event: Event) -> str:
@@ -104,7 +115,7 @@ def render(reply: Reply, name: str) -> Json:
 
 def entry(name: str, command: str, seconds: int) -> Json:
     hook = command_hook(command, seconds)
-    if name == "Stop":
+    if EVENTS[name] in STOPS:
         hook["statusMessage"] = _STATUS_MESSAGE
     if name in MATCHERS:
         return {"matcher": MATCHERS[name], "hooks": [hook]}
@@ -123,10 +134,47 @@ def seconds_of(hook: Json) -> float:
     return float(hook.get("timeout", _DEFAULT_SECONDS))
 
 
-def _is_agent_at_work(task: Json) -> bool:
-    """A background shell does not count: a dev server stays in the list for good."""
-    has_ended = task.get("status") in ("completed", "failed", "killed")
-    return task.get("type") == "subagent" and not has_ended
+def _read_notice(event: Event) -> None:
+    """One for a background shell names the call that started it."""
+    event.moment = Moment.NOTICE
+    header = event.text.partition("<summary>")[0]  # The rest may hold the agent's own words.
+    call = header.partition("<tool-use-id>")[-1].partition("</tool-use-id>")[0]
+    has_ended = any(f"<status>{status}</status>" in header for status in _ENDED)
+    if call and has_ended and header.lstrip().startswith("<task-notification>"):
+        event.tool = ToolUse(id=call)
+
+
+def _read_tool(event: Event, payload: Json) -> None:
+    name = payload.get("tool_name")
+    if name in _READING_TOOLS or name in _TASK_TOOLS:
+        event.moment = None
+        return
+    if name in _SUBAGENT_TOOLS:
+        return
+    given = payload.get("tool_input") or {}
+    event.tool = ToolUse(id=str(payload.get("tool_use_id", "")))
+    if name in _FILE_KEYS:
+        event.tool.only_file = str(given.get(_FILE_KEYS[name], ""))
+    elif event.moment is Moment.TOOL_DONE:
+        text = str(given.get("command") or list(given.values()))
+        event.tool.text = text[:_MOST_CHARACTERS]
+        event.tool.goes_on = _goes_on(text, given, payload.get("tool_response"))
+
+
+def _goes_on(text: str, given: Json, response: object) -> bool:
+    """The client also moves a slow command to the background by itself."""
+    has_task = isinstance(response, dict) and {"backgroundTaskId", "taskId"} & response.keys()
+    return bool(has_task or given.get("run_in_background") or re.search(_DETACHES, text))
+
+
+def _read_stop(event: Event, payload: Json) -> None:
+    """A background shell is no wait: a dev server stays in the list for good."""
+    tasks = payload.get("background_tasks") or []
+    running = [task for task in tasks if task.get("status") not in _ENDED]
+    event.has_background_work = bool(running)
+    event.has_background_agent = any(task.get("type") in _AGENTS for task in running)
+    event.is_planning = payload.get("permission_mode") == "plan"
+    event.scheduled = tuple(str(cron.get("prompt")) for cron in payload.get("session_crons") or [])
 
 
 def _read_task_tool(event: Event, payload: Json) -> None:

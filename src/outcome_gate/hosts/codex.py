@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 TITLE = "Codex"
 EVENTS = {"UserPromptSubmit": Moment.PROMPT, "Stop": Moment.STOP}
 FIELDS: Fields = {
-    "all": {"session": "session_id", "cwd": "cwd", "prompt_id": "turn_id"},
+    "all": {"session": "session_id", "cwd": "cwd", "prompt_id": "turn_id", "agent": "agent_id"},
     Moment.PROMPT: {"text": "prompt"},
     Moment.STOP: {"text": "last_assistant_message"},
 }
@@ -30,7 +30,9 @@ seconds_of = claude.seconds_of
 
 
 def refine(event: Event, payload: Json) -> None:
-    """The table says it all."""
+    """A subagent's instructions arrive as a prompt in its parent's conversation."""
+    if event.moment is Moment.PROMPT and event.agent:
+        event.moment = Moment.NOTICE
 
 
 def entry(name: str, command: str, seconds: int) -> Json:

@@ -18,12 +18,14 @@ class ConversationState(Record):
     switches: dict[str, list[str]]  # The host's settings that keep the gate on, or turn it off.
     branch: str | None
     prompts: dict[str, str]  # Recent prompt ids, with the registration that judges each.
-    scheduled: list[str]  # Decisions that the agent has arranged to send itself as prompts.
+    scheduled: list[str]  # The prompts that the agent has arranged to send itself.
     was_typed: bool  # A prompt began this turn.
     runs: list[str]  # This turn's, those carried over, and those that may resume.
     unfinished: list[str]  # The latest that were left so, which `[approve]` and `[waive]` mean.
     tasks: dict[str, list[str]]  # The runs that gate each.
     recovered: list[str]  # Runs whose tasks were forgotten with the state, and so gate every task.
+    has_background_agent: bool = False  # At the last Stop.
+    woken_since: int | None = None  # The last turn that a person began, if a schedule began this.
 
     STORED_AS: ClassVar[dict[str, str]] = {"was_typed": "typed", "unfinished": "left"}
 

@@ -11,22 +11,34 @@ if TYPE_CHECKING:
     from typing import Literal
 
     # The fields of an event that a payload gives as plain text.
-    TextField = Literal["session", "cwd", "prompt_id", "text", "detail", "transcript", "task"]
+    TextField = Literal[
+        "session", "cwd", "prompt_id", "text", "detail", "transcript", "task", "agent"
+    ]
 
 
 class Moment(StrEnum):
     PROMPT = auto()
     NOTICE = auto()  # It arrives as a prompt, but the turn only goes on.
     TOOL = auto()  # One that can write is about to run.
+    TOOL_DONE = auto()
     TASK_NEW = auto()
     TASK_SEEN = auto()  # A task was made or reworded, and the agent can be told of its contracts.
     TASK_DONE = auto()
     STOP = auto()
+    SUBAGENT_STOP = auto()
     RESUME = auto()
     SETTINGS = auto()
 
 
-CLAIMS = (Moment.TASK_DONE, Moment.STOP)  # At these the agent says "done".
+STOPS = (Moment.STOP, Moment.SUBAGENT_STOP)
+CLAIMS = (Moment.TASK_DONE, *STOPS)  # At these the agent says "done".
+
+
+class ToolUse(Record):
+    id: str
+    only_file: str = ""  # Set if the tool can write no other.
+    text: str = ""  # What it was given, which may name paths.
+    goes_on: bool = False  # In the background, after its reply.
 
 
 class Event(Record):
@@ -43,6 +55,10 @@ class Event(Record):
     task: str = ""
     transcript: str = ""  # Where to find the last message, if the payload lacks it,
     timestamp: str = ""  # and how this event is marked there.
+    agent: str = ""  # The id of the subagent that it comes from.
+    tool: ToolUse | None = None  # The call that begins or ends.
+    is_planning: bool = False
+    has_background_work: bool = False  # A shell counts too.
     has_background_agent: bool = False
     scheduled: tuple[str, ...] = ()  # Prompts that the agent has arranged to send itself.
     was_blocked: bool = False  # A hook has already blocked this Stop.

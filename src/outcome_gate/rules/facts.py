@@ -120,6 +120,7 @@ class Evidence(Record):
 
     run_facts: list[Fact]  # About the run as a whole, such as a changed pin.
     findings: list[Finding]
+    notice: str = ""  # For the user, whatever the verdict.
 
     @property
     def facts(self) -> list[Fact]:

@@ -46,9 +46,14 @@ _AFTER_TIMEOUT = (
     "The check did not finish in time. If your change could make it hang, mend that. "
     "Otherwise do not call it done: tell the user what could not be checked."
 )
+_AFTER_LEAVING = (
+    "Switch back to that branch to have it checked, unless the user wanted you to leave it. "
+    "Otherwise do not call it done: tell the user that it is unchecked."
+)
 _WAITS = {
     Reason.DECLARED_WAIT: "the agent says that it is waiting",
     Reason.BACKGROUND_AGENT: "a subagent is still at work",
+    Reason.PLANNING: "the turn ended in plan mode",
 }
 _NO_FAULT = (None, Reason.APPROVED, Reason.NOT_ASKED)
 _LINE_CHARACTERS = 120  # Kept for each run's first line, and the least that a fault is given.
@@ -80,7 +85,7 @@ def for_user(outcome: Outcome) -> str:
     causes = "; ".join(fault.in_brief() for fault in _faults(outcome)[:_SHOWN_CAUSES])
     ways_out = "[approve] to accept this, or [waive]" if run.pending else "[waive]"
     return printable(
-        f"outcome-gate: {run.contract} is {outcome.verdict.state}, not verified (run {run.id}). "
+        f"outcome-gate: {_name(run)} is {outcome.verdict.state}, not verified (run {run.id}). "
         f"{causes}. Start a prompt with {ways_out} to drop the run."
     )
 
@@ -124,13 +129,19 @@ def _next_step(outcome: Outcome) -> str:
     step = outcome.verdict.step
     if step is Step.UNVERIFIED and outcome.reason is Reason.TIMED_OUT:
         return _AFTER_TIMEOUT
+    if step is Step.UNVERIFIED and outcome.reason is Reason.COMMITS_LEFT:
+        return _AFTER_LEAVING
     attempt = f"attempt {outcome.tally.failures + 1} of {outcome.attempts}"
     return _STEPS[step].format(attempt=attempt)
 
 
 def _title(run: Run) -> str:
     params = [f"{name}={value}" for name, value in run.params.items()]
-    return " ".join([run.contract, *params])
+    return " ".join([_name(run), *params])
+
+
+def _name(run: Run) -> str:
+    return f"{run.contract} in {run.tree}" if run.is_aside else run.contract
 
 
 def _promise(binding: Binding) -> str:

@@ -46,3 +46,7 @@ PROGRESS_BYTES = 20 * MIB  # A smaller log is read before a progress bar could b
 KEPT_FEEDBACK = 20  # Messages for each run.
 CLOSED_SECONDS = 30 * DAY
 OPEN_SECONDS = 90 * DAY
+REFLOG_ENTRIES = 2000  # If the start lies further back, every commit since is the agent's.
+MERGED_FILES = 200  # That both the agent and others changed. Any more are wholly the agent's.
+TOOL_LOG_BYTES = 1 * MIB  # Past this, a conversation's log of tool calls starts afresh when idle.
+MENTIONED_PATHS = 100  # Of one tool call, that are looked at when it ends.

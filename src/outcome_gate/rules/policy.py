@@ -83,6 +83,8 @@ def decide(run: Run, evidence: Evidence, trigger: Trigger, attempts: int) -> Out
     tally = run.tallies.get(trigger.tally_key, Tally.fresh())
     if trigger.checkpoint is Checkpoint.TASK:
         verdict = at_task(state, tally, attempts)
+    elif trigger.checkpoint is Checkpoint.STOP and run.is_left_over:
+        verdict = at_second_look(state)
     elif trigger.checkpoint is Checkpoint.STOP:
         lenient = run.is_chance_match and not trigger.could_write
         waits = trigger.wait is not None
@@ -128,6 +130,13 @@ def at_stop(
         step = Step.REPAIR_CHANCE if lenient else Step.REPAIR_STOP
         return Verdict(state=state, step=step, block=True)
     return left_to_a_person
+
+
+def at_second_look(state: State) -> Verdict:
+    """The user may have moved on, so a failure that is left over is only reported."""
+    if state is State.VERIFIED:
+        return Verdict(state=state, step=Step.NONE, block=False)
+    return Verdict(state=State.NEEDS_HUMAN, step=Step.GIVE_UP, block=False)
 
 
 def at_end(state: State, tally: Tally, attempts: int | None) -> Verdict:

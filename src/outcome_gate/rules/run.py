@@ -103,6 +103,9 @@ class Run(Record):
     pending: list[Fact]  # What the last check left for a person to approve.
     approved: list[str]  # The tokens of what they approved.
     reusable: list[Finding]  # Costly findings, which serve again while the tree is unchanged.
+    conversation: str | None = None  # The name of its folder, which has the log of its tools.
+    is_aside: bool = False  # It judges `tree` alone, wherever the agent is.
+    verified_files: list[str] | None = None  # The agent's versions that a check has passed.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",
@@ -142,6 +145,11 @@ class Run(Record):
     def has_given_up(self) -> bool:
         """Its attempts are spent, and no prompt has given it new ones."""
         return self.state is State.NEEDS_HUMAN and bool(self.tallies)
+
+    @property
+    def is_left_over(self) -> bool:
+        """It was left to a person, and nothing has bound it since."""
+        return self.state is State.NEEDS_HUMAN and self.status is Status.DORMANT
 
     @property
     def approval_helps(self) -> bool:

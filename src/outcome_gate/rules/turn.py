@@ -25,6 +25,8 @@ class Snapshot(Record):
     head: str | None
     files: dict[str, str | None]  # Their identities. None marks a deleted file.
     nested: dict[str, Snapshot] | None = None  # Of the repositories among those files.
+    has_moved: bool = False  # It was worked out from an earlier one, and other people's commits.
+    texts: dict[str, str] | None = None  # By identity, of the versions that this merged.
 
     @classmethod
     def at_commit(cls, head: str | None) -> Snapshot:
@@ -36,6 +38,27 @@ class Snapshot(Record):
         if nested := stored.get("nested"):
             snapshot.nested = {folder: cls.from_json(inner) for folder, inner in nested.items()}
         return snapshot
+
+
+class Position(Record):
+    """Where a checkout stood at one moment. It tells later commits from those that were there."""
+
+    tree: str
+    at: float
+    head: str | None
+    branch: str | None  # Its whole name.
+    tips: dict[str, str]  # Of the local branches, by their whole names.
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Position:
+        return cls._with_stored_fields(stored)
+
+
+class Arrivals(Record):
+    """What the commits of HEAD amount to, once some that were made elsewhere are among them."""
+
+    own_paths: list[str]  # The files that the agent's commits changed.
+    were_fetched: bool  # Otherwise the others were all on local branches already.
 
 
 class Stamp(Record):
@@ -54,6 +77,8 @@ class Baseline(Record):
     files: dict[str, dict[str, Stamp]]  # By declared path, then by member.
     snapshot: Snapshot | None
     problem: str | None  # Why there is no snapshot.
+    position: Position | None = None  # At the snapshot. With none, every change is the agent's.
+    arrivals: Arrivals | None = None  # Set for one check, and never stored.
 
     STORED_AS: ClassVar[dict[str, str]] = {"is_late": "late"}
 
@@ -61,6 +86,7 @@ class Baseline(Record):
     def from_json(cls, stored: Json) -> Baseline:
         baseline = cls._with_stored_fields(stored)
         baseline.snapshot = _optional_snapshot(stored["snapshot"])
+        baseline.position = _optional_position(stored.get("position"))
         baseline.files = {
             path: {member: Stamp(**stamp) for member, stamp in members.items()}
             for path, members in stored["files"].items()
@@ -74,7 +100,9 @@ class Turn(Catalog):
     number: int
     place: Place
     baseline: Baseline
-    protected: Snapshot | None  # For `protect`. It is taken anew even if the baseline is kept.
+    protected: Snapshot | None  # For `protect`.
+    pinned_at: Position | None = None  # When that and the contracts' pins were taken.
+    pinned_in: int | None = None  # The number of the earlier turn whose pins this one keeps.
 
     STORED_AS: ClassVar[dict[str, str]] = {"protected": "guard"}
 
@@ -84,6 +112,7 @@ class Turn(Catalog):
         turn.place = Place.from_json(stored["place"])
         turn.baseline = Baseline.from_json(stored["baseline"])
         turn.protected = _optional_snapshot(stored["guard"])
+        turn.pinned_at = _optional_position(stored.get("pinned_at"))
         return turn
 
     @property
@@ -99,6 +128,7 @@ class Pinned(Record):
     contract: Contract
     baselines: dict[str, Baseline]  # By tree. The first is where the run started.
     protected: dict[str, Snapshot | None]  # By tree.
+    pinned_at: Position | None = None
 
     STORED_AS: ClassVar[dict[str, str]] = {"protected": "guards"}
 
@@ -110,6 +140,7 @@ class Pinned(Record):
             tree: Baseline.from_json(one) for tree, one in stored["baselines"].items()
         }
         pinned.protected = {tree: _optional_snapshot(one) for tree, one in stored["guards"].items()}
+        pinned.pinned_at = _optional_position(stored.get("pinned_at"))
         return pinned
 
     @property
@@ -119,3 +150,7 @@ class Pinned(Record):
 
 def _optional_snapshot(stored: Json | None) -> Snapshot | None:
     return Snapshot.from_json(stored) if stored else None
+
+
+def _optional_position(stored: Json | None) -> Position | None:
+    return Position.from_json(stored) if stored else None

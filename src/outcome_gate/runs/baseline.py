@@ -38,11 +38,12 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
         with suppress(OSError, Unmet):  # With no entry, the files' times alone decide.
             baseline.files[path] = stamps(tree, path, cache if by_bytes else None)
     try:
+        baseline.position = git.position(tree)
+        baseline.head = baseline.position.head
         if watches_tree:
             from outcome_gate.workspace.tree import snapshot  # Most prompts are spared it.
 
             baseline.snapshot = snapshot(tree, cache)
-        baseline.head = git.first_position(tree).head
     except (OSError, Unmet) as error:
         baseline.problem = explain(error)
     return baseline

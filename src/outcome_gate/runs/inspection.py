@@ -6,13 +6,14 @@ import os
 import time
 
 from outcome_gate.evidence import hangs
+from outcome_gate.rules import binding
 from outcome_gate.rules.binding import Request
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Evidence, Fact, Finding
 from outcome_gate.rules.policy import Checkpoint, Trigger
 from outcome_gate.rules.run import Run
-from outcome_gate.rules.states import Reason
-from outcome_gate.rules.turn import Pinned, Place, Turn
+from outcome_gate.rules.states import Reason, State
+from outcome_gate.rules.turn import Baseline, Pinned, Place, Snapshot, Turn
 from outcome_gate.runs import gather, pins, run_store, starting
 from outcome_gate.workspace import project
 
@@ -23,6 +24,8 @@ class Inspection:
         self.pinned = pinned
         self.trigger = trigger
         self.tree = _tree_for(run, trigger.place)
+        self.verified_files: list[str] = []  # The agent's versions, if a task passed with them.
+        self._conversation = run_store.conversation_of(run)
         self._is_dry_run = False
 
     @classmethod
@@ -49,16 +52,67 @@ class Inspection:
             return Evidence(run_facts=[lasting], findings=[])
         if self.tree not in self.pinned.baselines:
             self._add_baseline_of_worktree()
-        if conflict := pins.conflict(self.pinned, self.tree):
+        notice = self._renew_pins_that_others_changed()
+        evidence = self._pins_and_artifacts()
+        evidence.notice = notice
+        if lasting and not evidence.has_changed_pin:
+            evidence.run_facts.append(lasting.after_approvals(self.run.approved))
+        return evidence
+
+    def _pins_and_artifacts(self) -> Evidence:
+        if conflict := self._conflict():
             if conflict.token not in self.run.approved:
                 return Evidence(run_facts=[conflict], findings=[])
             self._accept_pins(conflict)
-        findings = self._findings()
+        if self.trigger.wait is Reason.PLANNING:
+            raise Unmet(Reason.PLANNING, "the turn ended in plan mode")
+        baseline = self.pinned.baselines[self.tree]
+        if baseline.snapshot:
+            evidence = self._evidence_since_start(baseline, baseline.snapshot)
+        else:
+            evidence = Evidence(run_facts=[], findings=self._findings(baseline))
         # The checks ran the project's own code, and parallel agents may have been at work.
-        if conflict := pins.conflict(self.pinned, self.tree):
-            return Evidence(run_facts=[conflict], findings=findings)
-        run_facts = [lasting.after_approvals(self.run.approved)] if lasting else []
-        return Evidence(run_facts=run_facts, findings=findings)
+        if conflict := self._conflict():
+            evidence.run_facts = [conflict]
+        return evidence
+
+    def _evidence_since_start(self, recorded: Baseline, snapshot: Snapshot) -> Evidence:
+        # Only a contract that watches the tree pays for these.
+        from outcome_gate.runs import left_commits
+        from outcome_gate.runs.attribution import Start
+
+        contract = self.pinned.contract
+        start = Start(self.tree, snapshot, recorded.position, self._conversation)
+        baseline = recorded.copy()
+        if contract.has_kind("tests", "git"):
+            baseline.snapshot = start.snapshot()
+            baseline.arrivals = start.arrivals()
+        unchecked = left_commits.unchecked(start, self.run, contract, self.tree)
+        evidence = Evidence(run_facts=unchecked, findings=self._findings(baseline))
+        if evidence.state is State.VERIFIED and self.trigger.checkpoint is Checkpoint.TASK:
+            self.verified_files = left_commits.present_versions(start, self.tree)
+        return evidence
+
+    def _conflict(self) -> Fact | None:
+        return pins.conflict(self.pinned, self.tree, self._conversation)
+
+    def _renew_pins_that_others_changed(self) -> str:
+        """Returns what the user is told."""
+        old = self.pinned.contract
+        pinned_at = self.pinned.pinned_at
+        edited = list(pins.changed(old))
+        if not edited or not pins.were_changed_by_others(edited, pinned_at, self._conversation):
+            return ""
+        turn = self._pinned_now()
+        new = binding.named(turn.contracts, self.run.contract)
+        if pins.adds_agents_file(old, new, pinned_at, self._conversation):
+            return ""
+        starting.renew_contract(self.run, self.pinned, turn)
+        if not self._is_dry_run:
+            run_store.save_pinned(self.run.id, self.pinned)
+            with run_store.editing(self.run.id) as run:
+                run.params = self.run.params
+        return pins.renewal_notice(edited, self.tree)
 
     def _add_baseline_of_worktree(self) -> None:
         from outcome_gate.runs import late_baseline  # Most checks are spared it.
@@ -85,7 +139,7 @@ class Inspection:
         request = Request(name=self.run.contract, params=self.run.params)
         return turns.begin(place, [request], only_requested=True)
 
-    def _findings(self) -> list[Finding]:
+    def _findings(self, baseline: Baseline) -> list[Finding]:
         contract = self.pinned.contract
         if contract.problem:
             reason = Reason.BAD_CONTRACT if contract.path else Reason.UNKNOWN_CONTRACT
@@ -95,7 +149,7 @@ class Inspection:
         run = self.run.copy()
         run.reusable = [kept for kept in run.reusable if self._may_serve_again(kept)]
         deadline = min(time.monotonic() + contract.timeout, self.trigger.deadline)
-        gathering = gather.Gathering(run, self.pinned.baselines[self.tree], deadline)
+        gathering = gather.Gathering(run, baseline, deadline)
         gathering.keeps_all_facts = self._is_dry_run
         gathering.waits_for_late_evidence = self.trigger.waits_for_late_evidence
         return gathering.findings(contract.artifacts)
@@ -109,6 +163,8 @@ class Inspection:
 
 def _tree_for(run: Run, place: Place | None) -> str:
     """Evidence comes from the worktree that the agent is in."""
+    if run.is_aside:
+        return run.tree
     if place and place.project == run.project:
         return place.tree
     return run.tree if os.path.isdir(run.tree) else run.project

@@ -7,10 +7,10 @@ import time
 
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Record
-from outcome_gate.rules.turn import Baseline, Snapshot, Stamp
+from outcome_gate.rules.turn import Baseline, Position, Snapshot, Stamp
 from outcome_gate.runs.baseline import stamps
 from outcome_gate.system import digests
-from outcome_gate.workspace import git, tree
+from outcome_gate.workspace import git, reflog, tree
 
 _STARTED_AT = "OUTCOME_GATE_RUN_STARTED_AT"
 
@@ -37,6 +37,7 @@ def supplied_start() -> float | None:
 def backdated(taken: Baseline, started: float | None) -> Baseline:
     """Make do with a baseline taken after the work began. Given the real start, times decide."""
     baseline = taken.copy()
+    baseline.position = None
     if started is None:
         baseline.is_late = True
         if taken.snapshot and taken.snapshot.head:
@@ -60,14 +61,10 @@ def backdated(taken: Baseline, started: float | None) -> Baseline:
 def of_worktree(root: str, first: Baseline) -> Baseline:
     """The baseline of a worktree entered in mid-run: the commit that it had checked out."""
     checkout = _checkout_at(root, first.started)
-    baseline = first.copy()
-    baseline.tree = root
-    baseline.head = checkout.head
-    baseline.problem = None
-    baseline.snapshot = Snapshot.at_commit(checkout.head)
+    baseline = _at_checkout(root, first, checkout)
     committed = git.blobs(root, checkout.head) if checkout.head else {}
-    as_checked_out = committed.keys() - tree.changes(root, baseline.snapshot).keys()
-    baseline.files = {}
+    changed = tree.changes(root, Snapshot.at_commit(checkout.head))
+    as_checked_out = committed.keys() - changed.keys()
     for path, in_main_checkout in first.files.items():
         # Copying the main checkout's old file over delivers nothing, so its stamps stay.
         baseline.files[path] = dict(in_main_checkout)
@@ -77,16 +74,36 @@ def of_worktree(root: str, first: Baseline) -> Baseline:
     return baseline
 
 
-def snapshot_at_start(root: str, first: Baseline) -> Snapshot | None:
-    """Of the tree that the baseline was taken in, or of a worktree entered since."""
-    if root == first.tree:
-        return first.snapshot
-    return Snapshot.at_commit(_checkout_at(root, first.started).head)
+def without_files(root: str, first: Baseline) -> Baseline:
+    """Of the tree that `first` was taken in, or of a worktree entered since."""
+    return (
+        first
+        if root == first.tree
+        else _at_checkout(root, first, _checkout_at(root, first.started))
+    )
+
+
+def _at_checkout(root: str, first: Baseline, checkout: _Checkout) -> Baseline:
+    baseline = first.copy()
+    baseline.tree = root
+    baseline.head = checkout.head
+    baseline.problem = None
+    baseline.snapshot = Snapshot.at_commit(checkout.head)
+    baseline.files = {}
+    if first.position:  # Worktrees share their branches.
+        baseline.position = Position(
+            tree=root,
+            at=first.position.at,
+            head=checkout.head,
+            branch=None,
+            tips=first.position.tips,
+        )
+    return baseline
 
 
 def _checkout_at(root: str, moment: float) -> _Checkout:
     """The worktree's commit at that moment, or at its creation if that was later."""
-    moves = git.moves_of_head(root)
+    moves = reflog.moves(root, "HEAD")
     if not moves:
         return _Checkout(head=git.head(root), written=time.time())
     # The reflog rounds down to whole seconds, so a move in the starting second counts as later.

@@ -8,27 +8,67 @@ from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import first_few
-from outcome_gate.rules.turn import Pinned
+from outcome_gate.rules.turn import Pinned, Position, Snapshot
 from outcome_gate.system import digests
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from outcome_gate.rules.contract import Contract
 
 _SHOWN_FILES = 10
 _EXPECTED = "the contract, its validators and its protected files as the user left them"
 
 
-def conflict(pinned: Pinned, root: str) -> Fact | None:
+def changed(contract: Contract) -> dict[str, str | None]:
+    """Each file that it judges by and that differs from its pin, with its digest now."""
+    now = {path: digests.of_file(path) for path in contract.pins}
+    return {path: digest for path, digest in now.items() if digest != contract.pins[path]}
+
+
+def were_changed_by_others(
+    files: list[str], pinned_at: Position | None, conversation: str | None
+) -> bool:
+    if not pinned_at:
+        return False
+    from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
+
+    recorded = Snapshot.at_commit(pinned_at.head)
+    return Start(pinned_at.tree, recorded, pinned_at, conversation).changed_only_by_others(files)
+
+
+def adds_agents_file(
+    old: Contract, new: Contract, pinned_at: Position | None, conversation: str | None
+) -> bool:
+    """Whether the new contract would also judge by a file that the agent has changed."""
+    added = new.pins.keys() - old.pins.keys()
+    if not added or not pinned_at:
+        return bool(added)
+    from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
+
+    root = pinned_at.tree
+    start = Start(root, Snapshot.at_commit(pinned_at.head), pinned_at, conversation)
+    return bool(start.changes(lambda path: f"{root}/{path}" in added))
+
+
+def conflict(pinned: Pinned, root: str, conversation: str | None) -> Fact | None:
     pins = pinned.contract.pins
-    now = {path: digests.of_file(path) for path in pins}
-    changed = {path: digest for path, digest in now.items() if digest != pins[path]}
+    differing = changed(pinned.contract)
     if pinned.contract.protect:
-        changed |= _protected_changes(pinned, root)
-    if not changed:
+        differing |= _protected_changes(pinned, root, conversation)
+    if not differing:
         return None
     descriptions = []
-    for path, digest in changed.items():
+    for path, digest in differing.items():
         was_absent = path in pins and pins[path] is None
         descriptions.append(f"{os.path.relpath(path, root)} {_how(was_absent, digest)}")
     seen = first_few(descriptions, _SHOWN_FILES)
-    return Fact("pins", Reason.PIN_CHANGED, _EXPECTED, seen).approvable(changed)
+    return Fact("pins", Reason.PIN_CHANGED, _EXPECTED, seen).approvable(differing)
+
+
+def renewal_notice(files: list[str], root: str) -> str:
+    names = [os.path.relpath(file, root) for file in files]
+    listed = first_few(names, _SHOWN_FILES, before_rest=" and ")
+    return f"someone other than the agent changed {listed}, so the work is judged by that now."
 
 
 def _how(was_absent: bool, digest: str | None) -> str:
@@ -37,16 +77,24 @@ def _how(was_absent: bool, digest: str | None) -> str:
     return "changed" if digest else "is gone"
 
 
-def _protected_changes(pinned: Pinned, root: str) -> dict[str, str | None]:
-    """Each protected file that was modified or deleted, with its identity now."""
-    from outcome_gate.workspace import tree  # Only a contract with `protect` pays for it.
+def _protected_changes(
+    pinned: Pinned, root: str, conversation: str | None
+) -> dict[str, str | None]:
+    """Each protected file that the agent modified or deleted, with its identity now."""
+    # Only a contract with `protect` pays for these.
+    from outcome_gate.runs.attribution import Start
+    from outcome_gate.workspace import tree
 
     baseline = pinned.baselines[root]
-    before = pinned.protected.get(root) or baseline.snapshot
-    if not before:
+    if protected := pinned.protected.get(root):
+        is_of_this_tree = pinned.pinned_at and pinned.pinned_at.tree == root
+        start = Start(root, protected, pinned.pinned_at if is_of_this_tree else None, conversation)
+    elif baseline.snapshot:
+        start = Start(root, baseline.snapshot, baseline.position, conversation)
+    else:
         seen = f"the protected files could not be recorded: {baseline.problem}"
         raise Unmet(Reason.NO_BASELINE, seen)
-    changes = tree.changes(root, before, tree.selector(pinned.contract.protect, root))
+    changes = start.changes(tree.selector(pinned.contract.protect, root))
     files = [f"{root}/{path}" for path, how in changes.items() if how is not tree.Change.ADDED]
     cache = digests.Cache(root)
     return {file: tree.identify(file, cache) for file in files}

@@ -30,6 +30,11 @@ def folder_of(run_id: str) -> str:
     return store.path("runs", store.name_for(run_id))
 
 
+def conversation_of(run: Run) -> str | None:
+    """Its folder."""
+    return store.path("sessions", run.conversation) if run.conversation else None
+
+
 def load(run_id: str) -> Run:
     return store.load(_run_file(run_id), Run.from_json)
 

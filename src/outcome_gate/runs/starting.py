@@ -47,6 +47,7 @@ def create(run: Run, turn: Turn, contract: Contract) -> None:
         contract=as_pinned(contract, turn),
         baselines={tree: _share_of(turn.baseline, contract, run.params)},
         protected={tree: turn.protected if contract.protect else None},
+        pinned_at=turn.pinned_at,
     )
     run_store.save_pinned(run.id, pinned)
     run_store.save(run)
@@ -70,10 +71,22 @@ def repin_in_memory(run: Run, pinned: Pinned, turn: Turn) -> None:
     run.has_changed_pin = False
     pinned.contract = as_pinned(contract, turn)
     pinned.protected[tree] = turn.protected if contract.protect else None
+    pinned.pinned_at = turn.pinned_at
     if kept := pinned.baselines.get(tree):
         fresh = _share_of(turn.baseline, contract, run.params)
         kept.files = fresh.files | kept.files
-        kept.snapshot = kept.snapshot or fresh.snapshot
+        if fresh.snapshot and not kept.snapshot:
+            kept.snapshot = fresh.snapshot
+            kept.position = fresh.position
+
+
+def renew_contract(run: Run, pinned: Pinned, turn: Turn) -> None:
+    """Someone else changed it in mid-run. The agent's edits to protected files still count."""
+    protected = {tree: snapshot for tree, snapshot in pinned.protected.items() if snapshot}
+    pinned_at = pinned.pinned_at
+    repin_in_memory(run, pinned, turn)
+    pinned.protected = dict(protected)
+    pinned.pinned_at = pinned_at
 
 
 def as_pinned(contract: Contract, turn: Turn) -> Contract:

@@ -6,7 +6,7 @@ from outcome_gate.contracts import catalog
 from outcome_gate.rules import binding
 from outcome_gate.rules.binding import Request
 from outcome_gate.rules.turn import Place, Turn
-from outcome_gate.runs import baseline, prune
+from outcome_gate.runs import baseline, pins, prune
 from outcome_gate.system import digests
 
 TYPE_CHECKING = False
@@ -35,6 +35,7 @@ def begin(
         contracts=found.contracts,
         baseline=start,
         protected=start.snapshot,
+        pinned_at=start.position,
     )
 
 
@@ -48,15 +49,41 @@ def begin_late(
     turn.baseline = late_baseline.backdated(
         turn.baseline, started or late_baseline.supplied_start()
     )
+    turn.pinned_at = None  # The agent may have been at work before.
     return turn
 
 
-def keep_baseline(turn: Turn, interrupted: Turn) -> None:
+def keep_baseline(turn: Turn, interrupted: Turn, is_on_same_branch: bool) -> None:
     """The work of an interrupted turn still counts, so its baseline wins over the new one."""
-    kept = interrupted.baseline.copy()
-    kept.files = turn.baseline.files | kept.files
-    kept.snapshot = kept.snapshot or turn.baseline.snapshot
+    old = interrupted.baseline
+    new = turn.baseline
+    # A switch of branch writes files, and those would look like fresh deliveries.
+    kept = old.copy() if is_on_same_branch else new.copy()
+    kept.files = new.files | kept.files
+    can_follow = is_on_same_branch or old.position
+    source = old if old.snapshot and can_follow else new
+    kept.snapshot = source.snapshot
+    kept.position = source.position
     turn.baseline = kept
+
+
+def keep_pins(turn: Turn, earlier: Turn, conversation: str) -> list[str]:
+    """No edit of the agent's is pinned. Returns the files that others edited, which are."""
+    renewed = []
+    for name, old in earlier.contracts.items():
+        edited = list(pins.changed(old))
+        new = binding.named(turn.contracts, name)
+        is_others = edited and pins.were_changed_by_others(edited, earlier.pinned_at, conversation)
+        if is_others and not pins.adds_agents_file(old, new, earlier.pinned_at, conversation):
+            renewed += edited
+        elif edited:
+            turn.contracts = turn.contracts | {name: old}
+            turn.config = earlier.config
+    if not renewed:
+        turn.pinned_in = earlier.pinned_in or earlier.number
+    turn.protected = earlier.protected or turn.protected
+    turn.pinned_at = earlier.pinned_at
+    return list(dict.fromkeys(renewed))
 
 
 def edited_pins(before: Turn, now: Turn) -> list[str]:
@@ -71,7 +98,7 @@ def edited_pins(before: Turn, now: Turn) -> list[str]:
 
 
 def _all_pins(turn: Turn) -> dict[str, str | None]:
-    pins: dict[str, str | None] = {}
+    every: dict[str, str | None] = {}
     for contract in turn.contracts.values():
-        pins |= contract.pins
-    return pins
+        every |= contract.pins
+    return every

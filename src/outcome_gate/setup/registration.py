@@ -81,7 +81,7 @@ def command(host_name: str, name: str, origin: Origin, longest: int = limits.HOS
             f'[ "$r" ] || r={block}; '
             f'printf %s "$r"; exit {host.BLOCK_STATUS}'
         )
-    if moment is Moment.STOP:
+    if moment in CLAIMS:
         # Copilot CLI runs Claude Code's Stop hooks too, and heeds the JSON only after exit 0.
         return (
             f'p=$(cat); r=$(printf %s "$p" | {gate}) {_IF_IT_PASSED}; '

@@ -4,27 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from functools import cache
 
 from outcome_gate.rules import hashing, limits
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.record import Record
 from outcome_gate.rules.states import Reason
+from outcome_gate.rules.turn import Position
 from outcome_gate.system import process, store
 from outcome_gate.workspace import project
 
 # Set when the gate is started from a git hook; they would point git at another repository.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-
-
-class Position(Record):
-    head: str | None
-    branch: str | None
-
-
-class Move(Record):
-    commit: str
-    second: int
+_TIP = "%(objectname) %(refname) %(HEAD)"  # The last is `*` or blank.
 
 
 def run(
@@ -57,30 +47,40 @@ def ask(folder: str, *arguments: str) -> str | None:
 
 def head(folder: str) -> str | None:
     """HEAD's commit; None outside a repository and before the first commit."""
-    return _ask_if_there(folder, "rev-parse", "--quiet", "--verify", "HEAD")
+    return ask_if_there(folder, "rev-parse", "--quiet", "--verify", "HEAD")
 
 
 def branch(folder: str) -> str | None:
     """The whole name of the branch that is checked out, if one is."""
-    return _ask_if_there(folder, "symbolic-ref", "--quiet", "HEAD")
+    return ask_if_there(folder, "symbolic-ref", "--quiet", "HEAD")
 
 
-@cache
-def first_position(folder: str) -> Position:
-    """Where HEAD was when this process first asked. One git answers a whole prompt."""
-    answer = _ask_if_there(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
-    if not answer:
-        return Position(head=None, branch=branch(folder))
-    commit, name, *_ = answer.splitlines()
-    return Position(head=commit, branch=name if name.startswith("refs/") else None)
+def position(folder: str) -> Position:
+    """One git answers a whole prompt, unless HEAD is on no branch."""
+    found = Position(tree=folder, at=time.time(), head=None, branch=None, tips={})
+    listed = ask_if_there(folder, "for-each-ref", f"--format={_TIP}", "refs/heads")
+    for line in listed.split("\n") if listed else []:
+        commit, name, *is_checked_out = line.rstrip(" ").split(" ")
+        found.tips[name] = commit
+        if is_checked_out:
+            found.head = commit
+            found.branch = name
+    if listed is not None and not found.head:
+        found.head = head(folder)
+        found.branch = branch(folder)
+    return found
 
 
-def moves_of_head(folder: str) -> list[Move]:
-    """The latest is first."""
-    options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd")
-    lines = _ask_if_there(folder, "log", *options, "HEAD", "--") or ""
-    moves = (line.removesuffix("}").split(" HEAD@{") for line in lines.splitlines())
-    return [Move(commit=commit, second=int(second)) for commit, second in moves]
+def commits(folder: str, *selection: str) -> dict[str, list[str]]:
+    """Each commit that `git rev-list` selects, with its parents. Children come first."""
+    options = ("--topo-order", "--parents", "--ignore-missing")
+    lines = output(folder, "rev-list", *options, *selection, "--").splitlines()
+    return {commit: parents for commit, *parents in map(str.split, lines)}
+
+
+def content(folder: str, blob: str) -> bytes | None:
+    finished = run(folder, "cat-file", "blob", blob)
+    return None if finished.status else finished.output
 
 
 def entries(folder: str, command: str, *arguments: str) -> list[str]:
@@ -125,7 +125,7 @@ def remembered_blobs(folder: str, commit: str, path: str) -> dict[str, str]:
     return dict(known["blobs"])
 
 
-def _ask_if_there(folder: str, *arguments: str) -> str | None:
+def ask_if_there(folder: str, *arguments: str) -> str | None:
     """A project that needs no git must work without it."""
     can_ask = project.git_top(folder) and process.which("git", os.environ) and os.path.isdir(folder)
     return ask(folder, *arguments) if can_ask else None

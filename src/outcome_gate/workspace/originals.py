@@ -57,14 +57,16 @@ def _text(file: str | None) -> str:
 
 def _export(root: str, start: Snapshot, paths: list[str], target: str) -> None:
     committed: list[str] = []
+    uncommitted: list[str] = []
     nested: dict[str, list[str]] = {}
     for path in paths:
-        if repository := _repository_around(root, path):
+        if repository := tree.repository_around(root, path):
             nested.setdefault(repository, []).append(path.removeprefix(f"{repository}/"))
         elif path in start.files:
-            _export_uncommitted(start.files[path] or "", f"{root}/{path}", f"{target}/{path}")
+            uncommitted.append(path)
         else:
             committed.append(path)
+    _export_uncommitted(root, start, uncommitted, target)
     for folder, inner in nested.items():
         _export(
             f"{root}/{folder}", tree.nested_start(root, folder, start), inner, f"{target}/{folder}"
@@ -73,20 +75,35 @@ def _export(root: str, start: Snapshot, paths: list[str], target: str) -> None:
         _export_committed(root, start.head, committed, target)
 
 
-def _repository_around(root: str, path: str) -> str | None:
-    parts = path.split("/")
-    folders = ("/".join(parts[:length]) for length in range(1, len(parts)))
-    return next((folder for folder in folders if tree.is_repository(f"{root}/{folder}")), None)
-
-
-def _export_uncommitted(identity: str, real: str, target: str) -> None:
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    if link_target := identities.link_target(identity):
-        os.symlink(link_target, target)
-    elif kept := copies.file_of(identity):
-        shutil.copyfile(kept, target)
+def _export_uncommitted(root: str, start: Snapshot, paths: list[str], target: str) -> None:
+    """A start that has moved also has versions that only git or the snapshot itself holds."""
+    texts = start.texts or {}
+    for path in paths:
+        identity = start.files[path] or ""
+        file = f"{target}/{path}"
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        if link_target := identities.link_target(identity):
+            os.symlink(link_target, file)
+            continue
+        if kept := copies.file_of(identity):
+            shutil.copyfile(kept, file)
+        elif identity in texts:
+            _write(file, os.fsencode(texts[identity]))
+        elif start.has_moved and identities.is_blob(identity):
+            _export_blob(root, path, identity, file)
         with suppress(OSError):
-            shutil.copymode(real, target)
+            shutil.copymode(f"{root}/{path}", file)
+
+
+def _export_blob(root: str, path: str, blob: str, file: str) -> None:
+    finished = git.run(root, "cat-file", "--filters", f"--path={path}", blob)
+    if not finished.status:
+        _write(file, finished.output)
+
+
+def _write(file: str, data: bytes) -> None:
+    with open(file, "wb") as stream:
+        stream.write(data)
 
 
 def _export_committed(root: str, commit: str, paths: list[str], target: str) -> None:

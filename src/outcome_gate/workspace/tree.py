@@ -76,7 +76,7 @@ def snapshot(tree: str, cache: digests.Cache) -> Snapshot:
         if is_repository(f"{tree}/{path}"):
             inner = snapshot(f"{tree}/{path.rstrip('/')}", cache)
             taken.nested = (taken.nested or {}) | {path.rstrip("/"): inner}
-            taken.files[path] = _repository_identity(inner)
+            taken.files[path] = repository_identity(inner)
         else:
             taken.files[path] = identify(f"{tree}/{path}", cache)
     return taken
@@ -102,6 +102,33 @@ def changes(
         if how and has_files:
             found |= _changes_inside(tree, path.rstrip("/"), before, wanted)
     return found
+
+
+def with_present_files(
+    tree: str, before: Snapshot, paths: set[str], cache: digests.Cache
+) -> Snapshot:
+    """The snapshot, as if these paths had been then as they are now."""
+    if not paths:
+        return before
+    updated = before.copy()
+    updated.files = dict(before.files)
+    inner: dict[str, set[str]] = {}
+    for path in paths:
+        if folder := repository_around(tree, path):
+            inner.setdefault(folder, set()).add(path.removeprefix(f"{folder}/"))
+        else:
+            updated.files[path] = identify(f"{tree}/{path}", cache)
+    for folder, inner_paths in inner.items():
+        start = nested_start(tree, folder, before)
+        start = with_present_files(f"{tree}/{folder}", start, inner_paths, cache)
+        updated.nested = (updated.nested or {}) | {folder: start}
+    return updated
+
+
+def repository_around(tree: str, path: str) -> str | None:
+    parts = path.split("/")
+    folders = ("/".join(parts[:length]) for length in range(1, len(parts)))
+    return next((folder for folder in folders if is_repository(f"{tree}/{folder}")), None)
 
 
 def nested_start(tree: str, folder: str, before: Snapshot) -> Snapshot:
@@ -232,7 +259,7 @@ def identify(path: str, cache: digests.Cache) -> str | None:
     if stat.S_ISLNK(status.st_mode):
         return identities.of_link(os.readlink(path))
     if is_repository(path):
-        return _repository_identity(snapshot(path.rstrip("/"), cache))
+        return repository_identity(snapshot(path.rstrip("/"), cache))
     if stat.S_ISDIR(status.st_mode):
         return None
     is_small = status.st_size <= limits.HASHED_TREE_FILE_BYTES
@@ -240,5 +267,5 @@ def identify(path: str, cache: digests.Cache) -> str | None:
     return blob or identities.of_large_file(digests.signature(status))
 
 
-def _repository_identity(taken: Snapshot) -> str:
+def repository_identity(taken: Snapshot) -> str:
     return identities.of_repository(hashing.digest({"head": taken.head, "files": taken.files}))

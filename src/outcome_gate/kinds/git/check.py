@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.specs import CheckedKeys, GitRules, GitSpec
+    from outcome_gate.rules.turn import Baseline
 
 _SHOWN_PATHS = 10
 _MADE_IN_RUN = "a commit made during the run"
@@ -64,17 +65,31 @@ def observe(spec: GitSpec, context: CheckContext) -> Iterator[Fact]:
     if not has_moved and not baseline.is_late:
         seen = "HEAD has no commit that is new since the run began"
         raise Unmet(Reason.HEAD_UNMOVED, seen, "a new commit")
+    arrivals = baseline.arrivals
+    if arrivals and arrivals.were_fetched and not arrivals.own_paths:
+        seen = "the new commits of HEAD were made elsewhere"
+        raise Unmet(Reason.HEAD_UNMOVED, seen, "a new commit")
     if rules["pushed"]:
         yield remote.pushed(root, head, context.deadline)
     if has_moved:
-        yield from _touched(rules, root, _changed_paths(root, baseline.head, head))
+        yield from _touched(rules, root, _changed_paths(baseline, head))
     if rules["committed"]:
         yield _committed(context)
-    if not has_moved:
+    if has_moved:
+        yield from _doubts_of_age(baseline, head, committed_at)
+    else:
         yield Fact("new commit", Reason.NO_RECORDED_START, _MADE_IN_RUN, "no start was recorded")
-    elif committed_at < int(baseline.started):
+
+
+def _doubts_of_age(baseline: Baseline, head: str, committed_at: int) -> Iterator[Fact]:
+    """Taking in a local branch may be the very work that was asked for, so a person can say."""
+    if committed_at < int(baseline.started):
         seen = f"HEAD moved to a commit made at {timestamp(committed_at)}, before the run began"
-        yield Fact("new commit", Reason.OLD_COMMIT, _MADE_IN_RUN, seen).approvable(head)
+    elif baseline.arrivals and not baseline.arrivals.own_paths:
+        seen = "HEAD has gained only work that was on another branch before the run began"
+    else:
+        return
+    yield Fact("new commit", Reason.OLD_COMMIT, _MADE_IN_RUN, seen).approvable(head)
 
 
 def _head(root: str) -> str:
@@ -90,10 +105,13 @@ def _commit_time(root: str, commit: str) -> int:
     return int(git.output(root, *asked))
 
 
-def _changed_paths(root: str, start: str | None, head: str) -> list[str]:
-    if not start:
-        return list(git.blobs(root, head))
-    return git.entries(root, "diff", "--name-only", "--no-renames", "--relative", start, head)
+def _changed_paths(baseline: Baseline, head: str) -> list[str]:
+    if baseline.arrivals and baseline.arrivals.own_paths:
+        return baseline.arrivals.own_paths
+    if not baseline.head:
+        return list(git.blobs(baseline.tree, head))
+    options = ("--name-only", "--no-renames", "--relative")
+    return git.entries(baseline.tree, "diff", *options, baseline.head, head)
 
 
 def _touched(rules: GitRules, root: str, paths: list[str]) -> Iterator[Fact]:

@@ -1,0 +1,30 @@
+"""When Claude Code recorded the results of tool calls, by its transcript."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from outcome_gate.rules import limits
+from outcome_gate.system import digests, disk
+
+_SECONDS_TO_DIE = 1  # An interrupted command may outlast its result by a moment.
+
+
+def times(transcript: str, calls: list[str]) -> dict[str, float]:
+    """The format is not published, so a call that cannot be found is left out."""
+    found: dict[str, float] = {}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        for line in _last_lines(transcript) if calls else []:
+            for call in calls:
+                if f'"tool_use_id":"{call}"'.encode() in line:
+                    recorded = datetime.fromisoformat(json.loads(line)["timestamp"])
+                    found.setdefault(call, recorded.timestamp() + _SECONDS_TO_DIE)
+    return found
+
+
+def _last_lines(transcript: str) -> Iterator[bytes]:
+    with digests.open_regular(transcript) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        yield from disk.backwards(stream.fileno(), size, max(0, size - limits.RECOVERY_BYTES))

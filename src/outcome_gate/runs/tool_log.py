@@ -1,0 +1,74 @@
+"""A conversation's log of tool calls. Lines are only appended, so a tool's hook needs no lock."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import contextmanager
+
+from outcome_gate.rules import limits
+from outcome_gate.rules.tool_calls import Entry, ToolCalls
+from outcome_gate.system import store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def append(folder: str, entry: Entry) -> None:
+    """Nothing is kept for a conversation that the gate does not know."""
+    if not os.path.isdir(folder):
+        return
+    descriptor = os.open(_file(folder), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        os.write(descriptor, json.dumps(entry.to_json()).encode() + b"\n")
+    finally:
+        os.close(descriptor)
+
+
+def note_idle(folder: str) -> None:
+    if _size(folder) > limits.TOOL_LOG_BYTES:
+        store.remove(_file(folder))
+    append(folder, Entry(at=time.time(), is_idle=True))
+
+
+@contextmanager
+def as_a_call(folder: str) -> Iterator[None]:
+    """A check runs the agent's code, so what is written meanwhile is the agent's too."""
+    name = os.urandom(8).hex()
+    append(folder, Entry(at=time.time(), began=name, in_background=True))
+    try:
+        yield
+    finally:
+        append(folder, Entry(at=time.time(), ended=name))
+
+
+def read(folder: str) -> ToolCalls:
+    """A log that is absent or damaged tells nothing."""
+    try:
+        with open(_file(folder), "rb") as stream:
+            return ToolCalls([Entry(**json.loads(line)) for line in stream])
+    except (OSError, ValueError, TypeError, AttributeError):
+        return ToolCalls([])
+
+
+def of_others(folder: str, since: float) -> list[ToolCalls]:
+    """Of the other conversations that have been at work since then."""
+    folders = [store.path("sessions", name) for name in store.names_in("sessions")]
+    return [read(other) for other in folders if other != folder and _last_written(other) >= since]
+
+
+def _last_written(folder: str) -> float:
+    try:
+        return os.stat(_file(folder)).st_mtime + 1  # A file's time can lag the clock.
+    except OSError:
+        return 0
+
+
+def _size(folder: str) -> int:
+    return os.path.getsize(_file(folder)) if os.path.exists(_file(folder)) else 0
+
+
+def _file(folder: str) -> str:
+    return f"{folder}/tools.jsonl"

@@ -1,0 +1,129 @@
+"""What the user or another conversation edits in the same checkout is not the agent's."""
+
+import copy
+import time
+
+import pytest
+from support.harness import TAG
+from support.team import BREAK, DROP_TEST, EDIT_GOLDEN, NOTE, ask, ending, with_team
+
+EDITS = [DROP_TEST, EDIT_GOLDEN, "rm tests/golden.txt"]
+
+
+@pytest.fixture
+def team(project):
+    return with_team(project)
+
+
+def user(project, script):
+    project.sh(script)
+    time.sleep(0.02)  # A file's time is exact only to a tick of the kernel's clock.
+
+
+def another_conversation(project):
+    other = copy.copy(project)
+    other.session = "session-2"
+    ask(other)
+    return other
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_between_the_agents_tools_is_the_users(team, edit):
+    ask(team)
+    user(team, edit)
+    team.agent(NOTE)
+    assert ending(team) == "verified"
+
+
+@pytest.mark.quick
+def test_a_conversation_that_only_read_is_not_ordered_to_repair(team):
+    ask(team)
+    another_conversation(team).agent(BREAK)
+    team.agent("cat lib.py")
+    assert ending(team) == ""
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_another_conversations_edit_is_its_own_even_while_a_tool_runs_here(team, edit):
+    ask(team)
+    other = another_conversation(team)
+    with team.calling(given={"command": "make"}):
+        team.sh(NOTE)
+        other.agent(edit)
+    assert ending(team) == "verified"
+    other.agent(NOTE)
+    assert ending(other).startswith("uncertain")
+
+
+@pytest.mark.parametrize("edit", [*EDITS, "mv tests/golden.txt tests/other.txt", "rm -r tests"])
+def test_whatever_changes_while_a_tool_runs_is_the_agents(team, edit):
+    ask(team, TAG)
+    with team.calling(given={"command": "make"}):
+        team.sh(edit)
+    user(team, "touch notes.txt; mkdir -p tests; touch tests/notes.txt")
+    assert ending(team).startswith("uncertain")
+
+
+@pytest.mark.parametrize("work", [EDIT_GOLDEN, "cd tests && sed -i s/golden/x/ *.txt"])
+def test_the_users_later_edit_does_not_clear_the_agents(team, work):
+    ask(team, TAG)
+    team.agent(work)
+    user(team, EDIT_GOLDEN)
+    assert ending(team) == "uncertain pin_changed"
+
+
+def test_a_tool_for_one_file_answers_for_no_other(team):
+    ask(team)
+    with team.calling("Edit", {"file_path": str(team.root / "lib.py")}):
+        team.sh(f"{NOTE}; {EDIT_GOLDEN}")
+    assert ending(team) == "verified"
+
+
+@pytest.mark.parametrize(
+    ("given", "response"),
+    [
+        ({"command": "make", "run_in_background": True}, {}),
+        ({"command": "make"}, {"backgroundTaskId": "b1"}),
+        ({"command": "make >log 2>&1 &"}, {}),
+    ],
+)
+def test_background_work_counts_until_it_ends(team, given, response):
+    ask(team, TAG)
+    with team.calling(given=given, response=response) as call:
+        pass
+    team.sh(EDIT_GOLDEN)
+    assert team.verdict() == "uncertain pin_changed"
+    team.agent("git checkout tests")
+    notice = f"<task-notification><tool-use-id>{call}</tool-use-id><status>completed</status>"
+    team.send("UserPromptSubmit", prompt=notice)
+    user(team, DROP_TEST)
+    assert team.verdict() == "verified"
+
+
+def test_what_the_suite_itself_writes_is_the_agents(team):
+    ask(team)
+    team.agent("""echo 'open("tests/golden.txt", "w").write("x")' >> conftest.py""")
+    assert [team.verdict(), team.verdict()] == ["uncertain pin_changed"] * 2
+
+
+def test_a_host_that_reports_no_ends_keeps_every_change_the_agents(team):
+    team.prompt(works=False)
+    user(team, EDIT_GOLDEN)
+    team.send("PreToolUse", tool_name="Bash", tool_use_id="1")
+    assert ending(team) == "uncertain pin_changed"
+
+
+def test_the_users_edit_of_the_contract_is_pinned_and_told(project):
+    ask(with_team(project, "artifacts: {it: {command: 'false'}}"), TAG)
+    user(project, "sed -i s/false/true/ contracts/report.yaml")
+    assert ending(project) == "verified"
+    assert "other than the agent changed contracts/report.yaml" in project.reply.notice
+
+
+@pytest.mark.parametrize("edit", [*EDITS, "echo '# user' >> contracts/report.yaml"])
+def test_what_the_user_did_after_esc_is_theirs(team, edit):
+    ask(team)
+    team.agent(NOTE)
+    user(team, edit)
+    ask(team, "go on")
+    assert ending(team) == "verified"
