@@ -16,6 +16,7 @@ from types import SimpleNamespace
 
 CLAUDE = str(Path(find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude")
 TOOLS = "Bash,Read,Write,Edit,Agent,EnterWorktree,CronCreate"
+DUMMY_KEY = "dummy-key-for-the-loopback-mock"
 
 
 def tool(name, /, **arguments):
@@ -63,7 +64,7 @@ def drive(project, argv, steps, *, scripts=None, env=None, cwd=None, timeout=120
             "TMPDIR": scratch,
             "CLAUDE_CODE_TMPDIR": scratch,
             "XDG_RUNTIME_DIR": scratch,
-            "ANTHROPIC_API_KEY": "dummy-key-for-the-loopback-mock",
+            "ANTHROPIC_API_KEY": DUMMY_KEY,
             "ANTHROPIC_BASE_URL": "{model}",
             "DISABLE_AUTOUPDATER": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -88,4 +89,21 @@ def drive(project, argv, steps, *, scripts=None, env=None, cwd=None, timeout=120
         file.stem: json.loads(file.read_text())["status"]
         for file in config.glob("tasks/*/[0-9]*.json")
     }
+    return session
+
+
+def converse(project, keys, steps, *flags, **more):
+    """The interactive client. `keys` are pairs: a text to wait for, and what to type then."""
+    config = project.home / ".claude"
+    config.mkdir(exist_ok=True)
+    first_start_answers = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]]},
+        "projects": {str(project.root): {"hasTrustDialogAccepted": True}},
+    }
+    (config / ".claude.json").write_text(json.dumps(first_start_answers))
+    typist = [sys.executable, "-I", Path(__file__).with_name("typist.py"), json.dumps(keys)]
+    argv = [*typist, CLAUDE, "--allowedTools", TOOLS, *flags]
+    session = drive(project, argv, steps, **more)
+    assert session.status == 0, session.output
     return session
