@@ -116,6 +116,12 @@ def test_a_turn_in_plan_mode_claims_nothing(project):
     assert project.stop().blocked
 
 
+def test_a_plan_that_is_sent_back_keeps_its_run(report):
+    report.prompt(permission_mode="plan", works=False)
+    assert not report.prompt("plan it otherwise", permission_mode="plan").notice
+    assert ending(report) == "missing not_found"
+
+
 @pytest.mark.parametrize("sort", ["workflow", "teammate"])
 def test_a_running_workflow_or_teammate_is_a_wait(report, sort):
     report.prompt()

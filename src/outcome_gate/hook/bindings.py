@@ -56,7 +56,7 @@ def bind(
 
 
 def adopt(conversation: Conversation, run: Run, turn: Turn, contract: Contract) -> None:
-    run.conversation = os.path.basename(conversation.folder)
+    run.host = conversation.event.host
     starting.create(run, turn, contract)
     conversation.state.runs.append(run.id)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.hook import writing
+from outcome_gate.hook import parentage, writing
 from outcome_gate.rules import variables
 from outcome_gate.rules.errors import StateLost
 from outcome_gate.rules.events import Event, Moment, Reply, ToolUse
@@ -39,7 +39,8 @@ def handle(event: Event) -> Reply:
     if event.tool:
         _log_tool(event, event.tool)
     is_later_tool = event.moment is Moment.TOOL and not writing.note_first_tool(event)
-    if is_later_tool or event.moment is Moment.TOOL_DONE:
+    has_nothing_to_bind = is_later_tool and not event.skill and not parentage.is_due(event)
+    if has_nothing_to_bind or event.moment is Moment.TOOL_DONE:
         return Reply()  # The commonest events end here, before the slower imports.
     from outcome_gate.workspace import project
 
@@ -49,7 +50,7 @@ def handle(event: Event) -> Reply:
     if not is_gated:
         return Reply(note=f"outcome-gate: no {project.CONFIG} here or above, so nothing is gated.")
     try:
-        return _handler_for(event.moment)(event, place)
+        return parentage.before(_handler_for(event.moment), event, place)
     except StateLost:
         store.remove_folder(folder)  # The next event rebuilds what it can from the log.
         raise

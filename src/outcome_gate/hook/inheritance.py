@@ -12,7 +12,7 @@ import time
 
 from outcome_gate.hook import bindings, late_fork, replies
 from outcome_gate.hook.conversation import Conversation, held
-from outcome_gate.hosts.claude_lineage import Link
+from outcome_gate.hosts.claude_parentage import Link
 from outcome_gate.rules.conversation import ConversationState
 from outcome_gate.rules.errors import StateLost
 from outcome_gate.rules.events import CLAIMS, Event, Reply
@@ -22,7 +22,7 @@ from outcome_gate.runs import conversation_store, handover, holders, run_store
 from outcome_gate.system import store
 
 _HEIR = "heir-"
-_NOT_HANDED_ON = ("lock", "lineage", _HEIR)
+_NOT_HANDED_ON = ("lock", "parentage", _HEIR)
 
 
 def take_over(event: Event, place: Place | None, links: list[Link]) -> Reply:

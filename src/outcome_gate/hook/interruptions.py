@@ -10,14 +10,18 @@ from outcome_gate.runs import tool_log
 
 
 def note_prompt(conversation: Conversation) -> None:
-    """They have ended by now. The transcript tells when, and so frees what others did since."""
-    folder = conversation.folder
-    transcript = conversation.event.transcript
-    was_interrupted = conversation.state.started and not conversation.state.ended
-    if was_interrupted and transcript:
-        from outcome_gate.hosts import claude_results  # Most prompts are spared it.
+    """By now they have all ended."""
+    if conversation.state.started and not conversation.state.ended:
+        note_ends(conversation)
+    tool_log.append(conversation.folder, Entry(at=time.time(), is_prompt=True))
 
-        unfinished = tool_log.read(folder).unfinished()
-        for call, at in claude_results.times(transcript, unfinished).items():
-            tool_log.append(folder, Entry(at=at, ended=call))
-    tool_log.append(folder, Entry(at=time.time(), is_prompt=True))
+
+def note_ends(conversation: Conversation) -> None:
+    """The transcript tells when they ended, and so frees what others have done since."""
+    unfinished = tool_log.read(conversation.folder).unfinished()
+    if not unfinished or not conversation.event.transcript:
+        return
+    from outcome_gate.hosts import claude_results  # Most prompts are spared it.
+
+    for call, at in claude_results.times(conversation.event.transcript, unfinished).items():
+        tool_log.append(conversation.folder, Entry(at=at, ended=call))

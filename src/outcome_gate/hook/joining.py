@@ -26,6 +26,10 @@ def join_work(conversation: Conversation) -> bool:
 
         # No tool that can write has run yet, so this is still the turn's start.
         turn_start.begin(conversation, text="", is_queued=False)
+    elif has_new_prompt_id and conversation.state.started:  # The same, after Esc.
+        from outcome_gate.hook import interruptions  # Most events are spared it.
+
+        interruptions.note_ends(conversation)
     return True
 
 

@@ -46,9 +46,10 @@ def catch_up(
     state.unfinished = unfinished or inherited.unfinished
     state.tasks = inherited.tasks | state.tasks
     turn = fork.home_turn()
-    was_interrupted = not inherited.ended and inherited.branch == state.branch
-    if was_interrupted and turn and last_turn and turn.place == last_turn.place:
-        turns.keep_baseline(turn, interrupted=last_turn)
+    if not inherited.ended and turn and last_turn and turn.place == last_turn.place:
+        turns.keep_pins(turn, last_turn, fork.folder)
+        turn.pinned_in = None  # That number counts the parent's turns.
+        turns.keep_baseline(turn, last_turn, inherited.branch == state.branch)
         fork.keep_turn(turn)
     return Reply(notice="\n".join(notices))
 
@@ -61,7 +62,7 @@ def _is_same_work(own: Run, parents: Run) -> bool:
 def _has_changed_pin(run: Run) -> bool:
     pinned = run_store.load_pinned(run.id)
     try:
-        return any(pins.conflict(pinned, tree) for tree in pinned.baselines)
+        return any(pins.conflict(pinned, tree, None) for tree in pinned.baselines)
     except (Unmet, OSError):
         return True
 

@@ -16,6 +16,10 @@ def on_tool(event: Event, place: Place | None) -> Reply:
             joining.join_work(conversation)
     finally:
         writing.note(event)  # A turn that began just now has forgotten it.
+    if event.skill:
+        from outcome_gate.hook import skills  # Other tools are spared it.
+
+        return skills.on_skill(event, place)
     return Reply()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from outcome_gate import hosts
-from outcome_gate.hook import bindings, interruptions, writing
+from outcome_gate.hook import bindings, commands, interruptions, writing
 from outcome_gate.hook.conversation import Conversation, requests_from_environment
 from outcome_gate.hosts import switches
 from outcome_gate.rules import binding
@@ -44,13 +44,17 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     unfinished = [run.id for run in bindings.recent_runs(conversation) if run.is_unfinished]
     state.unfinished = unfinished or state.unfinished
     carried = _apply_decision(conversation, text, begun)
-    if is_queued:
+    is_still_planning = conversation.event.is_planning and not state.ended
+    if is_queued or is_still_planning:
         carried += [run.id for run in bindings.recent_runs(conversation) if run.is_active]
-    else:
+    if not is_queued:
         interruptions.note_prompt(conversation)
 
     requests = [*binding.tagged(text), *requests_from_environment()]
-    turn = turns.begin(place, requests, state.turn + 1) if place else None
+    # The agent wrote a scheduled command's arguments, and only the user sets params.
+    command = text.partition(" ")[0] if is_woken else text
+    offered = commands.requests(conversation.event, command, explicit=requests)
+    turn = turns.begin(place, [*requests, *offered], state.turn + 1) if place else None
     branch = turn.pinned_at.branch if turn and turn.pinned_at else None
     last = _LastTurn(
         pins=conversation.home_turn(),
@@ -71,7 +75,7 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
         begun.runs += map(_with_fresh_attempts, run_store.wrapping())
     if turn:
         begun.notices += _pin(conversation, turn, last)
-        begun.runs += _bind(conversation, turn, requests, text)
+        begun.runs += _bind(conversation, turn, requests + commands.known(offered, turn), text)
     begun.runs += [bindings.carry_over(conversation, run_id) for run_id in carried]
     return begun
 

@@ -31,8 +31,14 @@ _TASK_FIELDS: dict[TextField, str] = {
     "detail": "task_description",
 }
 FIELDS: Fields = {
-    "all": {"session": "session_id", "cwd": "cwd", "prompt_id": "prompt_id", "agent": "agent_id"},
-    Moment.PROMPT: {"text": "prompt", "transcript": "transcript_path"},
+    "all": {
+        "session": "session_id",
+        "cwd": "cwd",
+        "prompt_id": "prompt_id",
+        "agent": "agent_id",
+        "transcript": "transcript_path",
+    },
+    Moment.PROMPT: {"text": "prompt"},
     Moment.TASK_NEW: _TASK_FIELDS,
     Moment.TASK_DONE: _TASK_FIELDS,
     Moment.STOP: {"text": "last_assistant_message"},
@@ -82,6 +88,7 @@ _DEFAULT_SECONDS = 600
 
 
 def refine(event: Event, payload: Json) -> None:
+    event.is_planning = payload.get("permission_mode") == "plan"
     tool_name = payload.get("tool_name")
     if event.moment is Moment.TASK_SEEN and tool_name not in _TASK_TOOLS:
         event.moment = Moment.TOOL_DONE
@@ -153,6 +160,8 @@ def _read_tool(event: Event, payload: Json) -> None:
         return
     given = payload.get("tool_input") or {}
     event.tool = ToolUse(id=str(payload.get("tool_use_id", "")))
+    if name == "Skill":
+        event.skill = str(given.get("skill", "")).removeprefix("/")
     if name in _FILE_KEYS:
         event.tool.only_file = str(given.get(_FILE_KEYS[name], ""))
     elif event.moment is Moment.TOOL_DONE:
@@ -173,7 +182,6 @@ def _read_stop(event: Event, payload: Json) -> None:
     running = [task for task in tasks if task.get("status") not in _ENDED]
     event.has_background_work = bool(running)
     event.has_background_agent = any(task.get("type") in _AGENTS for task in running)
-    event.is_planning = payload.get("permission_mode") == "plan"
     event.scheduled = tuple(str(cron.get("prompt")) for cron in payload.get("session_crons") or [])
 
 

@@ -16,7 +16,7 @@ def times(transcript: str, calls: list[str]) -> dict[str, float]:
     """The format is not published, so a call that cannot be found is left out."""
     found: dict[str, float] = {}
     with suppress(OSError, ValueError, LookupError, TypeError):
-        for line in _last_lines(transcript) if calls else []:
+        for line in _last_lines(transcript):
             for call in calls:
                 if f'"tool_use_id":"{call}"'.encode() in line:
                     recorded = datetime.fromisoformat(json.loads(line)["timestamp"])

@@ -57,6 +57,7 @@ class Event(Record):
     timestamp: str = ""  # and how this event is marked there.
     agent: str = ""  # The id of the subagent that it comes from.
     tool: ToolUse | None = None  # The call that begins or ends.
+    skill: str = ""  # The one that the agent invokes with this call.
     is_planning: bool = False
     has_background_work: bool = False  # A shell counts too.
     has_background_agent: bool = False

@@ -103,7 +103,7 @@ class Run(Record):
     pending: list[Fact]  # What the last check left for a person to approve.
     approved: list[str]  # The tokens of what they approved.
     reusable: list[Finding]  # Costly findings, which serve again while the tree is unchanged.
-    conversation: str | None = None  # The name of its folder, which has the log of its tools.
+    host: str | None = None  # With `session`, it names the conversation.
     is_aside: bool = False  # It judges `tree` alone, wherever the agent is.
     verified_files: list[str] | None = None  # The agent's versions that a check has passed.
 

@@ -32,7 +32,7 @@ def folder_of(run_id: str) -> str:
 
 def conversation_of(run: Run) -> str | None:
     """Its folder."""
-    return store.path("sessions", run.conversation) if run.conversation else None
+    return store.conversation_folder(run.host, run.session) if run.host and run.session else None
 
 
 def load(run_id: str) -> Run:

@@ -37,9 +37,9 @@ def _follow(event: Event, place: Place | None) -> Reply:
     """Takes over from the parent, if there is one, and says what must be told of that."""
     if not is_due(event) or not os.path.exists(event.transcript):
         return Reply()
-    from outcome_gate.hosts import claude_lineage  # Later events are spared it.
+    from outcome_gate.hosts import claude_parentage  # Later events are spared it.
 
-    links = claude_lineage.links(event.transcript, event.session)
+    links = claude_parentage.links(event.transcript, event.session)
     if links is None:
         return Reply()
     reply = Reply()
@@ -52,4 +52,4 @@ def _follow(event: Event, place: Place | None) -> Reply:
 
 
 def _answered_file(event: Event) -> str:
-    return f"{store.conversation_folder(event.host, event.session)}/lineage"
+    return f"{store.conversation_folder(event.host, event.session)}/parentage"
