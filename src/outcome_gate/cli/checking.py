@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 
 from outcome_gate.cli import new_run
-from outcome_gate.cli.common import distant_deadline, here, params_of
+from outcome_gate.cli.common import distant_deadline, params_of
 from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json
 from outcome_gate.rules.facts import Evidence, Fact
@@ -14,10 +14,11 @@ from outcome_gate.rules.policy import Checkpoint, Trigger
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import Reason, State, worst
-from outcome_gate.rules.turn import Pinned
+from outcome_gate.rules.turn import Pinned, Place
 from outcome_gate.runs import conversation_store, late_baseline, run_store
 from outcome_gate.runs.inspection import Inspection
 from outcome_gate.system import isolation, store
+from outcome_gate.workspace import project
 
 TYPE_CHECKING = False  # Importing `typing` would slow every check.
 if TYPE_CHECKING:
@@ -84,11 +85,17 @@ def _agents_run(contract_id: str, pairs: list[str]) -> Run | None:
     given = params_of(pairs)
     for run_id in _ids_of_agents_runs():
         run = run_store.load(run_id)
-        is_under_way_here = run.is_active and run.project == here().project
+        is_under_way_here = run.is_active and _place_of(run) is not None
         is_asked_for = run.contract == contract_id and given.items() <= run.params.items()
         if is_under_way_here and is_asked_for:
             return run
     return None
+
+
+def _place_of(run: Run) -> Place | None:
+    """Its project as seen from here, which may be a worktree."""
+    places = filter(None, [project.locate("."), *project.find_all(".")])
+    return next((place for place in places if place.project == run.project), None)
 
 
 def _ids_of_agents_runs() -> list[str]:
@@ -110,7 +117,7 @@ def _conditions(run: Run, pinned: Pinned) -> list[_Condition]:
 
 def _dry_run(run: Run, pinned: Pinned) -> Evidence:
     trigger = Trigger(
-        name="check", checkpoint=Checkpoint.FINAL, deadline=distant_deadline(), place=here()
+        name="check", checkpoint=Checkpoint.FINAL, deadline=distant_deadline(), place=_place_of(run)
     )
     evidence = Inspection(run, pinned, trigger).dry_run()
     isolation.reap()

@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 from datetime import datetime
 
-from outcome_gate.cli.common import here
+from outcome_gate.cli.common import projects_here
 from outcome_gate.cli.output import say_on_stderr
 from outcome_gate.receipts import log
 from outcome_gate.receipts.logs import Logs
@@ -22,22 +22,17 @@ def logs_of(arguments: Namespace) -> Logs:
     for path in arguments.logs:
         if not os.path.isfile(path):
             raise BadInput(f"{path} is no file. Name a receipts.jsonl")
-    paths = arguments.logs or _own_log_if_written()
+    paths = arguments.logs or list(filter(os.path.lexists, own_logs()))
     return Logs(paths, _time_of(arguments.since), _time_of(arguments.until))
 
 
-def own_log() -> str:
-    return log.path_of(here().project)
+def own_logs() -> list[str]:
+    return [log.path_of(place.project) for place in projects_here()]
 
 
 def warn_of_damage(logs: Logs) -> None:
     for warning in logs.warnings():
         say_on_stderr(warning)
-
-
-def _own_log_if_written() -> list[str]:
-    path = own_log()
-    return [path] if os.path.lexists(path) else []
 
 
 def _time_of(text: str | None) -> str:

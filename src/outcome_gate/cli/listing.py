@@ -10,7 +10,7 @@ from argparse import Namespace
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
 
-from outcome_gate.cli.chosen_logs import logs_of, own_log, warn_of_damage
+from outcome_gate.cli.chosen_logs import logs_of, own_logs, warn_of_damage
 from outcome_gate.cli.common import here, inside_agent
 from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json, say_on_stderr
@@ -84,7 +84,7 @@ def _show_latest(logs: Logs, arguments: Namespace) -> Container[bytes]:
 
 
 def _follow(logs: Logs, arguments: Namespace) -> None:
-    paths = arguments.logs or [own_log()]
+    paths = arguments.logs or own_logs()
     tails = [_Tail(path, logs) for path in paths]
     # A receipt that is written during this first read is in a tail as well.
     shown = _show_latest(logs, arguments)

@@ -2,7 +2,7 @@
 
 import os
 
-from outcome_gate.cli.common import here, params_of
+from outcome_gate.cli.common import params_of, project_with
 from outcome_gate.rules import binding, variables
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.errors import BadInput
@@ -22,7 +22,7 @@ def prepare(name: str, pairs: list[str]) -> NewRun:
     """Its baseline is taken now. The run is not stored."""
     params = _params_from_environment(name) | params_of(pairs)
     request = binding.Request(name=name, params=params)
-    turn = turns.begin(here(), [request], only_requested=True)
+    turn = turns.begin(project_with(name), [request], only_requested=True)
     contract = starting.as_pinned(binding.named(turn.contracts, name), turn)
     if problem := contract.problem or contract.params_problem(params):
         raise BadInput(problem)

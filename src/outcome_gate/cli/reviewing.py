@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from typing import TextIO
 
-from outcome_gate.cli.chosen_logs import logs_of, own_log, warn_of_damage
+from outcome_gate.cli.chosen_logs import logs_of, own_logs, warn_of_damage
 from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json, say_table
 from outcome_gate.receipts import log
@@ -39,7 +39,7 @@ def report(arguments: Namespace) -> ExitStatus:
 
 
 def audit(arguments: Namespace) -> ExitStatus:
-    paths = arguments.logs or _own_log_if_ever_written()
+    paths = arguments.logs or list(filter(_was_ever_written, own_logs()))
     results = [Audit(path).result() for path in paths]
     is_intact = all(result["ok"] for result in results)
     if arguments.json:
@@ -85,11 +85,9 @@ def _show_report(figures: Figures) -> None:
         say_table(section.header, section.rows)
 
 
-def _own_log_if_ever_written() -> list[str]:
+def _was_ever_written(path: str) -> bool:
     """A log that was removed has left its head behind."""
-    path = own_log()
-    was_written = os.path.lexists(path) or os.path.exists(log.head_file(path))
-    return [path] if was_written else []
+    return os.path.lexists(path) or os.path.exists(log.head_file(path))
 
 
 def _show_audit(result: AuditResult) -> None:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from outcome_gate import hosts
-from outcome_gate.cli.common import here
+from outcome_gate.cli.common import projects_here
 from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json
 from outcome_gate.contracts import catalog
@@ -18,7 +18,7 @@ from outcome_gate.setup import detect, install, layout
 from outcome_gate.setup.detect import Guess
 from outcome_gate.setup.diagnosis import Diagnosis, Level
 from outcome_gate.setup.registration import Origin
-from outcome_gate.workspace import copies
+from outcome_gate.workspace import copies, project
 
 _SHOWN_CONTRACTS = 8
 _SHOWN_CHARACTERS = 1500
@@ -28,7 +28,8 @@ def init(arguments: Namespace) -> ExitStatus:
     root = layout.root_for(arguments.project)
     origin = Origin.SHARED if arguments.shared else Origin.LOCAL
     changed = install.register(root, arguments.host, origin)
-    offer = None if catalog.of_root(str(root)).contracts else detect.guess(root)
+    needs_first = project.has_config(str(root)) and not catalog.of_root(str(root)).contracts
+    offer = detect.guess(root) if needs_first else None
     suite_failed = False
     if offer and (arguments.yes or _user_accepts(offer)):
         if written := _write_first_contract(root, offer):
@@ -49,9 +50,15 @@ def init(arguments: Namespace) -> ExitStatus:
 
 
 def uninstall(arguments: Namespace) -> ExitStatus:
-    root = layout.root_for(arguments.project)
+    root = _root_to_uninstall(arguments.project)
     host_names = [arguments.host] if arguments.host else hosts.NAMES
-    if changed := install.unregister(root, host_names):
+    was_registered = set(install.registered_hosts(root)).intersection(host_names)
+    changed = install.unregister(root, host_names)
+    if neighbours := install.served_beside(root, host_names):
+        say(f"The hooks stay for {', '.join(neighbours)}.")
+    if was_registered and neighbours:
+        say(f"Unregistered {root}.")
+    elif changed:
         say(f"Removed the hooks from {', '.join(changed)}.")
     else:
         say(f"No hooks are registered in {root}.")
@@ -77,17 +84,22 @@ def doctor(arguments: Namespace) -> ExitStatus:
     return ExitStatus.FINE if is_healthy else ExitStatus.FAILED
 
 
+def _root_to_uninstall(folder: str | None) -> Path:
+    """At the top of a repository with one project, that project is meant."""
+    root = layout.root_for(folder)
+    below = [] if folder or project.is_project(str(root)) else project.find_all(str(root))
+    is_meant = len(below) == 1 and project.inside(below[0].project, str(root))
+    return Path(below[0].project) if is_meant else root
+
+
 def _examine(only_host: str | None) -> list[Diagnosis]:
     from outcome_gate.setup.doctor import examine  # `init` is spared loading it.
 
-    place = here()
-    if only_host:
-        host_names = [only_host]
-    else:
-        host_names = install.registered_hosts(Path(place.project)) or ["claude"]
     diagnoses: list[Diagnosis] = []
-    for host_name in host_names:
-        diagnoses += examine(place, host_name)
+    for place in projects_here():
+        registered = install.registered_hosts(Path(place.project)) or ["claude"]
+        for host_name in [only_host] if only_host else registered:
+            diagnoses += examine(place, host_name)
     return list(dict.fromkeys(diagnoses))  # Much is the same for every host.
 
 

@@ -40,7 +40,8 @@ def _read_one(name: str, written: Json, source: Source, contract: Contract, pins
     keys = source.checked(written, "contract", part=kind, where=where)
     _refuse_unknown_params(keys, where, source, contract)
     _normalize(keys)
-    _pin_commands(keys, pins)
+    with source.blaming(where):
+        _pin_commands(keys, pins)
     if keys.get("observe_for", 0) >= contract.timeout:
         problem = "`observe_for` must be shorter than `timeout`. Raise that"
         raise source.error((*where, "observe_for"), problem)
@@ -112,6 +113,16 @@ def _pin_commands(keys: Json, pins: Pins) -> None:
         keys["run"] = commands.with_whole_paths(keys["run"], pins)
     if "command" in keys:
         keys["validators_folder"] = os.path.relpath(pins.folder, pins.root)
+    if pins.is_copy:
+        _use_copied_validators(keys, pins)
+
+
+def _use_copied_validators(keys: Json, pins: Pins) -> None:
+    for key in ("command", "tests"):  # A judge's command has whole paths already.
+        if key in keys:
+            keys[key] = commands.with_copied_validators(keys[key], pins)
+    if "command" in keys:
+        keys["validators_folder"] = pins.folder
 
 
 def _link_targets(spec: ApprovalSpec | JudgeSpec, specs: list[Spec], source: Source) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from outcome_gate.rules.contract import Catalog, Config, Contract
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.turn import Place
 from outcome_gate.system import store
 from outcome_gate.system.digests import Cache
-from outcome_gate.workspace import project
+from outcome_gate.workspace import excludes, known, project
 
 _CONTRACT_ENDINGS = (".yaml", ".yml")
 _HIDDEN = (".", "__pycache__")
@@ -40,6 +41,7 @@ class _Parsed(Record):
 
 def load(place: Place, cache: Cache) -> Catalog:
     """The main checkout's contracts serve where a worktree has none of that name."""
+    remember(place.project)
     main = of_root(place.project, cache)
     if place.tree == place.project or not project.is_project(place.tree):
         return main
@@ -49,12 +51,16 @@ def load(place: Place, cache: Cache) -> Catalog:
 
 def of_root(root: str, cache: Cache | None = None) -> Catalog:
     cache = cache or Cache(root)
-    last = _last_parsed(root)
-    if last and _is_current(last, root, cache):
-        return last.catalog
-    parsed = _parse(root, last.catalog if last else None, cache)
-    store.write(_stored_file(root), parsed)
-    return parsed.catalog
+    commit = project.kept_commit(root)
+    return _read(_kept_copy(root, commit) if commit else root, cache)
+
+
+def remember(root: str) -> None:
+    """Prepare for a switch to a branch from before `init`, which no event announces."""
+    if not known.has(root):
+        known.note(root, is_installed=True)
+    with suppress(OSError):  # A sandbox may keep the git folder read-only.
+        excludes.hide_logs(root)
 
 
 def last_read_contracts(root: str) -> list[Contract]:
@@ -69,6 +75,30 @@ def names_in(folder: str) -> list[str]:
     except (FileNotFoundError, NotADirectoryError):
         return []
     return sorted(name for name in names if not name.startswith(_HIDDEN))
+
+
+def _read(root: str, cache: Cache) -> Catalog:
+    last = _last_parsed(root)
+    if last and _is_current(last, root, cache):
+        return last.catalog
+    parsed = _parse(root, last.catalog if last else None, cache)
+    store.write(_stored_file(root), parsed)
+    return parsed.catalog
+
+
+def _kept_copy(root: str, commit: str) -> str:
+    """The root of a copy that is up to date."""
+    from outcome_gate.contracts import kept, reader  # Other branches are spared them.
+
+    # A schema or a judge may lean on a file outside the two folders.
+    pinned = {path for contract in last_read_contracts(root) for path in contract.pins}
+    copy = kept.Copy(root, commit)
+    with store.locked(copy.lock):
+        copy.update_config()
+        copy.update(
+            reader.named_folders(copy.root), [os.path.relpath(path, root) for path in pinned]
+        )
+    return copy.root
 
 
 def _last_parsed(root: str) -> _Parsed | None:

@@ -6,7 +6,9 @@ import os
 import re
 import shlex
 
+from outcome_gate.contracts import kept
 from outcome_gate.contracts.validators import Pins
+from outcome_gate.rules.errors import BadInput
 from outcome_gate.workspace import project
 
 _CURRENT_FOLDER = r"\$\{?PWD\}?/"
@@ -17,11 +19,23 @@ _SHELL_WORD = r"(?a)(?<!\S)[\w./-]+(?![^\s;|&])"
 
 
 def pin_named_validators(arguments: list[str], pins: Pins) -> None:
-    for word in _possible_paths(arguments):
-        path = os.path.normpath(os.path.join(pins.root, word))
-        is_among_validators = project.inside(path, pins.folder) and path != pins.folder
-        if is_among_validators and os.path.exists(path):
-            pins.add_with_helpers(path)
+    for path in _named_validators(arguments, pins):
+        pins.add_with_helpers(path)
+
+
+def with_copied_validators(command: str | list[str], pins: Pins) -> str | list[str]:
+    """The command runs in the tree, which lacks the validators that it names."""
+    folder = re.escape(os.path.relpath(pins.folder, pins.root))
+    mention = re.compile(rf"(?<![\w./-])(?:{_CURRENT_FOLDER}|\./)?{folder}(?=/)")
+    arguments = command if isinstance(command, list) else [command]
+    if not _named_validators(arguments, pins):
+        return command
+    others = _named_validators([mention.sub("/", argument) for argument in arguments], pins)
+    needs_quotes = isinstance(command, str) and shlex.quote(pins.folder) != pins.folder
+    if others or needs_quotes or project.inside(pins.root, pins.folder):
+        raise BadInput(f"the command needs its validators in the tree. {kept.CANNOT_RUN}")
+    moved = [mention.sub(lambda _: pins.folder, argument) for argument in arguments]
+    return moved if isinstance(command, list) else moved[0]
 
 
 def with_whole_paths(command: str | list[str], pins: Pins) -> str | list[str]:
@@ -29,6 +43,16 @@ def with_whole_paths(command: str | list[str], pins: Pins) -> str | list[str]:
     if isinstance(command, list):
         return [_pinned_path(word, pins) for word in command]
     return re.sub(_SHELL_WORD, lambda word: shlex.quote(_pinned_path(word.group(), pins)), command)
+
+
+def _named_validators(arguments: list[str], pins: Pins) -> list[str]:
+    named = []
+    for word in _possible_paths(arguments):
+        path = os.path.normpath(os.path.join(pins.root, word))
+        is_among_validators = project.inside(path, pins.folder) and path != pins.folder
+        if is_among_validators and os.path.exists(path):
+            named.append(path)
+    return named
 
 
 def _possible_paths(arguments: list[str]) -> list[str]:

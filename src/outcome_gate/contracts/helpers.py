@@ -31,6 +31,21 @@ _LOADS_BY_NAME = (
     r"""|\b(require|import)\(\s*[^\s"']"""
     r"""|(\$\w+|[}"']|%s)\.(py|sh|[mc]?js)\b"""
 )
+_OWN_PLACE = r"(?i)__file__|argv\[0\]|\$\{?0|BASH_SOURCE|__dir|__filename|import\.meta"
+_CLIMBS = r"(?<![\w.])\.\.(?![\w.])|\bpardir\b|\.parents\b"
+_STEP_UP = r"\.parent\b|dirname\b|%/\*"  # The first leads only to the program's own folder.
+
+
+def relies_on_its_place(path: str, folder: str) -> bool:
+    """Whether a program reaches out of its folder from its own path, or into it from the root."""
+    source = _text_of(path)
+    if not (path.endswith(_CODE_ENDINGS) or source.startswith("#!")):
+        return False
+    text = re.sub(_COMMENT_LINE, "", source)
+    steps_up = len(re.findall(_STEP_UP, text))
+    climbs = re.search(_CLIMBS, text) or steps_up > 1
+    names_folder = re.search(rf"(?<![\w-]){re.escape(os.path.basename(folder))}/", text)
+    return bool(names_folder or (climbs and re.search(_OWN_PLACE, text)))
 
 
 def pinned_with(start: str, folder: str) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any
 
-from outcome_gate.contracts import artifacts, promises
+from outcome_gate.contracts import artifacts, helpers, kept, promises
 from outcome_gate.contracts.source import Source, seconds
 from outcome_gate.contracts.validators import Pins
 from outcome_gate.formats.patterns import patterns
@@ -33,6 +33,16 @@ def read_config(root: str, last: Config | None) -> Config:
     return config
 
 
+def named_folders(root: str) -> list[str]:
+    """For the contracts and the validators, whether or not they are there."""
+    source = Source(f"{root}/{project.CONFIG}", root)
+    try:
+        config = _config(source, source.load() or {})
+    except BadInput:
+        config = _config(source, {})
+    return [config.contracts, config.validators]
+
+
 def read_contracts(
     paths: list[str], root: str, config: Config, last: dict[str, Contract]
 ) -> dict[str, Contract]:
@@ -52,7 +62,8 @@ def read_contracts(
 def read_contract(path: str, root: str, config: Config, last: Contract | None = None) -> Contract:
     """A contract that cannot be used has a `problem`, and keeps its last readable `when`."""
     source = Source(path, root)
-    pins = Pins(root, folder=os.path.normpath(os.path.join(root, config.validators)))
+    validators = os.path.normpath(os.path.join(root, config.validators))
+    pins = Pins(root, folder=validators, is_copy=kept.is_copy(validators))
     contract = Contract.blank(_id_of(path), path)
     if last:
         contract.when = last.when
@@ -107,8 +118,18 @@ def _fill(contract: Contract, source: Source, pins: Pins) -> None:
         raise source.error(("timeout",), "no check can finish in no time. Raise `timeout`")
     contract.params = _param_defaults(keys.get("params", {}))
     contract.artifacts = artifacts.read(keys["artifacts"], source, contract, pins)
+    if pins.is_copy:
+        _refuse_rooted_programs(source, pins)
     description = keys.get("description", "")
     contract.promise = promises.of(description, contract.artifacts, listed(keys.get("protect")))
+
+
+def _refuse_rooted_programs(source: Source, pins: Pins) -> None:
+    """Run from a copy, such a program would look at the wrong files, and might find no fault."""
+    for path in pins.paths:
+        if helpers.relies_on_its_place(path, pins.folder):
+            name = os.path.relpath(path, pins.root)
+            raise source.error((), f"{name} finds files by its own place. {kept.CANNOT_RUN}")
 
 
 def _when(source: Source, written: Any) -> When:

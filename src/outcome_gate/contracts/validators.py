@@ -34,6 +34,7 @@ class Pins:
 
     root: str
     folder: str  # The validators folder.
+    is_copy: bool = False  # That folder is not in the tree, as on a branch from before `init`.
     paths: list[str] = field(default_factory=list)
 
     def add_with_helpers(self, path: str) -> None:

@@ -8,6 +8,8 @@ from __future__ import annotations
 import json
 import os
 
+from outcome_gate.workspace import project
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
 ON = "on "
 OFF = "off "
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+NO_HOOKS = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # With either on, no hook runs.
 _STEERING_VARIABLES = (
+    *NO_HOOKS,
     "XDG_STATE_HOME",
     "HOME",
     "PATH",
@@ -31,7 +35,9 @@ def settings_files(root: str) -> list[str]:
     files = [f"{user}/settings.json"]
     for folder in dict.fromkeys([root, os.environ.get("CLAUDE_PROJECT_DIR") or root]):
         files += [f"{folder}/.claude/settings.json", f"{folder}/.claude/settings.local.json"]
-    return files
+    if top := project.git_top(root):  # The client loads this one from any folder below.
+        files.append(f"{top}/.claude/settings.local.json")
+    return list(dict.fromkeys(files))
 
 
 def is_ours(hook: object) -> bool:
@@ -50,6 +56,10 @@ def in_settings(settings: Json) -> list[str]:
     for name, value in settings.get("env", {}).items():
         if name in _STEERING_VARIABLES or name.startswith("OUTCOME_GATE_"):
             switches.append(f"{OFF}env.{name}={value}")
+    # Where the hooks serve several projects, only this shows that one of them was unregistered.
+    for rule in settings.get("permissions", {}).get("ask", []):
+        if _is_of_subfolder_project(str(rule)):
+            switches.append(f"{ON}{rule}")
     return switches
 
 
@@ -76,6 +86,11 @@ def _in_file(file: str) -> list[str]:
             return in_settings(json.loads(stream.read()))
     except (OSError, ValueError, AttributeError, TypeError, RecursionError):
         return []  # The client loads nothing from such a file either.
+
+
+def _is_of_subfolder_project(rule: str) -> bool:
+    ending = f"/{project.FOLDER}/**)"
+    return rule.endswith(ending) and rule != f"Edit({ending}"
 
 
 def _our_hooks(settings: Json) -> Iterator[str]:

@@ -17,11 +17,12 @@ from outcome_gate.rules.contract import Catalog
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.turn import Place
 from outcome_gate.runs import turns
-from outcome_gate.setup import settings
+from outcome_gate.setup import repository, settings
 from outcome_gate.setup.diagnosis import Diagnosis, note, ok, problem
 from outcome_gate.setup.doctor_hooks import HookExamination
 from outcome_gate.system import confinement, store
 from outcome_gate.system.extras import extra_missing
+from outcome_gate.workspace import project
 
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import Spec
@@ -30,7 +31,7 @@ _MANAGED_SETTINGS = (
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
 )
-_ON = ("1", "true")
+_ON = ("1", "true", "yes", "on")
 _PROBE_BYTES = 4096
 
 
@@ -51,18 +52,23 @@ def examine(place: Place, host_name: str) -> Iterator[Diagnosis]:
     yield from HookExamination(host_name, turn).of_settings(by_file)
     if host_name == "claude":
         yield from _of_claude_settings(by_file)
+        yield from _of_variables(by_file)
         yield from _of_task_tools(by_file)
     else:
         yield from _of_other_settings(host_name, by_file)
+    if commit := project.kept_commit(place.project):
+        yield note(f"this branch is from before `init`, so the contracts of {commit[:12]} judge it")
     yield from _of_contracts(turn)
     yield _of_confinement()
 
 
 def _settings_files(root: str, host_name: str) -> list[str]:
+    folders = (root, repository.top_of(Path(root)))
+    names = hosts.load(host_name).SETTINGS.values()
+    files = [f"{folder}/{name}" for folder in folders for name in names]
     if host_name == "claude":
-        return [*switches.settings_files(root), *_MANAGED_SETTINGS]
-    names = dict.fromkeys(hosts.load(host_name).SETTINGS.values())
-    return [f"{root}/{name}" for name in names]
+        files = [*switches.settings_files(root), *files, *_MANAGED_SETTINGS]
+    return list(dict.fromkeys(files))
 
 
 def _of_storage(root: str) -> Diagnosis | None:
@@ -87,9 +93,15 @@ def _of_claude_settings(by_file: dict[str, Json]) -> Iterator[Diagnosis]:
         if file in _MANAGED_SETTINGS and content.get("allowManagedHooksOnly"):
             yield problem(f"allowManagedHooksOnly is set in {file}", "remove that key")
         if file.endswith("/settings.json") and settings.our_hooks(content):
-            yield note(
-                "Claude Code reads the shared settings only when it starts in the project's root"
-            )
+            yield note("Claude Code reads shared settings only from the folder in which it starts")
+
+
+def _of_variables(by_file: dict[str, Json]) -> Iterator[Diagnosis]:
+    by_source = {file: content.get("env", {}) for file, content in by_file.items()}
+    for source, env in {"the environment": os.environ, **by_source}.items():
+        for name in switches.NO_HOOKS:
+            if str(env.get(name)).strip().lower() in _ON:
+                yield problem(f"{name}, which switches hooks off, is set in {source}", "unset it")
 
 
 def _of_task_tools(by_file: dict[str, Json]) -> Iterator[Diagnosis]:

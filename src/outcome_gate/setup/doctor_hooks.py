@@ -5,21 +5,40 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from outcome_gate import hosts
 from outcome_gate.hosts import switches
 from outcome_gate.rules import limits
-from outcome_gate.rules.contract import Catalog
 from outcome_gate.rules.events import CLAIMS, Moment
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.states import State
+from outcome_gate.rules.turn import Turn
 from outcome_gate.setup import registration, settings
 from outcome_gate.setup.diagnosis import Diagnosis, note, ok, problem
 from outcome_gate.setup.registration import Origin
 from outcome_gate.setup.rehearsal import Answer, Rehearsal
+from outcome_gate.setup.repository import ORIGINS, Repository
 
 _Hooks = dict[str, list[Json]]  # Ours in one file, by event.
 
+# Every release has registered these, and the gate has holes without one. Any other only adds to it.
+_ESSENTIAL_EVENTS = {
+    "claude": (
+        "UserPromptSubmit",
+        "PreToolUse",
+        "TaskCreated",
+        "PostToolUse",
+        "TaskCompleted",
+        "Stop",
+        "SessionStart",
+        "ConfigChange",
+    ),
+    "codex": ("UserPromptSubmit", "Stop"),
+    "gemini": ("BeforeAgent", "AfterAgent"),
+    "copilot": ("userPromptSubmitted", "agentStop"),
+}
+_PROBED_CLAIMS = (Moment.TASK_DONE, Moment.STOP)
 _PROBE = (
     "artifacts: {result: {file: result.txt, contains: real}, program: {command: test -d contracts}}"
 )
@@ -29,11 +48,12 @@ _SHOWN_CHARACTERS = 300
 
 
 class HookExamination:
-    def __init__(self, host_name: str, catalog: Catalog) -> None:
+    def __init__(self, host_name: str, turn: Turn) -> None:
         self._host_name = host_name
         self._host = hosts.load(host_name)
-        self._catalog = catalog
-        self._claims = {name: its for name, its in self._host.EVENTS.items() if its in CLAIMS}
+        self._contracts = turn.contracts
+        self._root = Path(turn.place.project)
+        self._repository = Repository(self._root, host_name)
         flag = "" if host_name == "claude" else f" --host {host_name}"
         self._run_init = f"run `outcome-gate init{flag}`"
 
@@ -45,31 +65,58 @@ class HookExamination:
             yield self._proof(registration.commands(self._host_name, Origin.SHARED))
         elif not registered:
             yield problem(f"no hook is registered for {self._host.TITLE}", self._run_init)
-        elif len(registered) > 1 or any(map(_has_repeats, registered.values())):
+        elif self._is_registered_twice(registered):
             text = f"the gate is registered twice: {', '.join(registered)}"
             yield problem(text, f"remove one, or {self._run_init}")
         elif has_plugin:
             yield note(
                 "both the plugin and the settings register the gate; each event is judged once"
             )
-        for file, hooks in registered.items():
-            yield from self._of_file(file, hooks)
+        if registered:
+            yield from self._of_start_at_top()
+        for file in registered:
+            yield from self._of_file(file, by_file[file])
 
-    def _of_file(self, file: str, hooks: _Hooks) -> Iterator[Diagnosis]:
-        first_hooks = {name: listed[0] for name, listed in hooks.items()}
+    def _is_registered_twice(self, registered: dict[str, _Hooks]) -> bool:
+        """In a repository with several projects, `init` itself may write several files."""
+        wanted: set[str] = set()
+        for origin in ORIGINS:
+            for root in self._repository.projects(origin):
+                if self._repository.origin_of(root) is origin:
+                    wanted.update(map(str, self._repository.files_for(root, origin)))
+        has_needless_file = len(registered) > 1 and not wanted.issuperset(registered)
+        return has_needless_file or any(map(_has_repeats, registered.values()))
+
+    def _of_start_at_top(self) -> Iterator[Diagnosis]:
+        top = self._repository.top
+        origins = [origin for origin in ORIGINS if self._repository.has_hooks(top, origin)]
+        is_served = any(self._root in self._repository.projects(origin) for origin in origins)
+        if self._root != top and not is_served:
+            text = f"{self._root} is not gated when {self._host.TITLE} starts in {top}"
+            yield note(text, f"{self._run_init} in the project")
+
+    def _of_file(self, file: str, content: Json) -> Iterator[Diagnosis]:
+        first_hooks = {name: listed[0] for name, listed in settings.our_hooks(content).items()}
         commands = {name: self._host.command_of(hook) for name, hook in first_hooks.items()}
         unconditional = {name for name, hook in first_hooks.items() if "if" not in hook}
-        absent = [name for name in self._host.EVENTS if name not in unconditional]
+        absent = [name for name in _ESSENTIAL_EVENTS[self._host_name] if name not in unconditional]
         if absent:
             yield problem(f"{file} has no working hook for {', '.join(absent)}", self._run_init)
             return
         yield from self._of_program(commands)
-        if self._host_name == "claude" and "statusMessage" not in first_hooks["Stop"]:
-            text = "each block at Stop also shows the model the hook's whole command"
-            yield note(text, self._run_init)
-        for name in self._claims:
-            yield from self._of_timeout(name, first_hooks[name])
+        for name, hook in first_hooks.items():
+            if self._host.EVENTS.get(name) in CLAIMS:
+                yield from self._of_timeout(name, hook)
         yield self._proof(commands)
+        yield from self._of_upgrades(file, settings.our_groups(content))
+
+    def _of_upgrades(self, file: str, groups: dict[str, list[Json]]) -> Iterator[Diagnosis]:
+        wanted = registration.entries(self._host_name, Origin.SHARED)
+        if new := [name for name in wanted if name not in groups]:
+            yield note(f"`init` would add events to {file}: {', '.join(new)}", self._run_init)
+        present = [name for name in wanted if name in groups]
+        if old := [name for name in present if _shape(groups[name][0]) != _shape(wanted[name])]:
+            yield note(f"`init` would update hooks in {file}: {', '.join(old)}", self._run_init)
 
     def _of_program(self, commands: dict[str, str]) -> Iterator[Diagnosis]:
         # The prompt's command starts with the program, where a claim's starts with shell code.
@@ -89,7 +136,7 @@ class HookExamination:
         if allowed < told:
             text = f"{subject} is {allowed:g} s, and a late hook lets the work through"
             yield problem(text, self._run_init)
-        for contract in self._catalog.contracts.values():
+        for contract in self._contracts.values():
             if contract.timeout > min(told, allowed) - limits.REPLY_SECONDS:
                 yield problem(f"{subject} is shorter than that of {contract.id}", self._run_init)
                 break
@@ -101,7 +148,7 @@ class HookExamination:
             rehearsal.write("contracts/probe.yaml", _PROBE)
             try:
                 rehearsal.prompt(_SESSION, _PROBE_TAG)
-                moments = self._claims.values()
+                moments = [its for its in _PROBED_CLAIMS if hosts.reports(self._host_name, its)]
                 false_claims = [rehearsal.claim(moment, _SESSION, _PROBE_TAG) for moment in moments]
                 rehearsal.write("result.txt", "real")
                 true_claim = rehearsal.claim(Moment.STOP, _SESSION)
@@ -130,6 +177,12 @@ def _has_plugin(by_file: dict[str, Json]) -> bool:
             if "enabledPlugins" in switch:
                 is_enabled = switch.startswith(switches.ON)
     return is_enabled
+
+
+def _shape(group: Json) -> tuple[object, set[str]]:
+    """Its matcher and its hook's keys. The command and the timeout differ between projects."""
+    hook = next(filter(switches.is_ours, settings.hooks_in(group)))
+    return group.get("matcher"), set(hook)
 
 
 def _has_repeats(hooks: _Hooks) -> bool:

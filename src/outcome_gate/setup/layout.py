@@ -14,7 +14,7 @@ contracts: {contracts}
 validators: {validators}
 require_contract: false  # true blocks the completion of a task that has no contract
 """
-_IGNORED = "receipts*.jsonl\n"
+_IGNORED = f"{project.LOG_NAMES}\n"
 
 
 def root_for(folder: str | None) -> Path:

@@ -55,13 +55,25 @@ def write(file: Path, settings: Json) -> bool:
 
 def our_hooks(settings: Json) -> dict[str, list[Json]]:
     """By event."""
+    return {
+        name: [hook for group in groups for hook in filter(is_ours, hooks_in(group))]
+        for name, groups in our_groups(settings).items()
+    }
+
+
+def our_groups(settings: Json) -> dict[str, list[Json]]:
+    """By event, the entries that hold a hook of ours."""
     found: dict[str, list[Json]] = {}
     for name, groups in settings.get("hooks", {}).items():
         for group in groups:
-            hooks = group.get("hooks", [group])  # Some hosts list hooks with no group around them.
-            for hook in filter(is_ours, hooks):
-                found.setdefault(name, []).append(hook)
+            if any(map(is_ours, hooks_in(group))):
+                found.setdefault(name, []).append(group)
     return found
+
+
+def hooks_in(group: Json) -> list[Json]:
+    """Some hosts list hooks with no group around them."""
+    return list(group.get("hooks", [group]))
 
 
 def with_hooks(settings: Json, entries: dict[str, Json]) -> Json:

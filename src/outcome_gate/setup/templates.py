@@ -102,6 +102,8 @@ def new(root: Path, config: Config, name: str, kind: str, example: str | None) -
 
 def save(root: Path, config: Config, name: str, text: str) -> Path:
     """The first line lets an editor complete and check the file."""
+    if not project.has_config(str(root)):  # New files here would stop the switch back.
+        raise BadInput(f"this branch has no {project.CONFIG}. Write contracts on one that has it")
     file = root / config.contracts / f"{name}.yaml"
     _refuse_existing([file, file.with_suffix(".yml")])
     file.parent.mkdir(parents=True, exist_ok=True)
