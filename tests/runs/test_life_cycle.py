@@ -420,6 +420,7 @@ def test_a_contract_written_in_a_turn_binds_from_the_next(project):
 
 def test_a_broken_contract_binds_by_its_last_readable_when(report):
     report.prompt("hello")
+    report.stop()
     report.contract("when: [\n")
     assert "contracts/report.yaml:2" in report.prompt("hello").notice
     assert report.verdict(subject="write the monthly report") == "unverified bad_contract"

@@ -50,7 +50,6 @@ def test_the_contract_and_its_validator_judge_later_turns(repository, is_new_con
     assert repository.verdict() == "verified"
 
 
-@pytest.mark.xfail(reason="a run is not yet pinned anew after a switch of branch")
 def test_they_judge_the_turn_of_the_switch(repository):
     repository.prompt()
     repository.sh("git switch -q old")

@@ -60,7 +60,6 @@ def test_the_real_client_is_gated_once_wherever_it_starts(top, flags, start):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="a conversation does not yet pin every project of `find_all`")
 def test_the_real_client_gates_each_project(top):
     top.write("b/contracts/guard.yaml", "when: {changed: '*.txt'}\nartifacts: {it: {file: result}}")
     init(top, "a", "b")

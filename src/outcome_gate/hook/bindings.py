@@ -10,6 +10,7 @@ from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.run import Binding, Happened, Run, Status
 from outcome_gate.rules.turn import Place, Turn
 from outcome_gate.runs import run_store, starting
+from outcome_gate.workspace import project
 
 
 def recent_runs(conversation: Conversation) -> list[Run]:
@@ -21,9 +22,14 @@ def bind_named(conversation: Conversation, name: str, params: Params | None) -> 
     candidates = conversation.pinned_turns()
     if not candidates:
         return []
-    having_it = (turn for turn in candidates if binding.named(turn.contracts, name).path)
-    turn = next(having_it, candidates[0])
-    return bind(conversation, turn, binding.named(turn.contracts, name), params)
+    having_it = [turn for turn in candidates if binding.named(turn.contracts, name).path]
+    # From the top of a repository, no one of its projects is the nearest.
+    is_above_all = all(_is_below(turn.place, conversation.event.cwd) for turn in candidates)
+    chosen = having_it if is_above_all else having_it[:1]
+    runs = []
+    for turn in chosen or candidates[:1]:
+        runs += bind(conversation, turn, binding.named(turn.contracts, name), params)
+    return runs
 
 
 def bind(
@@ -42,7 +48,7 @@ def bind(
     known = [run for run in known if aside == (run.tree if run.is_aside else None)]
     alike = [run for run in known if _serves(run, turn.place, contract, params)]
     current = [run for run in alike if run.is_active or run.turn == conversation.state.turn]
-    dormant = [run for run in alike if run.status is Status.DORMANT]
+    dormant = [run for run in alike if run.status is Status.DORMANT and run.may_resume]
     if current or dormant:
         return [bind_again(conversation, run.id, by_chance) for run in current or dormant]
     run = starting.new_run(turn, contract, params or {}, conversation.event.session)
@@ -81,20 +87,36 @@ def carry_over(conversation: Conversation, run_id: str) -> Run:
 
 def due_at_stop(conversation: Conversation) -> list[Run]:
     due = run_store.wrapping()
-    for run in recent_runs(conversation):
+    recent = recent_runs(conversation)
+    for run in recent:
         if _is_due(run, conversation):
             due.append(carry_over(conversation, run.id))
+    if conversation.could_write:
+        checked = {run.contract for run in due}
+        left_over = [run for run in recent if run.is_left_over and run.contract not in checked]
+        due += [_for_second_look(conversation, run.id) for run in left_over if _has_tree(run)]
     return due
 
 
+def _for_second_look(conversation: Conversation, run_id: str) -> Run:
+    """It stays a run of its own turn."""
+    with run_store.editing(run_id) as run:
+        _pin_anew(conversation, run)
+        run.pinned_turn = conversation.state.turn
+    return run
+
+
+def _has_tree(run: Run) -> bool:
+    """Whatever was merged from a worktree that is gone is checked where it is now."""
+    return not run.is_aside or os.path.isdir(run.tree)
+
+
 def _is_due(run: Run, conversation: Conversation) -> bool:
-    if run.status is Status.WAIVED:
+    if run.status is Status.WAIVED or not _has_tree(run):
         return False
-    if run.is_aside and not os.path.isdir(run.tree):
-        return False  # Whatever was merged from that worktree is checked where it is now.
     is_of_this_turn = run.turn == conversation.state.turn
     if conversation.could_write:
-        return run.is_active or is_of_this_turn or run.is_left_over
+        return run.is_active or is_of_this_turn
     # A turn that only read cannot have spoilt earlier work.
     return run.is_active and is_of_this_turn
 
@@ -122,6 +144,11 @@ def _pin_anew(conversation: Conversation, run: Run) -> None:
         has_newer_pins = run.pinned_turn < (turn.pinned_in or turn.number)
         if turn.place.project == run.project and has_newer_pins:
             starting.repin(run, turn)
+
+
+def _is_below(place: Place, folder: str) -> bool:
+    folder = os.path.realpath(folder)
+    return place.tree != folder and project.inside(place.tree, folder)
 
 
 def _serves(run: Run, place: Place, contract: Contract, params: Params | None) -> bool:

@@ -27,9 +27,8 @@ def touched(conversation: Conversation, skipped: Container[str] = ()) -> list[To
     for turn in conversation.pinned_turns():
         watching = [contract for contract in turn.contracts.values() if contract.when.changed]
         unbound = [each for each in watching if binding.folded(each.id) not in skipped]
-        place = conversation.place
-        is_here = place and place.project == turn.place.project
-        root = place.tree if place and is_here else turn.baseline.tree
+        place = conversation.place_of(turn.place.project)
+        root = place.tree if place else turn.baseline.tree
         changed = with_changes(unbound, turn, root, conversation)
         found += [Touched(turn=turn, contract=each) for each in changed]
     return found

@@ -19,7 +19,7 @@ def verify_task(conversation: Conversation, due: list[Run]) -> Reply:
         name=event.name,
         checkpoint=Checkpoint.TASK,
         deadline=event.deadline,
-        place=conversation.place,
+        places=conversation.places,
         task=event.task,
     )
     return _reply_for(_verify(conversation, due, trigger))
@@ -32,7 +32,7 @@ def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
         name=event.name,
         checkpoint=Checkpoint.STOP,
         deadline=event.deadline,
-        place=conversation.place,
+        places=conversation.places,
         could_write=conversation.could_write,
         wait=_wait(event),
     )

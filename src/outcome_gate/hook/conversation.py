@@ -50,6 +50,7 @@ class Conversation:
     def __init__(self, event: Event, place: Place | None, folder: str) -> None:
         self.event = event
         self.place = place
+        self.places = event.places
         self.folder = folder
         file = conversation_store.state_file(folder)
         self.is_new = not os.path.exists(file)
@@ -88,7 +89,11 @@ class Conversation:
         is_by_hand = not owner or not origin
         return is_by_hand or owner == origin
 
-    def next_turn(self, is_woken: bool) -> None:
+    def place_of(self, project: str) -> Place | None:
+        return next((place for place in self.places if place.project == project), None)
+
+    def next_turn(self) -> None:
+        is_woken = self.is_woken
         last_persons_turn = self.state.woken_since or self.state.turn
         self.state.woken_since = last_persons_turn if is_woken else None
         self.state.turn += 1
@@ -100,23 +105,25 @@ class Conversation:
         self._turns = {}
 
     def pinned_turns(self) -> list[Turn]:
-        """Of the event's project and, since `cd` must not evade them, of the prompt's.
+        """Of the event's projects and, since `cd` must not evade them, of the prompt's.
 
         A project in which no prompt was seen is pinned now.
         """
         if not self.state.started:
             self.state.home = self.state.home or self.place
-        places = {place.project: place for place in (self.place, self.state.home) if place}
+        places = {place.project: place for place in (*self.places, self.state.home) if place}
         return [self._turn_at(place) for place in places.values()]
 
     def home_turn(self) -> Turn | None:
-        return self._stored_turn(self.state.home) if self.state.home else None
+        return self.stored_turn(self.state.home) if self.state.home else None
 
     def keep_turn(self, turn: Turn) -> None:
         self._turns[turn.place.project] = turn
         store.write(conversation_store.turn_file(self.folder, turn.place), turn)
         if turn.place == self.state.home:
             holders.hold_for_turn(self.folder, turn)
+        elif turn.place != self.place:
+            holders.hold_for_turn(self.folder, turn, is_sibling=True)
 
     def write_start_receipts(self) -> None:
         if not self.new_runs:
@@ -128,7 +135,7 @@ class Conversation:
             log.append(new.run.project, receipt)
 
     def _turn_at(self, place: Place) -> Turn:
-        if turn := self._turns.get(place.project) or self._stored_turn(place):
+        if turn := self._turns.get(place.project) or self.stored_turn(place):
             self._turns[place.project] = turn
             return turn
         from outcome_gate.runs import turns  # An event after a prompt is spared it.
@@ -139,7 +146,7 @@ class Conversation:
         self.keep_turn(turn)
         return turn
 
-    def _stored_turn(self, place: Place) -> Turn | None:
+    def stored_turn(self, place: Place) -> Turn | None:
         file = conversation_store.turn_file(self.folder, place)
         must_be_there = self.state.started and place == self.state.home
         if not must_be_there and not os.path.exists(file):

@@ -44,7 +44,8 @@ def handle(event: Event) -> Reply:
         return Reply()  # The commonest events end here, before the slower imports.
     from outcome_gate.workspace import project
 
-    place = project.find(event.cwd)
+    event.places = tuple(project.find_all(event.cwd))
+    place = next(iter(event.places), None)
     folder = store.conversation_folder(event.host, event.session)
     is_gated = place or os.path.exists(folder) or os.environ.get(variables.RUN)
     if not is_gated:

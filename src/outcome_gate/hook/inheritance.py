@@ -66,7 +66,7 @@ def _inherit(heir: Conversation, parent: Conversation, link: Link) -> Reply:
     if link.is_fork:
         return Reply()
     parent.state.ended = time.time()
-    holders.release(holders.of_conversation(parent.folder))
+    holders.release_turns(parent.folder)
     # The plan's turn goes on with no prompt id, and one registration must judge it.
     heir.state.prompts[""] = heir.event.origin
     if heir.event.moment in CLAIMS:  # A block says what is missing.

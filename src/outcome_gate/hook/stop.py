@@ -90,4 +90,4 @@ def _end_turn(event: Event, place: Place | None) -> None:
 
         tool_log.note_idle(conversation.folder)
     if not event.has_background_agent:
-        holders.release(holders.of_conversation(conversation.folder))
+        holders.release_turns(conversation.folder)

@@ -15,12 +15,11 @@ from outcome_gate.workspace import project
 def on_subagent_stop(event: Event, place: Place | None) -> Reply:
     """Checked now, its work can still be repaired. In the parent's tree, the parent answers."""
     with held(event, place) as conversation:
-        home = conversation.state.home
-        if not place or not home or not joining.join(conversation):
+        if not place or not conversation.state.home or not joining.join(conversation):
             return Reply()
-        turn = conversation.home_turn()
-        is_apart = place.project == home.project and place.tree != _parents_tree(conversation, home)
-        due = _bind(conversation, turn, place.tree) if turn and is_apart else []
+        parents_places = _parents_places(conversation, conversation.state.home)
+        apart = [each for each in conversation.places if each not in parents_places]
+        due = _bind_in_each(conversation, apart)
     if not due:
         return Reply()
     from outcome_gate.hook import claims  # Most subagents are spared it.
@@ -33,23 +32,32 @@ def bind_those_visited(conversation: Conversation) -> None:
     turn = conversation.home_turn()
     if not turn or not turn.baseline.position:
         return
-    folders = tool_log.read(conversation.folder).folders_since(turn.baseline.position.at)
-    places = filter(None, map(project.locate, folders))
-    trees = {place.tree for place in places if place.project == turn.place.project}
-    own_tree = conversation.place.tree if conversation.place else turn.place.tree
-    for tree in sorted(trees - {own_tree}):
-        _bind(conversation, turn, tree)
+    visited: list[Place] = []
+    for folder in tool_log.read(conversation.folder).folders_since(turn.baseline.position.at):
+        visited += [place for place in project.in_reach(folder) if place not in visited]
+    own_places = conversation.places or (turn.place,)
+    _bind_in_each(conversation, [place for place in visited if place not in own_places])
 
 
-def _parents_tree(conversation: Conversation, home: Place) -> str:
+def _parents_places(conversation: Conversation, home: Place) -> list[Place]:
     """It may have entered a worktree since its prompt."""
     folder = tool_log.read(conversation.folder).last_folder_of_parent()
-    place = project.locate(folder) if folder else None
-    return (place or home).tree
+    top = project.git_top(folder or home.tree)
+    return [place for place in conversation.places if project.git_top(place.tree) == top]
+
+
+def _bind_in_each(conversation: Conversation, places: list[Place]) -> list[Run]:
+    """Only in the projects that the turn has pinned."""
+    runs = []
+    for place in places:
+        if turn := conversation.stored_turn(place):
+            runs += _bind(conversation, turn, place.tree)
+    return runs
 
 
 def _bind(conversation: Conversation, turn: Turn, tree: str) -> list[Run]:
-    bound = {run.contract: run for run in bindings.recent_runs(conversation) if run.is_active}
+    active = [run for run in bindings.recent_runs(conversation) if run.is_active]
+    bound = {run.contract: run for run in active if run.project == turn.place.project}
     candidates = [
         contract
         for contract in turn.contracts.values()

@@ -15,12 +15,13 @@ _SECONDS_TO_DIE = 1  # An interrupted command may outlast its result by a moment
 def times(transcript: str, calls: list[str]) -> dict[str, float]:
     """The format is not published, so a call that cannot be found is left out."""
     found: dict[str, float] = {}
-    with suppress(OSError, ValueError, LookupError, TypeError):
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         for line in _last_lines(transcript):
-            for call in calls:
-                if f'"tool_use_id":"{call}"'.encode() in line:
-                    recorded = datetime.fromisoformat(json.loads(line)["timestamp"])
-                    found.setdefault(call, recorded.timestamp() + _SECONDS_TO_DIE)
+            answered = [call for call in calls if f'"tool_use_id":"{call}"'.encode() in line]
+            row = json.loads(line) if answered else {}
+            if row.get("type") == "user":
+                recorded = datetime.fromisoformat(row["timestamp"]).timestamp()
+                found |= dict.fromkeys(answered, recorded + _SECONDS_TO_DIE)
     return found
 
 

@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    from outcome_gate.rules.turn import Place
+
     # The fields of an event that a payload gives as plain text.
     TextField = Literal[
         "session", "cwd", "prompt_id", "text", "detail", "transcript", "task", "agent"
@@ -57,6 +59,7 @@ class Event(Record):
     timestamp: str = ""  # and how this event is marked there.
     agent: str = ""  # The id of the subagent that it comes from.
     tool: ToolUse | None = None  # The call that begins or ends.
+    places: tuple[Place, ...] = ()  # The projects in its reach. The nearest is first.
     skill: str = ""  # The one that the agent invokes with this call.
     is_planning: bool = False
     has_background_work: bool = False  # A shell counts too.

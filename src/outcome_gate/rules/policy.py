@@ -24,7 +24,7 @@ class Trigger(Record):
     checkpoint: Checkpoint
     deadline: float  # On the monotonic clock.
     task: str | None = None
-    place: Place | None = None  # Where the event happened.
+    places: tuple[Place, ...] = ()  # Where the event happened.
     wait: Reason | None = None  # Why the agent is not done yet, by its own account.
     could_write: bool = True  # The turn used a tool that can.
     repair_can_follow: bool = False  # After a command.

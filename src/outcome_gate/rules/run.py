@@ -104,6 +104,7 @@ class Run(Record):
     approved: list[str]  # The tokens of what they approved.
     reusable: list[Finding]  # Costly findings, which serve again while the tree is unchanged.
     host: str | None = None  # With `session`, it names the conversation.
+    may_resume: bool = True  # Otherwise a dormant run is only looked at again.
     is_aside: bool = False  # It judges `tree` alone, wherever the agent is.
     verified_files: list[str] | None = None  # The agent's versions that a check has passed.
 

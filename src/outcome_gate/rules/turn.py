@@ -116,6 +116,10 @@ class Turn(Catalog):
         return turn
 
     @property
+    def branch(self) -> str | None:
+        return self.baseline.position.branch if self.baseline.position else None
+
+    @property
     def problems(self) -> list[str]:
         of_contracts = [contract.problem for contract in self.contracts.values()]
         found = [self.config.problem, self.baseline.problem, *of_contracts]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from outcome_gate.rules import hashing
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from outcome_gate.rules.contract import Contract
     from outcome_gate.rules.run import Run
     from outcome_gate.rules.turn import Baseline, Turn
+
+_SIBLING = "+sibling-"
+_DIGEST_DIGITS = 16
 
 
 def of_run(run_id: str) -> str:
@@ -31,12 +35,22 @@ def hold_for_run(run: Run, contract: Contract, start: Baseline, others: Iterable
         release(of_run(run.id))
 
 
-def hold_for_turn(folder: str, turn: Turn) -> None:
+def hold_for_turn(folder: str, turn: Turn, is_sibling: bool = False) -> None:
+    """A sibling is a project of the same repository as the conversation's own."""
+    holder = of_conversation(folder)
+    if is_sibling:
+        holder += _SIBLING + hashing.digest(turn.place.project)[:_DIGEST_DIGITS]
     contracts = list(turn.contracts.values())
     if any(contract.has_kind("tests") for contract in contracts):
-        _hold(of_conversation(folder), turn.place.project, turn.baseline, contracts)
+        _hold(holder, turn.place.project, turn.baseline, contracts)
     else:
-        release(of_conversation(folder))
+        release(holder)
+
+
+def release_turns(folder: str) -> None:
+    for holder in store.names_in("holders"):
+        if holder.partition(_SIBLING)[0] == of_conversation(folder):
+            release(holder)
 
 
 def release(holder: str) -> None:
@@ -48,7 +62,7 @@ def release(holder: str) -> None:
 
 def release_the_gone() -> None:
     for holder in store.names_in("holders"):
-        sort, _, name = holder.partition("-")
+        sort, _, name = holder.partition(_SIBLING)[0].partition("-")
         if not os.path.isdir(store.path(sort, name)):
             release(holder)
 

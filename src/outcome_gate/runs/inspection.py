@@ -23,7 +23,7 @@ class Inspection:
         self.run = run
         self.pinned = pinned
         self.trigger = trigger
-        self.tree = _tree_for(run, trigger.place)
+        self.tree = _tree_for(run, trigger.places)
         self.verified_files: list[str] = []  # The agent's versions, if a task passed with them.
         self._conversation = run_store.conversation_of(run)
         self._is_dry_run = False
@@ -161,12 +161,13 @@ class Inspection:
         return self.trigger.checkpoint is Checkpoint.STOP
 
 
-def _tree_for(run: Run, place: Place | None) -> str:
+def _tree_for(run: Run, places: tuple[Place, ...]) -> str:
     """Evidence comes from the worktree that the agent is in."""
     if run.is_aside:
         return run.tree
-    if place and place.project == run.project:
-        return place.tree
+    for place in places:
+        if place.project == run.project:
+            return place.tree
     return run.tree if os.path.isdir(run.tree) else run.project
 
 

@@ -10,12 +10,14 @@ from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import first_few
 from outcome_gate.rules.turn import Pinned, Position, Snapshot
 from outcome_gate.system import digests
+from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.contract import Contract
 
 _SHOWN_FILES = 10
+_NAMED_FILES = 5  # In a notice.
 _EXPECTED = "the contract, its validators and its protected files as the user left them"
 
 
@@ -40,9 +42,13 @@ def adds_agents_file(
     old: Contract, new: Contract, pinned_at: Position | None, conversation: str | None
 ) -> bool:
     """Whether the new contract would also judge by a file that the agent has changed."""
-    added = new.pins.keys() - old.pins.keys()
-    if not added or not pinned_at:
-        return bool(added)
+    known = {None, *old.pins.values()}
+    added = {path for path in new.pins.keys() - old.pins.keys() if new.pins[path] not in known}
+    if not added:
+        return False
+    # A copy that is kept outside the tree may have been made from the agent's own commit.
+    if not pinned_at or not all(project.inside(path, pinned_at.tree) for path in added):
+        return True
     from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
 
     root = pinned_at.tree
@@ -66,9 +72,12 @@ def conflict(pinned: Pinned, root: str, conversation: str | None) -> Fact | None
 
 
 def renewal_notice(files: list[str], root: str) -> str:
-    names = [os.path.relpath(file, root) for file in files]
-    listed = first_few(names, _SHOWN_FILES, before_rest=" and ")
-    return f"someone other than the agent changed {listed}, so the work is judged by that now."
+    return f"someone other than the agent changed {listed(files, root)}, which now judges the work."
+
+
+def listed(files: list[str], root: str) -> str:
+    names = [os.path.relpath(file, root) for file in dict.fromkeys(files)]
+    return first_few(names, _NAMED_FILES, before_rest=" and ")
 
 
 def _how(was_absent: bool, digest: str | None) -> str:

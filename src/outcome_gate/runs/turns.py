@@ -5,6 +5,7 @@ from __future__ import annotations
 from outcome_gate.contracts import catalog
 from outcome_gate.rules import binding
 from outcome_gate.rules.binding import Request
+from outcome_gate.rules.record import Record
 from outcome_gate.rules.turn import Place, Turn
 from outcome_gate.runs import baseline, pins, prune
 from outcome_gate.system import digests
@@ -67,31 +68,44 @@ def keep_baseline(turn: Turn, interrupted: Turn, is_on_same_branch: bool) -> Non
     turn.baseline = kept
 
 
-def keep_pins(turn: Turn, earlier: Turn, conversation: str) -> list[str]:
-    """No edit of the agent's is pinned. Returns the files that others edited, which are."""
-    renewed = []
+class Edits(Record):
+    """The files that have changed since they were pinned."""
+
+    by_others: list[str]
+    by_agent: list[str]  # Or perhaps by it.
+
+
+def keep_pins(turn: Turn, earlier: Turn, conversation: str) -> Edits:
+    """Only the edits of others are pinned."""
+    edits = Edits(by_others=[], by_agent=[])
+    pins_now = _all_pins(turn)
     for name, old in earlier.contracts.items():
-        edited = list(pins.changed(old))
+        edited = _edited(old.pins, pins_now)
         new = binding.named(turn.contracts, name)
         is_others = edited and pins.were_changed_by_others(edited, earlier.pinned_at, conversation)
         if is_others and not pins.adds_agents_file(old, new, earlier.pinned_at, conversation):
-            renewed += edited
+            edits.by_others += edited
         elif edited:
+            edits.by_agent += edited
             turn.contracts = turn.contracts | {name: old}
             turn.config = earlier.config
-    if not renewed:
+    has_same_contracts = turn.contracts.keys() == earlier.contracts.keys()
+    if has_same_contracts and not edits.by_others:
         turn.pinned_in = earlier.pinned_in or earlier.number
     turn.protected = earlier.protected or turn.protected
     turn.pinned_at = earlier.pinned_at
-    return list(dict.fromkeys(renewed))
+    return edits
 
 
 def edited_pins(before: Turn, now: Turn) -> list[str]:
-    pins_now = _all_pins(now)
+    return _edited(_all_pins(before), _all_pins(now))
+
+
+def _edited(before: dict[str, str | None], now: dict[str, str | None]) -> list[str]:
     edited = []
-    for path, was in _all_pins(before).items():
+    for path, was in before.items():
         # A file that only left the pins, as a validator that no contract names, was not edited.
-        digest = pins_now[path] if path in pins_now else digests.of_file(path)
+        digest = now[path] if path in now else digests.of_file(path)
         if digest != was:
             edited.append(path)
     return edited

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from outcome_gate.system import process
-from outcome_gate.workspace import git
+from outcome_gate.workspace import git, reflog
 
 _MOST_COMMITS = 1000  # Of each list. They go on a command line.
 # This lists the file in each commit that has it, since no text matches.
@@ -18,7 +18,7 @@ def commit_left_behind(folder: str, path: str) -> str | None:
         return None
     tips = _branch_tips(folder)
     head = git.head(folder)
-    visited = [move.commit for move in git.moves_of_head(folder)[:_MOST_COMMITS]]
+    visited = [move.commit for move in reflog.moves(folder, "HEAD", most=_MOST_COMMITS)]
     # The branches stand in for a reflog that is off or has expired.
     latest_first = list(dict.fromkeys(filter(None, [head, *visited, *tips])))
     having = _those_with(folder, path, latest_first)

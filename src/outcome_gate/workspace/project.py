@@ -70,7 +70,7 @@ def find_all(cwd: str = "") -> list[Place]:
         is_unusable = start == "." and not os.path.isdir(start)
         if not start or is_unusable:
             continue
-        if places := _in_reach(start):
+        if places := in_reach(start):
             return places
     return []
 
@@ -124,7 +124,7 @@ def real_path(path: str) -> str:
     return spelt
 
 
-def _in_reach(start: str) -> list[Place]:
+def in_reach(start: str) -> list[Place]:
     """The project around this folder, then those below it or below where the client started."""
     around = locate(start)
     listed = _listed(start)
