@@ -59,11 +59,10 @@ def idle():
     beside = {"`python -I -c pass`": stage.bare_python()}
     yield "A prompt that binds nothing, 20 contracts", stage.prompt(), beside
     yield "A Stop that binds nothing", stage.hook("Stop", stage.begin), beside
-    yield (
-        "A tool that can write",
-        stage.hook("PreToolUse", right=lambda done: b"{}" in done.stdout, tool_name="Bash"),
-        beside,
-    )
+    call = {"tool_name": "Bash", "tool_input": {"command": "sed -i s/a/b/ out/1.json && pytest -q"}}
+    for name, event in (("begins", "PreToolUse"), ("ends", "PostToolUse")):
+        job = stage.hook(event, right=lambda done: b"{}" in done.stdout, tool_use_id="1", **call)
+        yield f"A tool that can write {name}", job, beside
 
 
 def command():
@@ -118,6 +117,27 @@ def repository():
     stage.sh("sleep 1; echo >> src/1/m100.py; echo > src/new.py; git status")
     beside = {"`git status`": stage.command("git status", "m100.py")}
     yield "A prompt in 50,000 files, with `changed` and `tests`", stage.prompt(), beside
+
+    stage.sh(
+        "git switch -qc theirs; sed -i '$a# theirs' src/2/*.py; git commit -qm theirs src/2;"
+        "git switch -q -; git tag before"
+    )
+
+    def turn(script):
+        """The user edits a watched file, and the agent runs this."""
+        stage.sh("git reset -q --keep before; sleep 1; git status")
+        stage.turn += 1
+        stage.send("UserPromptSubmit", prompt="hello")
+        stage.sh("echo >> src/3/m300.py; sleep 0.05")
+        call = {"tool_name": "Bash", "tool_use_id": str(stage.turn), "tool_input": {}}
+        stage.send("PreToolUse", **call)
+        stage.sh(f"{script}; sleep 1; git status")
+        stage.send("PostToolUse", **call)
+
+    stage.send("Stop")
+    yield "A Stop there, after the user's edit", stage.hook("Stop", lambda: turn("true")), beside
+    after_pull = stage.hook("Stop", lambda: turn("git pull -q --ff-only . theirs"))
+    yield "The same, after a pull of 100 files", after_pull, beside
 
 
 ROWS = [schema, idle, command, digest, log, repository]

@@ -116,8 +116,10 @@ def _conditions(run: Run, pinned: Pinned) -> list[_Condition]:
 
 
 def _dry_run(run: Run, pinned: Pinned) -> Evidence:
+    place = _place_of(run)
+    places = (place,) if place else ()
     trigger = Trigger(
-        name="check", checkpoint=Checkpoint.FINAL, deadline=distant_deadline(), place=_place_of(run)
+        name="check", checkpoint=Checkpoint.FINAL, deadline=distant_deadline(), places=places
     )
     evidence = Inspection(run, pinned, trigger).dry_run()
     isolation.reap()
