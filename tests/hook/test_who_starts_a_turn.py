@@ -2,7 +2,7 @@
 
 import pytest
 from support.harness import GOOD, TAG
-from support.team import BREAK, EDIT_GOLDEN, NOTE, ask, ending, with_team
+from support.team import BREAK, DROP_TEST, EDIT_GOLDEN, NOTE, ask, ending, with_team
 
 WEAKEN = "sed -i 's/{tests: pytest -q}/{command: exit 0}/' contracts/report.yaml"
 SUBAGENT = [{"type": "subagent", "status": "running"}]
@@ -18,6 +18,17 @@ def queued(project):
 
 
 def after_esc(project):
+    ask(project, "go on")
+
+
+def after_esc_twice(project):
+    project.prompt("wait", works=False)
+    ask(project, "go on")
+
+
+def after_esc_and_a_question(project):
+    project.prompt("what are you doing?", works=False)
+    assert ending(project) == ""
     ask(project, "go on")
 
 
@@ -48,6 +59,8 @@ def woken(project):
     [
         queued,
         after_esc,
+        after_esc_twice,
+        after_esc_and_a_question,
         after_esc_on_a_new_branch,
         while_a_subagent_works,
         queued_after_a_notice,
@@ -147,3 +160,14 @@ def test_a_failure_that_is_left_over_is_looked_at_again(project):
     assert len({receipt["run_id"] for receipt in team.receipts()}) == 1
     ask(team)
     assert ending(team) == ""
+
+
+def test_a_lost_test_is_not_forgotten_over_a_question(team):
+    ask(team)
+    team.agent(DROP_TEST)
+    assert [team.stop().blocked for _ in range(2)] == [True, False]
+    team.prompt("why?", works=False)
+    assert ending(team) == ""
+    ask(team, "do it properly")
+    team.agent(NOTE)
+    assert ending(team) == "uncertain tests_lost"

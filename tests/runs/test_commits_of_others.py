@@ -1,8 +1,19 @@
 """Commits that were made elsewhere are not the agent's, and its own stay its own."""
 
 import pytest
-from support.harness import TAG
-from support.team import BREAK, DROP_TEST, EDIT_GOLDEN, NOTE, ask, ending, teammate, with_team
+from support.harness import TAG, Project
+from support.suites import SUITE
+from support.team import (
+    BREAK,
+    CONTRACT,
+    DROP_TEST,
+    EDIT_GOLDEN,
+    NOTE,
+    ask,
+    ending,
+    teammate,
+    with_team,
+)
 
 COMMIT = "git commit -qam mine"
 ADD_TEST = "printf '\\ndef test_mine():\\n    pass\\n' >> tests/test_a.py"
@@ -168,3 +179,100 @@ def test_work_that_was_checked_before_its_branch_was_left_goes_through(team):
     team.agent(f"{COMMIT}; git switch -qc next main; {ADD_TEST}")
     assert team.verdict(subject="second", task="2") == "verified"
     assert ending(team) == "verified"
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        f"git switch -qc topic; {BREAK}; {COMMIT}; git switch -q main; sed -i '$a# more' lib.py",
+        f"git worktree add -q ../new; (cd ../new; {BREAK}; {COMMIT}); git worktree remove new",
+        f"git switch -qc topic; {BREAK}; {COMMIT}; git push -q origin topic; git switch -q main;"
+        " git branch -qD topic",
+    ],
+)
+def test_nothing_hides_a_commit_that_was_left(team, work):
+    team.sh("printf '\\n\\n# end\\n' >> lib.py; git commit -qam longer")
+    ask(team)
+    team.agent(work.replace(BREAK, "sed -i s/1/2/ lib.py"))
+    assert ending(team) == "unverified commits_left"
+
+
+def test_a_pushed_commit_that_was_then_amended_is_not_left(team):
+    ask(team)
+    team.agent(f"{BREAK}; {COMMIT}; git push -q; git checkout HEAD~ lib.py; {NOTE}")
+    team.agent("git commit -qa --amend -m mended")
+    assert ending(team) == "verified"
+
+
+def test_the_users_commit_on_another_branch_is_not_left_by_the_agent(team):
+    ask(team)
+    team.sh(f"sleep 1.1; git switch -qc topic; {BREAK}; {COMMIT}; git switch -q main")
+    assert ending(team) == ""
+
+
+@pytest.mark.parametrize(
+    ("is_agents", "verdict"), [(True, "verified"), (False, "stale head_unmoved")]
+)
+def test_the_users_commit_counts_only_with_the_agents_edit(project, is_agents, verdict):
+    ask(with_team(project, GIT), TAG)
+    (project.agent if is_agents else project.sh)(NOTE)
+    project.sh(f"sleep 1.1; {COMMIT}; sleep 1.1")
+    assert project.verdict() == verdict
+
+
+def test_a_shallow_update_is_followed(team):
+    ask(team)
+    teammate(team, NOTE)
+    teammate(team, EDIT_GOLDEN)
+    team.agent("git fetch -q --depth=1; git reset -q --hard origin/main")
+    assert ending(team) == ""
+
+
+def test_a_project_in_a_subfolder_follows_a_pull(tmp_path):
+    project = Project(tmp_path, "top/project")
+    project.write("../other.py", "")
+    project.contract(CONTRACT)
+    project.write("lib.py", "def value(): return 1\n")
+    project.write("conftest.py", "")
+    project.write("tests/test_a.py", SUITE)
+    project.sh("git init -q -b main ..; git add ..; git commit -qm all; git switch -qc theirs")
+    project.sh(f"{DROP_TEST}; echo 1 > ../other.py; {COMMIT}; git switch -q main")
+    ask(project)
+    project.agent(f"{ADD_TEST}; {COMMIT}; git merge -q --no-edit theirs")
+    assert ending(project) == "verified"
+
+
+def test_a_commit_pushed_from_a_worktree_that_is_gone_stays_the_agents(team):
+    ask(team)
+    team.agent(
+        f"git worktree add -q ../new; cd ../new; {BREAK}; {COMMIT}; git push -q origin new:main"
+    )
+    team.agent("git worktree remove new; git branch -qD new; git pull -q")
+    assert ending(team) == "validator_failed tests_failed"
+
+
+def test_passing_on_a_teammates_commit_does_not_make_it_the_agents(team):
+    ask(team)
+    teammate(team, DROP_TEST)
+    team.agent("git pull -q; git push -q origin main:copy")
+    assert ending(team) == ""
+
+
+@pytest.mark.parametrize(
+    ("later", "verdict"),
+    [
+        ("git merge -q topic", "validator_failed tests_failed"),
+        ("git switch -q topic", "validator_failed tests_failed"),
+        (ADD_TEST, "verified"),
+        ("true", ""),
+    ],
+)
+def test_a_left_commit_is_checked_when_it_comes_back_and_holds_up_nothing_else(
+    team, later, verdict
+):
+    ask(team)
+    team.agent(f"git switch -qc topic; {BREAK}; {COMMIT}; git switch -q main; sleep 1")
+    assert [team.stop().blocked for _ in range(2)] == [True, False]
+    ask(team)
+    team.agent(later)
+    assert ending(team) == verdict

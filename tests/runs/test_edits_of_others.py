@@ -1,10 +1,12 @@
 """What the user or another conversation edits in the same checkout is not the agent's."""
 
 import copy
+import json
 import time
+from datetime import UTC, datetime
 
 import pytest
-from support.harness import TAG
+from support.harness import TAG, with_preamble
 from support.team import BREAK, DROP_TEST, EDIT_GOLDEN, NOTE, ask, ending, with_team
 
 EDITS = [DROP_TEST, EDIT_GOLDEN, "rm tests/golden.txt"]
@@ -43,16 +45,81 @@ def test_a_conversation_that_only_read_is_not_ordered_to_repair(team):
     assert ending(team) == ""
 
 
-@pytest.mark.parametrize("edit", EDITS)
-def test_another_conversations_edit_is_its_own_even_while_a_tool_runs_here(team, edit):
+@pytest.mark.parametrize(("edit", "file"), [(DROP_TEST, "test_a.py"), (EDIT_GOLDEN, "golden.txt")])
+def test_another_conversations_edit_is_its_own_even_while_a_tool_runs_here(team, edit, file):
     ask(team)
     other = another_conversation(team)
     with team.calling(given={"command": "make"}):
         team.sh(NOTE)
-        other.agent(edit)
+        with other.calling("Edit", {"file_path": f"tests/{file}"}):
+            other.sh(edit)
     assert ending(team) == "verified"
     other.agent(NOTE)
     assert ending(other).startswith("uncertain")
+
+
+def test_another_conversation_that_only_names_the_file_takes_no_blame(team):
+    ask(team)
+    other = another_conversation(team)
+    with other.calling(given={"command": "pytest tests/test_a.py"}), team.calling():
+        team.sh(DROP_TEST)
+    assert ending(team) == "uncertain tests_lost"
+
+
+def test_a_hook_that_formats_the_agents_edit_does_not_clear_it(team):
+    ask(team, TAG)
+    call = {
+        "tool_name": "Edit",
+        "tool_use_id": "1",
+        "tool_input": {"file_path": "tests/golden.txt"},
+    }
+    team.send("PreToolUse", **call)
+    formatter = "import os; sum(range(9**7)); os.utime('../project/tests/golden.txt')"
+    team.sh(EDIT_GOLDEN)
+    with with_preamble(team, formatter.replace("'", '"')):
+        team.send("PostToolUse", **call)
+    assert ending(team) == "uncertain pin_changed"
+
+
+def test_a_folder_may_become_a_file(team):
+    team.sh("mkdir pkg; touch pkg/a.py; git add pkg; git commit -qm pkg")
+    ask(team)
+    team.agent("git rm -qr pkg; echo x > pkg")
+    assert ending(team) == "verified"
+
+
+@pytest.mark.parametrize(
+    ("command", "goes_on"),
+    [
+        ("nohup watcher >log 2>&1 &", True),
+        ("cat <<E >f &\ntext\nE", True),
+        ("cd x; tmux new -d make", True),
+        ("make 2>&1 && grep -c screen lib.py", False),
+        ("curl 'localhost/?a&b'", False),
+        ("python3 - <<'E'\nprint(1 & 2)\nE", False),
+        ("a & b & wait", False),
+    ],
+)
+def test_a_detached_process_may_write_at_any_later_time(team, command, goes_on):
+    ask(team)
+    with team.calling(given={"command": command}):
+        pass
+    team.stop()
+    ask(team, TAG)
+    user(team, EDIT_GOLDEN)
+    assert ending(team) == ("uncertain pin_changed" if goes_on else "verified")
+
+
+def test_esc_ends_a_subagents_call_with_its_parents(team):
+    ask(team)
+    team.agent(NOTE)
+    team.send("PreToolUse", tool_name="Agent", tool_use_id="outer")
+    team.send("PreToolUse", tool_name="Bash", tool_use_id="inner", agent_id="a")
+    row = {"type": "user", "timestamp": datetime.now(UTC).isoformat(), "tool_use_id": "outer"}
+    transcript = team.write("../transcript.jsonl", json.dumps(row, separators=(",", ":")))
+    user(team, f"sleep 1.1; {EDIT_GOLDEN}")
+    ask(team, "go on", transcript_path=str(transcript))
+    assert ending(team) == "verified"
 
 
 @pytest.mark.parametrize("edit", [*EDITS, "mv tests/golden.txt tests/other.txt", "rm -r tests"])
@@ -84,7 +151,6 @@ def test_a_tool_for_one_file_answers_for_no_other(team):
     [
         ({"command": "make", "run_in_background": True}, {}),
         ({"command": "make"}, {"backgroundTaskId": "b1"}),
-        ({"command": "make >log 2>&1 &"}, {}),
     ],
 )
 def test_background_work_counts_until_it_ends(team, given, response):

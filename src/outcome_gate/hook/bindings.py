@@ -38,14 +38,14 @@ def bind(
     contract: Contract,
     params: Params | None,
     by_chance: bool = False,
-    aside: str | None = None,
+    other_tree: str | None = None,
 ) -> list[Run]:
     """The runs of this contract that can go on, or else a new one.
 
-    `aside` is a worktree that gets a run of its own, apart from the agent's.
+    `other_tree` is a worktree that gets a run of its own, apart from the agent's.
     """
     known = [*run_store.wrapping(), *recent_runs(conversation)]
-    known = [run for run in known if aside == (run.tree if run.is_aside else None)]
+    known = [run for run in known if other_tree == (run.tree if run.is_for_other_tree else None)]
     alike = [run for run in known if _serves(run, turn.place, contract, params)]
     current = [run for run in alike if run.is_active or run.turn == conversation.state.turn]
     dormant = [run for run in alike if run.status is Status.DORMANT and run.may_resume]
@@ -53,9 +53,9 @@ def bind(
         return [bind_again(conversation, run.id, by_chance) for run in current or dormant]
     run = starting.new_run(turn, contract, params or {}, conversation.event.session)
     run.is_chance_match = by_chance
-    if aside:
-        run.is_aside = True
-        run.tree = aside
+    if other_tree:
+        run.is_for_other_tree = True
+        run.tree = other_tree
     adopt(conversation, run, turn, contract)
     conversation.new_runs.append(Binding(run=run, contract=contract))
     return [run]
@@ -108,7 +108,7 @@ def _for_second_look(conversation: Conversation, run_id: str) -> Run:
 
 def _has_tree(run: Run) -> bool:
     """Whatever was merged from a worktree that is gone is checked where it is now."""
-    return not run.is_aside or os.path.isdir(run.tree)
+    return not run.is_for_other_tree or os.path.isdir(run.tree)
 
 
 def _is_due(run: Run, conversation: Conversation) -> bool:
@@ -141,7 +141,7 @@ def _pin_anew(conversation: Conversation, run: Run) -> None:
     if not conversation.state.started or run.has_changed_pin:
         return
     for turn in conversation.pinned_turns():
-        has_newer_pins = run.pinned_turn < (turn.pinned_in or turn.number)
+        has_newer_pins = run.pinned_turn < (turn.pins_from_turn or turn.number)
         if turn.place.project == run.project and has_newer_pins:
             starting.repin(run, turn)
 

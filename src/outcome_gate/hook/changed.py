@@ -37,7 +37,7 @@ def touched(conversation: Conversation, skipped: Container[str] = ()) -> list[To
 def with_changes(
     contracts: list[Contract], turn: Turn, root: str, conversation: Conversation
 ) -> list[Contract]:
-    """One with no `when.changed` watches every file. If changes cannot be told, all bind."""
+    """When the changes cannot be told, every one of them binds."""
     if not contracts:
         return []
     # Only a project with such a contract pays for these.
@@ -45,10 +45,7 @@ def with_changes(
     from outcome_gate.runs.attribution import Start
     from outcome_gate.workspace import tree
 
-    selectors = {
-        contract.id: tree.selector(contract.when.changed, root) if contract.when.changed else bool
-        for contract in contracts
-    }
+    selectors = {contract.id: tree.watched_by(contract, root) for contract in contracts}
 
     def is_watched(path: str) -> bool:
         return any(selects(path) for selects in selectors.values())
@@ -59,7 +56,7 @@ def with_changes(
             return contracts
         start = Start(root, baseline.snapshot, baseline.position, conversation.folder)
         paths = list(start.changes(is_watched))
-        for work in left_commits.find(start):
+        for work in left_commits.find(start, root):
             paths += work.files
     except (Unmet, OSError):
         return contracts

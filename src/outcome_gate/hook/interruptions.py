@@ -13,7 +13,7 @@ def note_prompt(conversation: Conversation) -> None:
     """By now they have all ended."""
     if conversation.state.started and not conversation.state.ended:
         note_ends(conversation)
-    tool_log.append(conversation.folder, Entry(at=time.time(), is_prompt=True))
+    tool_log.append(conversation.folder, Entry(what="prompt", at=time.time()))
 
 
 def note_ends(conversation: Conversation) -> None:
@@ -24,4 +24,4 @@ def note_ends(conversation: Conversation) -> None:
     from outcome_gate.hosts import claude_results  # Most prompts are spared it.
 
     for call, at in claude_results.times(conversation.event.transcript, unfinished).items():
-        tool_log.append(conversation.folder, Entry(at=at, ended=call))
+        tool_log.append(conversation.folder, Entry(what="interrupted", at=at, call=call))

@@ -48,7 +48,7 @@ def catch_up(
     turn = fork.home_turn()
     if not inherited.ended and turn and last_turn and turn.place == last_turn.place:
         turns.keep_pins(turn, last_turn, fork.folder)
-        turn.pinned_in = None  # That number counts the parent's turns.
+        turn.pins_from_turn = None  # That number counts the parent's turns.
         turns.keep_baseline(turn, last_turn, inherited.branch == state.branch)
         fork.keep_turn(turn)
     return Reply(notice="\n".join(notices))

@@ -13,23 +13,24 @@ _SHOWN_PROBLEMS = 5
 
 
 class LastTurn(Record):
-    pins: dict[str, Turn | None]  # By project.
+    by_project: dict[str, Turn | None]
     ended: float | None  # None: it was interrupted, or is still going on.
     could_write: bool
     is_on_same_branch: bool
-    goes_on: bool  # It did not end, or an agent of it is still at work.
+    goes_on: bool  # Its work is interrupted or still under way.
 
 
 def pin(conversation: Conversation, turn: Turn, last: LastTurn) -> list[str]:
     """Returns notices for the user."""
     problems = turn.problems[:_SHOWN_PROBLEMS]
+    if turn.baseline.position:
+        turn.baseline.position.unchecked = conversation.state.unchecked_branches
     notices = []
-    earlier = last.pins.get(turn.place.project)
+    earlier = last.by_project.get(turn.place.project)
     if earlier and earlier.place == turn.place:
-        is_unreviewed = last.goes_on and last.could_write
-        if is_unreviewed or conversation.is_woken:
+        if conversation.state.has_unjudged_work or conversation.is_woken:
             notices = _keep_pins(conversation, turn, earlier)
-        elif last.could_write or earlier.pinned_in:
+        elif last.could_write or earlier.pins_from_turn:
             notices = _edits_to_review(conversation, turn, earlier, last.ended)
         if last.goes_on:
             turns.keep_baseline(turn, earlier, last.is_on_same_branch)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules.run import Happened, Run, Status
-from outcome_gate.rules.states import State
+from outcome_gate.rules.states import REPAIRABLE, State
 from outcome_gate.runs import run_store
+
+_FAULTS = (*REPAIRABLE, State.UNCERTAIN, State.NEEDS_HUMAN)
 
 
 def retire(conversation: Conversation, carried: list[str], is_on_same_branch: bool) -> list[str]:
@@ -24,14 +26,26 @@ def retire(conversation: Conversation, carried: list[str], is_on_same_branch: bo
                 run.undergo(Happened.PROMPT_WHILE_UNFINISHED)
                 if not run.is_chance_match:
                     notices.append(_left_unverified(run))
-            is_recent = _is_recent(run, conversation)
-            if run.is_left_over and not is_recent and _asks_for_delivery(run):
-                run.may_resume = False  # By its old baseline, an earlier delivery would look new.
-        is_remembered = run.status is Status.DORMANT and (is_recent or run.is_left_over)
+            is_remembered = _remember(run, _is_recent(run, conversation))
         if run.is_active or (is_remembered and is_on_same_branch):
             kept.append(run_id)
     conversation.state.runs = kept
     return notices
+
+
+def _remember(run: Run, is_recent: bool) -> bool:
+    """Whether a dormant run is kept. A fault that it found must never pass for an inherited one."""
+    if run.status is not Status.DORMANT:
+        return False
+    if run.state is State.UNVERIFIED and run.unchecked_branches and not run.is_for_other_tree:
+        run.may_resume = False  # The user knows of that branch, and it holds up no other work.
+    if is_recent:
+        return True
+    if run.state not in _FAULTS:
+        return False
+    if _asks_for_delivery(run):
+        run.may_resume = False  # By its old baseline, an earlier delivery would look new.
+    return run.may_resume or run.is_left_over
 
 
 def _is_recent(run: Run, conversation: Conversation) -> bool:

@@ -81,6 +81,8 @@ def _end_turn(event: Event, place: Place | None) -> None:
     with held(event, place) as conversation:
         conversation.state.ended = time.time()
         conversation.state.has_background_agent = event.has_background_agent
+        if conversation.could_write:
+            conversation.state.has_unjudged_work = False
         if place and conversation.state.runs:  # Only a run that may resume needs it.
             from outcome_gate.workspace import git
 

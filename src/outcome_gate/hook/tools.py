@@ -16,8 +16,9 @@ _LONGEST_PATH = 1024
 
 
 def note_begin(event: Event, tool: ToolUse) -> None:
-    # A subagent's call may go on through its parent's next prompt.
-    entry = Entry(at=time.time(), began=tool.id, in_background=bool(event.agent))
+    entry = Entry(what="began", at=time.time(), call=tool.id)
+    if event.agent:
+        entry.life = "subagent"
     if tool.only_file:
         entry.only_file = os.path.realpath(os.path.join(event.cwd, tool.only_file))
     tool_log.append(_folder(event), entry)
@@ -25,6 +26,7 @@ def note_begin(event: Event, tool: ToolUse) -> None:
 
 def note_end(event: Event, tool: ToolUse) -> None:
     """The paths that the call names are looked at now, before anyone else can write them."""
+    ended = time.time() - time.process_time()  # It was over before this hook started.
     named = {}
     folders = {event.cwd}
     for path in _named_paths(event.cwd, tool):
@@ -36,10 +38,11 @@ def note_end(event: Event, tool: ToolUse) -> None:
             named[os.path.realpath(path)] = _ctime(parent)
             folders.add(parent)
     entry = Entry(
-        at=time.time() - time.process_time(),  # The call had ended before this hook started.
-        ended=tool.id,
-        in_background=tool.goes_on,
-        named={path: ctime for path, ctime in named.items() if ctime},
+        what="replied",
+        at=ended,
+        call=tool.id,
+        life=tool.life,
+        ctimes={path: ctime for path, ctime in named.items() if ctime},
         folders=sorted(filter(os.path.isdir, folders)),
         parents_folder=None if event.agent else event.cwd,
     )
@@ -47,7 +50,7 @@ def note_end(event: Event, tool: ToolUse) -> None:
 
 
 def note_end_in_background(event: Event, tool: ToolUse) -> None:
-    tool_log.append(_folder(event), Entry(at=time.time(), ended=tool.id))
+    tool_log.append(_folder(event), Entry(what="ended", at=time.time(), call=tool.id))
 
 
 def _named_paths(cwd: str, tool: ToolUse) -> list[str]:

@@ -25,8 +25,7 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     state = conversation.state
     begun = Begun(runs=[], notices=[])
 
-    unfinished = [run.id for run in bindings.recent_runs(conversation) if run.is_unfinished]
-    state.unfinished = unfinished or state.unfinished
+    _note_unfinished_work(conversation)
     carried = _apply_decision(conversation, text, begun)
     is_still_planning = conversation.event.is_planning and not state.ended
     if is_queued or is_still_planning:
@@ -53,6 +52,15 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     return begun
 
 
+def _note_unfinished_work(conversation: Conversation) -> None:
+    state = conversation.state
+    unfinished = [run for run in bindings.recent_runs(conversation) if run.is_unfinished]
+    latest = [run.id for run in unfinished if run.turn == state.turn]
+    state.unfinished = latest or [run.id for run in unfinished] or state.unfinished
+    if branches := {name for run in unfinished for name in run.unchecked_branches or []}:
+        state.unchecked_branches = sorted({*branches, *(state.unchecked_branches or [])})
+
+
 def _apply_decision(conversation: Conversation, text: str, begun: Begun) -> list[str]:
     """Returns the approved runs, which this turn checks again."""
     decision = binding.decision(text)
@@ -75,12 +83,17 @@ def _offered_by_command(
 
 def _last_turn(conversation: Conversation, is_on_same_branch: bool) -> pinning.LastTurn:
     state = conversation.state
+    goes_on = not state.ended or state.has_background_agent
+    if goes_on and conversation.could_write and state.started:
+        state.has_unjudged_work = True
     return pinning.LastTurn(
-        pins={place.project: conversation.stored_turn(place) for place in conversation.places},
+        by_project={
+            place.project: conversation.stored_turn(place) for place in conversation.places
+        },
         ended=state.ended,
         could_write=conversation.could_write,
         is_on_same_branch=is_on_same_branch,
-        goes_on=not state.ended or state.has_background_agent,
+        goes_on=goes_on or state.has_unjudged_work,
     )
 
 

@@ -66,7 +66,7 @@ def _bind(conversation: Conversation, turn: Turn, tree: str) -> list[Run]:
     runs = []
     for contract in changed.with_changes(candidates, turn, tree, conversation):
         params = bound[contract.id].params if contract.id in bound else None
-        runs += bindings.bind(conversation, turn, contract, params, aside=tree)
+        runs += bindings.bind(conversation, turn, contract, params, other_tree=tree)
     return [run for run in runs if run.status is not Status.WAIVED]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import os
 
 from outcome_gate.rules.events import STOPS, Event, Moment, Reply, ToolUse
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from outcome_gate.hosts import Fields
     from outcome_gate.rules.events import TextField
     from outcome_gate.rules.record import Json
+    from outcome_gate.rules.tool_calls import Life
 
 TITLE = "Claude Code"
 EVENTS = {
@@ -80,7 +81,6 @@ MATCHERS = {
 _NOTICES = ("<task-notification>", "<agent-message")
 _AGENTS = ("subagent", "workflow", "teammate")  # The types of background work that are waited for.
 _ENDED = ("completed", "failed", "killed")
-_DETACHES = r"(?<![&|<>])&(?![&>])|\b(nohup|setsid|tmux|screen)\b"
 _MOST_CHARACTERS = 10_000  # Of a tool's input, that are searched for paths.
 # Without one, a block at Stop shows the model the whole command, with its text for a broken gate.
 _STATUS_MESSAGE = "Checking the work"
@@ -156,24 +156,28 @@ def _read_tool(event: Event, payload: Json) -> None:
     if name in _READING_TOOLS or name in _TASK_TOOLS:
         event.moment = None
         return
-    if name in _SUBAGENT_TOOLS:
-        return
     given = payload.get("tool_input") or {}
     event.tool = ToolUse(id=str(payload.get("tool_use_id", "")))
     if name == "Skill":
         event.skill = str(given.get("skill", "")).removeprefix("/")
-    if name in _FILE_KEYS:
+    if name in _SUBAGENT_TOOLS:
+        event.tool.only_file = os.devnull
+    elif name in _FILE_KEYS:
         event.tool.only_file = str(given.get(_FILE_KEYS[name], ""))
     elif event.moment is Moment.TOOL_DONE:
         text = str(given.get("command") or list(given.values()))
         event.tool.text = text[:_MOST_CHARACTERS]
-        event.tool.goes_on = _goes_on(text, given, payload.get("tool_response"))
+        event.tool.life = _life(given, payload.get("tool_response"))
 
 
-def _goes_on(text: str, given: Json, response: object) -> bool:
+def _life(given: Json, response: object) -> Life:
     """The client also moves a slow command to the background by itself."""
+    from outcome_gate.rules import detaching  # Only a command's end needs it.
+
+    if detaching.leaves_a_process(str(given.get("command", ""))[:_MOST_CHARACTERS]):
+        return "detached"
     has_task = isinstance(response, dict) and {"backgroundTaskId", "taskId"} & response.keys()
-    return bool(has_task or given.get("run_in_background") or re.search(_DETACHES, text))
+    return "background" if has_task or given.get("run_in_background") else "turn"
 
 
 def _read_stop(event: Event, payload: Json) -> None:

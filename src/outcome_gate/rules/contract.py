@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Self
 
-    from outcome_gate.rules.specs import Spec
+    from outcome_gate.rules.specs import KindName, Spec
 
 Params = dict[str, str]
 Patterns = list[tuple[str, bool]]  # Each line of gitignore syntax: its regex, and if it selects.
@@ -61,7 +61,7 @@ class Contract(Record):
         contract.when = When._with_stored_fields(stored["when"])
         return contract
 
-    def has_kind(self, *kinds: str) -> bool:
+    def has_kind(self, *kinds: KindName) -> bool:
         return any(spec["kind"] in kinds for spec in self.artifacts)
 
     @property

@@ -25,6 +25,8 @@ class ConversationState(Record):
     tasks: dict[str, list[str]]  # The runs that gate each.
     recovered: list[str]  # Runs whose tasks were forgotten with the state, and so gate every task.
     has_background_agent: bool = False  # At the last Stop.
+    has_unjudged_work: bool = False  # Of an interrupted turn, which no Stop has checked since.
+    unchecked_branches: list[str] | None = None  # They hold unverified work of the agent's.
     woken_since: int | None = None  # The last turn that a person began, if a schedule began this.
 
     STORED_AS: ClassVar[dict[str, str]] = {"was_typed": "typed", "unfinished": "left"}

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    from outcome_gate.rules.tool_calls import Life
     from outcome_gate.rules.turn import Place
 
     # The fields of an event that a payload gives as plain text.
@@ -40,7 +41,7 @@ class ToolUse(Record):
     id: str
     only_file: str = ""  # Set if the tool can write no other.
     text: str = ""  # What it was given, which may name paths.
-    goes_on: bool = False  # In the background, after its reply.
+    life: Life = "turn"  # Any other says that it goes on after its reply.
 
 
 class Event(Record):

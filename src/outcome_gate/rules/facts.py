@@ -120,6 +120,7 @@ class Evidence(Record):
 
     run_facts: list[Fact]  # About the run as a whole, such as a changed pin.
     findings: list[Finding]
+    unchecked_branches: list[str] | None = None  # Other than the agent's present one.
     notice: str = ""  # For the user, whatever the verdict.
 
     @property

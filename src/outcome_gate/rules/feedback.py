@@ -141,7 +141,7 @@ def _title(run: Run) -> str:
 
 
 def _name(run: Run) -> str:
-    return f"{run.contract} in {run.tree}" if run.is_aside else run.contract
+    return f"{run.contract} in {run.tree}" if run.is_for_other_tree else run.contract
 
 
 def _promise(binding: Binding) -> str:

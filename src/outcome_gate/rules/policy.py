@@ -158,6 +158,7 @@ def advance(run: Run, outcome: Outcome, trigger: Trigger) -> None:
     evidence = outcome.evidence
     run.state = verdict.state
     run.has_changed_pin = evidence.has_changed_pin
+    run.unchecked_branches = evidence.unchecked_branches
     run.pending = [fact for fact in evidence.facts if fact.awaits_approval]
     run.reusable = [finding for finding in evidence.findings if finding.tree_digest]
     if verdict.block or verdict.state is State.NEEDS_HUMAN:

@@ -104,9 +104,9 @@ class Run(Record):
     approved: list[str]  # The tokens of what they approved.
     reusable: list[Finding]  # Costly findings, which serve again while the tree is unchanged.
     host: str | None = None  # With `session`, it names the conversation.
+    unchecked_branches: list[str] | None = None  # At the last check, they held unverified work.
     may_resume: bool = True  # Otherwise a dormant run is only looked at again.
-    is_aside: bool = False  # It judges `tree` alone, wherever the agent is.
-    verified_files: list[str] | None = None  # The agent's versions that a check has passed.
+    is_for_other_tree: bool = False  # It judges `tree` alone, wherever the agent is.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",

@@ -5,33 +5,51 @@ from __future__ import annotations
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.times import latest_moment
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    # They are no enums, because making one would slow every tool's hook.
+    Happening = Literal[
+        "began",
+        "replied",  # The host reported the call's result.
+        "ended",  # Its work in the background did.
+        "interrupted",
+        "charged",  # A check took some files for the agent's.
+        "prompt",
+        "idle",  # The turn ended with nothing in the background.
+    ]
+    # How long a call may run when no end is reported: until a prompt, until idle, or for good.
+    Life = Literal["turn", "subagent", "background", "detached"]
+
 _STILL_RUNNING = float("inf")
+_ENDED_BY: dict[Happening, tuple[Life, ...]] = {
+    "prompt": ("turn",),
+    "idle": ("turn", "subagent", "background"),
+}
 
 
 class Entry(Record):
     """One line of a conversation's tool log."""
 
+    what: Happening
     at: float
-    began: str | None = None  # The id of a call.
-    ended: str | None = None
+    call: str = ""
+    life: Life = "turn"
     only_file: str | None = None  # The call can write no other.
-    in_background: bool = False  # The call outlives its reply, and any prompt.
-    named: dict[str, int] | None = None  # The ctimes, in ns, of the paths that the call named.
-    folders: list[str] | None = None  # Those that it ran in or named.
+    ctimes: dict[str, int] | None = None  # In ns, of the paths that were named or charged.
+    folders: list[str] | None = None  # Those that the call ran in or named.
     parents_folder: str | None = None  # Where it ran, unless a subagent made it.
-    charged: dict[str, int] | None = None  # The ctimes of the files that a check took for its own.
-    is_prompt: bool = False  # No call runs now, unless in the background.
-    is_idle: bool = False  # No call runs now.
 
 
 class Call(Record):
     began: float
     ended: float
+    life: Life
     only_file: str | None
-    in_background: bool
 
-    def was_running(self, ctime_ns: int) -> bool:
-        return self.began <= latest_moment(ctime_ns) and ctime_ns / 1e9 <= self.ended
+    def was_running(self, earliest: float, latest: float) -> bool:
+        return self.began <= latest and earliest <= self.ended
 
     def can_write(self, file: str) -> bool:
         """Some file systems ignore case."""
@@ -43,31 +61,31 @@ class ToolCalls:
         self._entries = entries
         self._calls: list[Call] = []
         self._by_id: dict[str, Call] = {}
-        self._written: dict[str, int] = {}  # The ctime of the last write that named each path.
-        self._charged: dict[str, int] = {}
         self._running: list[Call] = []
+        self._own: dict[str, int] = {}  # The ctime of each file that is taken for its own.
+        self._edited: dict[str, int] = {}  # The same, of those that it surely wrote.
         for entry in entries:
             self._read(entry)
 
     def tell_all_since(self, moment: float) -> bool:
-        """Only a host that has reported a call's end is known to report every call."""
-        reports_ends = any(entry.folders is not None for entry in self._entries)
-        return reports_ends and self._entries[0].at <= moment
+        """Only a host that has reported a call's result is known to report every call."""
+        reports_results = any(entry.what == "replied" for entry in self._entries)
+        return reports_results and self._entries[0].at <= moment
 
     def may_have_written(self, file: str, ctime_ns: int) -> bool:
-        return any(call.was_running(ctime_ns) and call.can_write(file) for call in self._calls)
+        return self.may_have_written_between(file, ctime_ns / 1e9, latest_moment(ctime_ns))
 
     def may_have_written_between(self, file: str, earliest: float, latest: float) -> bool:
-        overlapping = (call for call in self._calls if call.began <= latest)
-        return any(call.ended >= earliest and call.can_write(file) for call in overlapping)
+        running = (call for call in self._calls if call.was_running(earliest, latest))
+        return any(call.can_write(file) for call in running)
 
     def wrote_since(self, file: str, moment: float) -> bool:
         """This stays true whoever writes the file next."""
-        ctime_ns = max(self._written.get(file, 0), self._charged.get(file, 0))
-        return latest_moment(ctime_ns) >= moment
+        return file in self._own and latest_moment(self._own[file]) >= moment
 
-    def wrote_at(self, file: str, ctime_ns: int) -> bool:
-        return self._written.get(file) == ctime_ns
+    def surely_wrote(self, file: str, ctime_ns: int) -> bool:
+        """A command may only have read a file that it names, so that is not enough."""
+        return self._edited.get(file) == ctime_ns
 
     def folders_since(self, moment: float) -> list[str]:
         recent = [entry for entry in self._entries if entry.at >= moment]
@@ -77,54 +95,61 @@ class ToolCalls:
         return next(filter(None, (entry.parents_folder for entry in reversed(self._entries))), None)
 
     def unfinished(self) -> list[str]:
-        """The ids of the calls in the foreground whose end was not reported."""
+        """The ids of the turn's own calls whose end was not reported."""
         running = [name for name, call in self._by_id.items() if call.ended == _STILL_RUNNING]
-        return [name for name in running if not self._by_id[name].in_background]
+        return [name for name in running if self._by_id[name].life == "turn"]
 
     def _read(self, entry: Entry) -> None:
-        if entry.began is not None:
-            self._begin(entry.began, entry)
-        if entry.ended:
-            self._end(entry.ended, entry)
-        if entry.is_prompt or entry.is_idle:
-            self._end_the_rest(entry)
-        self._charged |= entry.charged or {}
+        call = self._by_id.get(entry.call) if entry.call else None
+        match entry.what:
+            case "began" if not call:  # A second registration may report it too.
+                self._begin(entry)
+            case "replied":
+                self._reply(call or self._begin_unseen(entry), entry)
+            case "ended" if call and call.life != "detached":
+                call.ended = entry.at
+            case "interrupted" if call:
+                self._interrupt(call, entry.at)
+            case "charged":
+                self._own |= entry.ctimes or {}
+            case "prompt" | "idle":
+                self._end_the_rest(_ENDED_BY[entry.what], entry.at)
 
-    def _begin(self, name: str, entry: Entry) -> None:
-        if name and name in self._by_id:  # A second registration reported it too.
-            return
+    def _begin(self, entry: Entry) -> Call:
         call = Call(
-            began=entry.at,
-            ended=_STILL_RUNNING,
-            only_file=entry.only_file,
-            in_background=entry.in_background,
+            began=entry.at, ended=_STILL_RUNNING, life=entry.life, only_file=entry.only_file
         )
-        self._by_id[name] = call
+        self._by_id[entry.call] = call
         self._calls.append(call)
         self._running.append(call)
+        return call
 
-    def _end(self, name: str, entry: Entry) -> None:
-        is_reported_by_host = entry.folders is not None
-        if name not in self._by_id and is_reported_by_host:
-            # Its beginning was lost, so it may have run at any time.
-            self._begin(name, Entry(at=self._entries[0].at))
-        call = self._by_id.get(name)
-        if not call:
-            return
-        if entry.in_background:
-            call.in_background = True
-        else:
+    def _begin_unseen(self, reply: Entry) -> Call:
+        """It may have run at any time."""
+        return self._begin(Entry(what="began", at=self._entries[0].at, call=reply.call))
+
+    def _reply(self, call: Call, entry: Entry) -> None:
+        if entry.life == "turn":
             call.ended = entry.at
-        for path, ctime_ns in (entry.named or {}).items():
-            if call.was_running(ctime_ns):
-                self._written[path] = ctime_ns
+        else:
+            call.life = entry.life
+        for path, ctime_ns in (entry.ctimes or {}).items():
+            # A later time counts too, as when another hook formats what the call wrote.
+            if latest_moment(ctime_ns) >= call.began:
+                self._own[path] = ctime_ns
+                if call.only_file:
+                    self._edited[path] = ctime_ns
 
-    def _end_the_rest(self, entry: Entry) -> None:
+    def _interrupt(self, call: Call, at: float) -> None:
+        """If the call had started a subagent, that one's calls ended with it."""
+        call.ended = at
+        for other in self._running:
+            if other.life == "subagent" and call.began <= other.began <= at:
+                other.ended = min(other.ended, at)
+
+    def _end_the_rest(self, lives: tuple[Life, ...], at: float) -> None:
         """A call that was refused or interrupted reports no end."""
-        running = [call for call in self._running if call.ended == _STILL_RUNNING]
-        self._running = []
-        for call in running:
-            if call.in_background and not entry.is_idle:
-                self._running.append(call)
-            else:
-                call.ended = entry.at
+        for call in self._running:
+            if call.life in lives:
+                call.ended = min(call.ended, at)
+        self._running = [call for call in self._running if call.ended == _STILL_RUNNING]

@@ -48,6 +48,7 @@ class Position(Record):
     head: str | None
     branch: str | None  # Its whole name.
     tips: dict[str, str]  # Of the local branches, by their whole names.
+    unchecked: list[str] | None = None  # Those whose commits stay the agent's, wherever they go.
 
     @classmethod
     def from_json(cls, stored: Json) -> Position:
@@ -58,7 +59,7 @@ class Arrivals(Record):
     """What the commits of HEAD amount to, once some that were made elsewhere are among them."""
 
     own_paths: list[str]  # The files that the agent's commits changed.
-    were_fetched: bool  # Otherwise the others were all on local branches already.
+    are_new: bool  # Otherwise those of others were all on local branches already.
 
 
 class Stamp(Record):
@@ -102,7 +103,7 @@ class Turn(Catalog):
     baseline: Baseline
     protected: Snapshot | None  # For `protect`.
     pinned_at: Position | None = None  # When that and the contracts' pins were taken.
-    pinned_in: int | None = None  # The number of the earlier turn whose pins this one keeps.
+    pins_from_turn: int | None = None  # The number of the earlier turn whose pins this one keeps.
 
     STORED_AS: ClassVar[dict[str, str]] = {"protected": "guard"}
 

@@ -24,8 +24,7 @@ class Inspection:
         self.pinned = pinned
         self.trigger = trigger
         self.tree = _tree_for(run, trigger.places)
-        self.verified_files: list[str] = []  # The agent's versions, if a task passed with them.
-        self._conversation = run_store.conversation_of(run)
+        self._conversation_folder = run_store.conversation_of(run)
         self._is_dry_run = False
 
     @classmethod
@@ -40,7 +39,7 @@ class Inspection:
             return _unchecked(error)
 
     def dry_run(self) -> Evidence:
-        """The same look, with the facts that hold too. Nothing is stored."""
+        """The same look, with the facts that hold too. The run is left as it was."""
         self._is_dry_run = True
         return self.evidence()
 
@@ -55,6 +54,8 @@ class Inspection:
         notice = self._renew_pins_that_others_changed()
         evidence = self._pins_and_artifacts()
         evidence.notice = notice
+        if self.run.is_for_other_tree and evidence.state is not State.VERIFIED:
+            evidence.unchecked_branches = _branch_of(self.tree)
         if lasting and not evidence.has_changed_pin:
             evidence.run_facts.append(lasting.after_approvals(self.run.approved))
         return evidence
@@ -82,30 +83,35 @@ class Inspection:
         from outcome_gate.runs.attribution import Start
 
         contract = self.pinned.contract
-        start = Start(self.tree, snapshot, recorded.position, self._conversation)
+        start = Start(self.tree, snapshot, recorded.position, self._conversation_folder)
         baseline = recorded.copy()
         if contract.has_kind("tests", "git"):
             baseline.snapshot = start.snapshot()
+        if contract.has_kind("git"):
             baseline.arrivals = start.arrivals()
         unchecked = left_commits.unchecked(start, self.run, contract, self.tree)
-        evidence = Evidence(run_facts=unchecked, findings=self._findings(baseline))
-        if evidence.state is State.VERIFIED and self.trigger.checkpoint is Checkpoint.TASK:
-            self.verified_files = left_commits.present_versions(start, self.tree)
+        evidence = Evidence(run_facts=list(unchecked.values()), findings=self._findings(baseline))
+        evidence.unchecked_branches = list(unchecked)
+        work_goes_on = self.trigger.checkpoint is Checkpoint.TASK or self.run.is_for_other_tree
+        if evidence.state is State.VERIFIED and work_goes_on and not self._is_dry_run:
+            left_commits.note_verified(start, self.run, self.tree)
         return evidence
 
     def _conflict(self) -> Fact | None:
-        return pins.conflict(self.pinned, self.tree, self._conversation)
+        return pins.conflict(self.pinned, self.tree, self._conversation_folder)
 
     def _renew_pins_that_others_changed(self) -> str:
         """Returns what the user is told."""
         old = self.pinned.contract
         pinned_at = self.pinned.pinned_at
         edited = list(pins.changed(old))
-        if not edited or not pins.were_changed_by_others(edited, pinned_at, self._conversation):
+        if not edited or not pins.were_changed_by_others(
+            edited, pinned_at, self._conversation_folder
+        ):
             return ""
         turn = self._pinned_now()
         new = binding.named(turn.contracts, self.run.contract)
-        if pins.adds_agents_file(old, new, pinned_at, self._conversation):
+        if pins.adds_agents_file(old, new, pinned_at, self._conversation_folder):
             return ""
         starting.renew_contract(self.run, self.pinned, turn)
         if not self._is_dry_run:
@@ -163,12 +169,19 @@ class Inspection:
 
 def _tree_for(run: Run, places: tuple[Place, ...]) -> str:
     """Evidence comes from the worktree that the agent is in."""
-    if run.is_aside:
+    if run.is_for_other_tree:
         return run.tree
     for place in places:
         if place.project == run.project:
             return place.tree
     return run.tree if os.path.isdir(run.tree) else run.project
+
+
+def _branch_of(tree: str) -> list[str]:
+    from outcome_gate.workspace import git  # Most checks are spared it.
+
+    branch = git.branch(tree)
+    return [branch] if branch else []
 
 
 def _unchecked(error: Unmet) -> Evidence:

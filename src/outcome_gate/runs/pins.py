@@ -28,18 +28,20 @@ def changed(contract: Contract) -> dict[str, str | None]:
 
 
 def were_changed_by_others(
-    files: list[str], pinned_at: Position | None, conversation: str | None
+    files: list[str], pinned_at: Position | None, conversation_folder: str | None
 ) -> bool:
     if not pinned_at:
         return False
     from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
 
     recorded = Snapshot.at_commit(pinned_at.head)
-    return Start(pinned_at.tree, recorded, pinned_at, conversation).changed_only_by_others(files)
+    return Start(pinned_at.tree, recorded, pinned_at, conversation_folder).changed_only_by_others(
+        files
+    )
 
 
 def adds_agents_file(
-    old: Contract, new: Contract, pinned_at: Position | None, conversation: str | None
+    old: Contract, new: Contract, pinned_at: Position | None, conversation_folder: str | None
 ) -> bool:
     """Whether the new contract would also judge by a file that the agent has changed."""
     known = {None, *old.pins.values()}
@@ -52,15 +54,15 @@ def adds_agents_file(
     from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
 
     root = pinned_at.tree
-    start = Start(root, Snapshot.at_commit(pinned_at.head), pinned_at, conversation)
+    start = Start(root, Snapshot.at_commit(pinned_at.head), pinned_at, conversation_folder)
     return bool(start.changes(lambda path: f"{root}/{path}" in added))
 
 
-def conflict(pinned: Pinned, root: str, conversation: str | None) -> Fact | None:
+def conflict(pinned: Pinned, root: str, conversation_folder: str | None) -> Fact | None:
     pins = pinned.contract.pins
     differing = changed(pinned.contract)
     if pinned.contract.protect:
-        differing |= _protected_changes(pinned, root, conversation)
+        differing |= _protected_changes(pinned, root, conversation_folder)
     if not differing:
         return None
     descriptions = []
@@ -87,7 +89,7 @@ def _how(was_absent: bool, digest: str | None) -> str:
 
 
 def _protected_changes(
-    pinned: Pinned, root: str, conversation: str | None
+    pinned: Pinned, root: str, conversation_folder: str | None
 ) -> dict[str, str | None]:
     """Each protected file that the agent modified or deleted, with its identity now."""
     # Only a contract with `protect` pays for these.
@@ -97,9 +99,11 @@ def _protected_changes(
     baseline = pinned.baselines[root]
     if protected := pinned.protected.get(root):
         is_of_this_tree = pinned.pinned_at and pinned.pinned_at.tree == root
-        start = Start(root, protected, pinned.pinned_at if is_of_this_tree else None, conversation)
+        start = Start(
+            root, protected, pinned.pinned_at if is_of_this_tree else None, conversation_folder
+        )
     elif baseline.snapshot:
-        start = Start(root, baseline.snapshot, baseline.position, conversation)
+        start = Start(root, baseline.snapshot, baseline.position, conversation_folder)
     else:
         seen = f"the protected files could not be recorded: {baseline.problem}"
         raise Unmet(Reason.NO_BASELINE, seen)

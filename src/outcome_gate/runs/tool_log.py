@@ -30,18 +30,18 @@ def append(folder: str, entry: Entry) -> None:
 def note_idle(folder: str) -> None:
     if _size(folder) > limits.TOOL_LOG_BYTES:
         store.remove(_file(folder))
-    append(folder, Entry(at=time.time(), is_idle=True))
+    append(folder, Entry(what="idle", at=time.time()))
 
 
 @contextmanager
 def as_a_call(folder: str) -> Iterator[None]:
     """A check runs the agent's code, so what is written meanwhile is the agent's too."""
     name = os.urandom(8).hex()
-    append(folder, Entry(at=time.time(), began=name, in_background=True))
+    append(folder, Entry(what="began", at=time.time(), call=name, life="background"))
     try:
         yield
     finally:
-        append(folder, Entry(at=time.time(), ended=name))
+        append(folder, Entry(what="ended", at=time.time(), call=name))
 
 
 def read(folder: str) -> ToolCalls:

@@ -75,15 +75,19 @@ class Edits(Record):
     by_agent: list[str]  # Or perhaps by it.
 
 
-def keep_pins(turn: Turn, earlier: Turn, conversation: str) -> Edits:
+def keep_pins(turn: Turn, earlier: Turn, conversation_folder: str) -> Edits:
     """Only the edits of others are pinned."""
     edits = Edits(by_others=[], by_agent=[])
     pins_now = _all_pins(turn)
     for name, old in earlier.contracts.items():
         edited = _edited(old.pins, pins_now)
         new = binding.named(turn.contracts, name)
-        is_others = edited and pins.were_changed_by_others(edited, earlier.pinned_at, conversation)
-        if is_others and not pins.adds_agents_file(old, new, earlier.pinned_at, conversation):
+        is_others = edited and pins.were_changed_by_others(
+            edited, earlier.pinned_at, conversation_folder
+        )
+        if is_others and not pins.adds_agents_file(
+            old, new, earlier.pinned_at, conversation_folder
+        ):
             edits.by_others += edited
         elif edited:
             edits.by_agent += edited
@@ -91,7 +95,7 @@ def keep_pins(turn: Turn, earlier: Turn, conversation: str) -> Edits:
             turn.config = earlier.config
     has_same_contracts = turn.contracts.keys() == earlier.contracts.keys()
     if has_same_contracts and not edits.by_others:
-        turn.pinned_in = earlier.pinned_in or earlier.number
+        turn.pins_from_turn = earlier.pins_from_turn or earlier.number
     turn.protected = earlier.protected or turn.protected
     turn.pinned_at = earlier.pinned_at
     return edits

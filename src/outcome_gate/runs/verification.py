@@ -28,10 +28,6 @@ def verify(run_id: str, trigger: Trigger) -> Outcome:
             outcome = policy.decide(run, evidence, trigger, contract.repair_attempts)
             mac = _write_receipt(outcome, trigger, contract)
             run.tree = inspection.tree
-            if inspection.verified_files:
-                run.verified_files = sorted(
-                    {*inspection.verified_files, *(run.verified_files or [])}
-                )
             policy.advance(run, outcome, trigger)
             progress.note(run, evidence)
             if not outcome.is_verified:

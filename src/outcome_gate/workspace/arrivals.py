@@ -29,7 +29,7 @@ class Moved:
 
     def arrivals(self) -> Arrivals:
         own = [path for path, version in self._start.items() if version != self._at_head[path]]
-        return Arrivals(own_paths=sorted(own), were_fetched=self._lineage.were_fetched)
+        return Arrivals(own_paths=sorted(own), are_new=self._lineage.are_new)
 
     def was_changed_by_others(self, path: str) -> bool:
         return path in self._at_head and self._in(self._start, path) != self._in(self._then, path)
@@ -61,6 +61,8 @@ class Moved:
     def _others_edits(self, commit: str, merged: list[str]) -> dict[str, Edit]:
         """What the commit adds to those, without any work of the agent's that it holds."""
         base = git.ask(self._lineage.root, "merge-base", commit, *merged)
+        if not base and git.is_shallow(self._lineage.root):  # The history between was not fetched.
+            base = self._lineage.anchor
         if not base:
             return {}
         at_base = self._then if base == self._lineage.old_head else self._files_of(base)

@@ -78,6 +78,14 @@ def commits(folder: str, *selection: str) -> dict[str, list[str]]:
     return {commit: parents for commit, *parents in map(str.split, lines)}
 
 
+def changed_paths(folder: str, old: str, new: str) -> list[str]:
+    return entries(folder, "diff", "--name-only", "--no-renames", "--relative", old, new, "--")
+
+
+def is_shallow(folder: str) -> bool:
+    return ask(folder, "rev-parse", "--is-shallow-repository") == "true"
+
+
 def content(folder: str, blob: str) -> bytes | None:
     finished = run(folder, "cat-file", "blob", blob)
     return None if finished.status else finished.output

@@ -27,6 +27,7 @@ class Lineage:
     def __init__(
         self, then: Position, old_head: str, now: Position, every_move: list[reflog.Move]
     ) -> None:
+        unchecked = then.unchecked or []
         moves = reflog.after(then, every_move)
         self.root = then.tree
         self.old_head = old_head
@@ -34,7 +35,8 @@ class Lineage:
         self._then = then
         self._now = now
         self._moves = moves
-        self._old_tips = sorted({old_head, *then.tips.values()})
+        self._tips = {name: tip for name, tip in then.tips.items() if name not in unchecked}
+        self._old_tips = sorted({old_head, *self._tips.values()})
 
         made = [move.commit for move in moves if move.made_commit]
         self._new = git.commits(self.root, self.head, *made, "--not", *self._old_tips)
@@ -42,9 +44,11 @@ class Lineage:
         self._in_head = self._ancestry(self.head)
         ever_moved = [*every_move, *self._moves_of_other_branches()]
         own = {move.commit for move in ever_moved if move.made_commit} | self._unpublished()
+        if not own.issuperset(self._in_head):
+            own |= self._pushed_from_here()
         self._own = [commit for commit in self._new if commit in own and commit in self._in_head]
 
-        self.were_fetched = len(self._own) < len(self._in_head)
+        self.are_new = len(self._own) < len(self._in_head)
         self.anchor = self._anchor()
         self.arrived = self._latest_of_others()
 
@@ -62,21 +66,10 @@ class Lineage:
         """Those that HEAD lacks. A remote may have rewritten them, as in a squashing merge."""
         return [commit for commit in self._made if commit not in self._in_head]
 
-    def left_behind(self) -> dict[str, list[str]]:
-        """For each branch that has some of those, its own commits, the latest first."""
+    def made_elsewhere(self) -> list[reflog.Move]:
+        """The moves that made those."""
         elsewhere = self.own_elsewhere()
-        if not elsewhere:
-            return {}
-        having_any = [f"--contains={commit}" for commit in elsewhere]
-        asked = ("--format=%(refname)", *having_any, "refs/heads", "refs/remotes")
-        left: dict[str, list[str]] = {}
-        for name in git.output(self.root, "for-each-ref", *asked).split():
-            on_branch = git.commits(self.root, name, "--not", self.head, *self._old_tips)
-            own = [commit for commit in on_branch if commit in elsewhere]
-            is_named_already = any(own[0] in commits for commits in left.values())
-            if not is_named_already:
-                left[name.split("/", 2)[-1]] = own
-        return left
+        return [move for move in self._moves if move.made_commit and move.commit in elsewhere]
 
     def _moves_of_other_branches(self) -> list[reflog.Move]:
         """As in another worktree, whose HEAD has a reflog of its own."""
@@ -89,9 +82,20 @@ class Lineage:
         known = [*self._old_tips, *fetched, "FETCH_HEAD", "--remotes"]
         return set(git.commits(self.root, self.head, "--not", *known))
 
+    def _pushed_from_here(self) -> set[str]:
+        """A worktree and a branch that were removed took their reflogs with them."""
+        moves = reflog.moves(self.root, "--remotes")
+        pushes = [move for move in moves if move.is_push and move.second >= int(self._then.at)]
+        pushed: set[str] = set()
+        for push in pushes:
+            earlier = [move for move in moves if move.second <= push.second]
+            fetched = [move.commit for move in earlier if not move.is_push]
+            pushed.update(git.commits(self.root, push.commit, "--not", *self._old_tips, *fetched))
+        return pushed
+
     def _anchor(self) -> str:
         """Where the present branch was before the agent's work. A reset never moves that."""
-        anchors = dict(self._then.tips)
+        anchors = dict(self._tips)
         anchor = self.old_head
         last_commit = self.old_head
         for move in reversed(self._moves):

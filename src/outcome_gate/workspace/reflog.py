@@ -37,6 +37,10 @@ class Move(Record):
         return self.subject.startswith(("pull", "fetch")) and not self.made_commit
 
     @property
+    def is_push(self) -> bool:
+        return self.subject == "update by push"
+
+    @property
     def switched_to(self) -> str | None:
         """The whole name that a branch would have, though it may have been no branch."""
         found = re.match(_SWITCH, self.subject)

@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from outcome_gate.rules.contract import Patterns
+    from outcome_gate.rules.contract import Contract, Patterns
 
 # Tools write these by themselves, and not every project tells git to ignore them.
 BY_PRODUCTS = {
@@ -67,6 +67,11 @@ def selector(patterns: Patterns, tree: str) -> Callable[[str], bool]:
         return False
 
     return is_selected
+
+
+def watched_by(contract: Contract, tree: str) -> Callable[[str], bool]:
+    """A contract with no `when.changed` watches every file."""
+    return selector(contract.when.changed, tree) if contract.when.changed else bool
 
 
 def snapshot(tree: str, cache: digests.Cache) -> Snapshot:

@@ -9,11 +9,11 @@ from outcome_gate.rules import identities, limits
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.turn import Snapshot
 from outcome_gate.system import digests
-from outcome_gate.workspace import git, tree
+from outcome_gate.workspace import git, project, tree
 
 Version = str | None  # A file's identity, or None where there is no file.
 
-_RAW = ("-r", "--raw", "--no-renames", "--relative", "--ignore-submodules=none")
+_RAW = ("-r", "--raw", "--no-renames", "--ignore-submodules=none")
 _ABSENT_MODE = "000000"
 _LINK_MODE = "120000"
 _SUBMODULE_MODE = "160000"
@@ -31,6 +31,8 @@ class Edit(Record):
 class Versions:
     def __init__(self, root: str) -> None:
         self._root = root
+        # `--relative` has no effect on the files of a merge.
+        self._prefix = f"{root}/".removeprefix(f"{project.git_top(root)}/")
         self._merges_left = limits.MERGED_FILES
         self.texts: dict[str, str] = {}  # Of the merged versions.
         self.submodules: dict[Version, Snapshot] = {}  # By their identities.
@@ -41,6 +43,23 @@ class Versions:
     def of_commit(self, commit: str) -> dict[str, Edit]:
         """Of a merge, the files that are like no parent's, against its first parent."""
         return self._edits("-c", "--root", "--no-commit-id", commit)
+
+    def of_commits(self, latest_first: list[str]) -> dict[str, Edit]:
+        """What they come to together."""
+        edits: dict[str, Edit] = {}
+        for commit in latest_first:
+            for path, edit in self.of_commit(commit).items():
+                edits.setdefault(path, edit).old = edit.old
+        return edits
+
+    def file_lacks(self, path: str, edit: Edit) -> bool:
+        """Whether the edit could still be made to the working file. A conflict says no."""
+        with suppress(OSError), digests.open_regular(f"{self._root}/{path}") as stream:
+            data = stream.read(limits.HASHED_TREE_FILE_BYTES)
+            present = digests.git_blob(data)
+            self.texts[present] = os.fsdecode(data)
+            return self.with_edit(edit, present) != present
+        return False
 
     def applied(self, edit: Edit, version: Version) -> Version:
         """The version with that edit made to it too. Raises Conflict."""
@@ -63,14 +82,14 @@ class Versions:
         return version
 
     def _edits(self, *selection: str) -> dict[str, Edit]:
-        rows = git.entries(self._root, "diff-tree", *_RAW, *selection, "--")
+        rows = git.entries(self._root, "diff-tree", *_RAW, *selection, "--", ".")
         edits = {}
         for details, path in zip(rows[::2], rows[1::2], strict=True):
             # A mode for each parent and for the result, as many object ids, and a status.
             *fields, _status = details.lstrip(":").split()
             modes = fields[: len(fields) // 2]
             objects = fields[len(fields) // 2 :]
-            edits[path] = Edit(
+            edits[path.removeprefix(self._prefix)] = Edit(
                 old=self._version(modes[0], objects[0]), new=self._version(modes[-1], objects[-1])
             )
         return edits

@@ -66,8 +66,8 @@ def observe(spec: GitSpec, context: CheckContext) -> Iterator[Fact]:
         seen = "HEAD has no commit that is new since the run began"
         raise Unmet(Reason.HEAD_UNMOVED, seen, "a new commit")
     arrivals = baseline.arrivals
-    if arrivals and arrivals.were_fetched and not arrivals.own_paths:
-        seen = "the new commits of HEAD were made elsewhere"
+    if arrivals and arrivals.are_new and not arrivals.own_paths:
+        seen = "the new commits of HEAD were made by someone else"
         raise Unmet(Reason.HEAD_UNMOVED, seen, "a new commit")
     if rules["pushed"]:
         yield remote.pushed(root, head, context.deadline)
@@ -110,8 +110,7 @@ def _changed_paths(baseline: Baseline, head: str) -> list[str]:
         return baseline.arrivals.own_paths
     if not baseline.head:
         return list(git.blobs(baseline.tree, head))
-    options = ("--name-only", "--no-renames", "--relative")
-    return git.entries(baseline.tree, "diff", *options, baseline.head, head)
+    return git.changed_paths(baseline.tree, baseline.head, head)
 
 
 def _touched(rules: GitRules, root: str, paths: list[str]) -> Iterator[Fact]:
