@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from outcome_gate.evidence import programs
 from outcome_gate.formats import documents
 from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import Unmet
@@ -172,14 +173,14 @@ class Content:
 
     def _by_program(self, validator: Validator, path: str) -> Fact:
         context = self._context
-        finished = context.execute([*validator["argv"], path], context.environment(self._spec))
-        context.details["validator_exit_code"] = finished.status
-        fact = classify.exit_status(_condition(validator), finished.status, finished.text)
-        if fact.reason is not Reason.NONZERO_EXIT:
-            return fact
-        from outcome_gate.evidence import crashes  # A pass is spared it.
+        program = validator["argv"]
+        if context.is_in_worktree:
+            from outcome_gate.evidence import own_code  # Only a worktree needs it.
 
-        return crashes.excused(fact, finished.text, os.path.dirname(validator["path"]), context)
+            program = own_code.validator_argv(validator, context)
+        ran = programs.run([*program, path], context.environment(self._spec), context)
+        fact = classify.exit_status(_condition(validator), ran.finished.status, ran.finished.text)
+        return programs.excused(fact, ran, os.path.dirname(program[-1]), context)
 
 
 def _condition(validator: Validator) -> str:

@@ -6,11 +6,12 @@ import os
 import re
 import sys
 
-from outcome_gate.evidence import session_env
+from outcome_gate.evidence import pythonpath, session_env
 from outcome_gate.rules import hashing, variables
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import digests, process, store
+from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from outcome_gate.rules.run import Run
     from outcome_gate.rules.specs import Command, CommonKeys, Spec
     from outcome_gate.rules.turn import Baseline, Snapshot
+    from outcome_gate.workspace.inputs import Inputs
 
 # docs/contracts.md publishes this list.
 CREDENTIALS = (
@@ -64,6 +66,8 @@ class CheckContext:
         # In the environment of every program, so that none is left behind.
         self.mark = os.urandom(8).hex()
         self.secrets: set[str] = set()  # The values to mask.
+        self.has_waited = False  # For another gate, which took some of the time.
+        self.inputs: Inputs | None = None  # As they were when the present costly check began.
         # For each artifact that has been looked at, by its id.
         self.findings: dict[str, Finding] = {}
         self.read_for: dict[str, BytesRead] = {}
@@ -74,6 +78,10 @@ class CheckContext:
         self.last_document: object = None
         self._digest_cache: digests.Cache | None = None
         self._has_session_env = False
+
+    @property
+    def is_in_worktree(self) -> bool:
+        return self.tree != self.run.project
 
     def digest_cache(self) -> digests.Cache:
         if self._digest_cache is None:
@@ -129,11 +137,10 @@ class CheckContext:
         env = {name: value for name, value in os.environ.items() if _is_inherited(name)}
         self._put_python_on_path(env)
         env |= self._declared_variables(spec)
-        if self.tree != self.run.project:
-            from outcome_gate.evidence import pythonpath  # Only a worktree needs it.
+        if _has_worktrees(self.tree):
+            from outcome_gate.evidence import own_code  # Most repositories are spared it.
 
-            # An editable install would import the main checkout's code.
-            pythonpath.redirect(env, self.run.project, self.tree)
+            own_code.redirect(env, spec, self)
         return env | self.params | {variables.CHECK: self.mark}
 
     def command(self, command: Command, spec: CommonKeys) -> tuple[list[str], dict[str, str]]:
@@ -152,7 +159,11 @@ class CheckContext:
         return argv, env | values.variables
 
     def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
-        return process.run(argv, self.tree, env, self.deadline)
+        if pythonpath.MOVES not in env:
+            return process.run(argv, self.tree, env, self.deadline)
+        from outcome_gate.evidence import own_code
+
+        return own_code.execute(argv, env, self)
 
     def _value_of(self, placeholder: re.Match[str]) -> str:
         name = placeholder["name"]
@@ -178,6 +189,11 @@ class CheckContext:
 
 def _is_inherited(variable: str) -> bool:
     return variable not in CREDENTIALS and not variable.startswith("OUTCOME_GATE_")
+
+
+def _has_worktrees(tree: str) -> bool:
+    top = project.git_top(tree)
+    return top is not None and os.path.isdir(f"{project.common_folder(top)}/worktrees")
 
 
 def _venv_in(root: str) -> str | None:

@@ -22,6 +22,9 @@ def note_finish(spec: Spec, context: CheckContext, seconds: float) -> None:
 
 def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
     """With no record of the working tree, a delay cannot be laid at the work's door."""
+    if context.has_waited:
+        facts = [_after_a_wait(fact) for fact in found.facts]
+        return Finding.of(spec["id"], facts, found.details)
     if spec["kind"] not in KINDS or not context.baseline.snapshot:
         return found
     waited = found.details["duration_ms"] / 1000
@@ -37,6 +40,12 @@ def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
         return found
     facts = [_as_hang(fact, used_to_take) for fact in found.facts]
     return Finding.of(spec["id"], facts, found.details)
+
+
+def _after_a_wait(fact: Fact) -> Fact:
+    if fact.reason is not Reason.TIMED_OUT:
+        return fact
+    return fact.saying(f"after a wait for another gate in this checkout, {fact.seen}")
 
 
 def _as_hang(fact: Fact, used_to_take: float) -> Fact:

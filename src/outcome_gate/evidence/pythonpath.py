@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-_INJECTED = os.path.join(os.path.dirname(__file__), "injected")
+INJECTED = os.path.join(os.path.dirname(__file__), "injected")
+# The files in that folder read these two.
+MOVES = "OUTCOME_GATE_MOVES"
+NOTES = "OUTCOME_GATE_NOTES"
 
 
 def put_first(env: dict[str, str], folder: str) -> None:
     env["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, env.get("PYTHONPATH")]))
 
 
-def redirect(env: dict[str, str], installed: str, tested: str) -> None:
-    """An editable install of the tree `installed` then imports the tree `tested`."""
-    env["OUTCOME_GATE_INSTALLED_TREE"] = installed
-    env["OUTCOME_GATE_TESTED_TREE"] = tested
-    put_first(env, _INJECTED)
+def moves(env: dict[str, str]) -> dict[str, str]:
+    return dict(json.loads(env.get(MOVES, "{}")))
+
+
+def redirect(env: dict[str, str], more_moves: dict[str, str]) -> None:
+    """Python then imports from each value what it would have imported from its key."""
+    env[MOVES] = json.dumps(moves(env) | more_moves)
+    put_first(env, INJECTED)

@@ -24,38 +24,46 @@ _LOOKS = 2
 
 def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """`look` runs the check. It runs again if the code changed under it."""
-    before = _inputs(context)
-    if kept := _kept_finding(spec, context, before):
+    context.inputs = inputs_now(context)
+    if kept := _kept_finding(spec, context, context.inputs):
         return kept
     for _ in range(_LOOKS):
         found = look()
-        after = _inputs(context)
+        before = context.inputs  # The look takes them anew if it waits for another gate.
+        after = inputs_now(context)
         if not before or not after:
             return found
-        edits = _Edits(before, after, context.memory_file("outputs", spec))
+        edits = Edits(before, after, context.memory_file("outputs", spec))
+        if not found.details.get("reused"):
+            edits.remember_as_outputs()
         has_hung = found.reason in hangs.REASONS
         if has_hung or not edits.spoil_the_verdict:
-            if edits.leave_the_same_tree and _is_worth_keeping(found):
+            if edits.leave_the_same_tree and _is_worth_keeping(found, context):
                 _tie(found, _tree_digest(spec, context, after))
             return found
-        before = after
+        context.inputs = after
     return _unsettled(found, edits.code) if edits.code else found
 
 
 def unless_it_hung(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
     """A command may read anything, so only its timeout stands: that is waited out once."""
     if context.run.reusable:
-        kept = _kept_finding(spec, context, _inputs(context))
+        kept = _kept_finding(spec, context, inputs_now(context))
         if kept:
             return kept
     found = look()
-    if found.reason in hangs.REASONS:
-        _tie(found, _tree_digest(spec, context, _inputs(context)))
+    if _had_its_time(found, context):
+        _tie(found, _tree_digest(spec, context, inputs_now(context)))
     return found
 
 
-def _is_worth_keeping(found: Finding) -> bool:
-    return found.reason in hangs.REASONS or found.state in (State.VERIFIED, State.UNCERTAIN)
+def _had_its_time(found: Finding, context: CheckContext) -> bool:
+    """It timed out, and not for having waited for another gate."""
+    return found.reason in hangs.REASONS and not context.has_waited
+
+
+def _is_worth_keeping(found: Finding, context: CheckContext) -> bool:
+    return _had_its_time(found, context) or found.state in (State.VERIFIED, State.UNCERTAIN)
 
 
 def _tie(found: Finding, tree_digest: str | None) -> None:
@@ -74,29 +82,34 @@ def _kept_finding(spec: Spec, context: CheckContext, inputs: Inputs | None) -> F
     return None
 
 
-class _Edits:
+class Edits:
     """What changed while a check ran. A file that also changed the last time is its own output."""
 
     def __init__(self, before: Inputs, after: Inputs, outputs_file: str) -> None:
         changed = after.changed_since(before)
         outputs = set(store.recall(outputs_file).get("paths", []))
-        if changed != outputs:
-            store.write(outputs_file, {"paths": sorted(changed)})
+        self._changed = changed
+        self._outputs = outputs
+        self._outputs_file = outputs_file
 
         ignored = before.ignored.keys() | after.ignored.keys()
-        were_there = before.files.keys() | before.ignored.keys()
-        created = (changed - were_there) & (after.untracked | ignored)
+        created = (changed - before.paths) & (after.untracked | ignored)
         tracked = changed - ignored - before.untracked - after.untracked
         code = {path for path in changed - ignored if is_code(path) or path.endswith("/")}
         unexplained = changed - created - outputs
         head_moved = before.head != after.head
 
         self.code = sorted(code - created)
+        self.new_files = created - outputs
         self.spoil_the_verdict = bool(code or tracked - outputs or head_moved)
         self.leave_the_same_tree = not self.spoil_the_verdict and not unexplained
 
+    def remember_as_outputs(self) -> None:
+        if self._changed != self._outputs:
+            store.write(self._outputs_file, {"paths": sorted(self._changed)})
 
-def _inputs(context: CheckContext) -> Inputs | None:
+
+def inputs_now(context: CheckContext) -> Inputs | None:
     cache = context.digest_cache()
     try:
         return Inputs(context.tree, cache)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from outcome_gate.evidence import programs
+from outcome_gate.evidence.suite_lock import SuiteLock
 from outcome_gate.rules import classify
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import quoted_command
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.facts import Fact
     from outcome_gate.rules.specs import CheckedKeys, CommandSpec
-    from outcome_gate.system.process import Finished
 
 
 def prepare(keys: CheckedKeys) -> CommandSpec:
@@ -27,26 +28,19 @@ def promise(spec: CommandSpec) -> str:
 
 def observe(spec: CommandSpec, context: CheckContext) -> Iterator[Fact]:
     argv, env = context.command(spec["command"], spec)
-    finished = context.execute(argv, env)
-    context.details["validator_exit_code"] = finished.status
-    exited = _exit_status(spec, context, finished)
+    with SuiteLock(spec["command"], context) as lock:
+        lock.take()
+        ran = programs.run(argv, env, context)
+    finished = ran.finished
+    output = finished.text if finished.status else ""
+    exited = classify.exit_status("command", finished.status, output)
     exited.expected = promise(spec)
-    yield exited
+    folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
+    yield programs.excused(exited, ran, folder, context)
     if finished.status:
         return
     for needle in context.fill(spec.get("contains", [])):
         yield _contains(needle, finished.text)
-
-
-def _exit_status(spec: CommandSpec, context: CheckContext, finished: Finished) -> Fact:
-    output = finished.text if finished.status else ""
-    fact = classify.exit_status("command", finished.status, output)
-    if fact.reason is not Reason.NONZERO_EXIT:
-        return fact
-    from outcome_gate.evidence import crashes  # A pass is spared it.
-
-    folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
-    return crashes.excused(fact, output, folder, context)
 
 
 def _contains(needle: str, output: str) -> Fact:

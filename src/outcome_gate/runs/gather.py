@@ -31,6 +31,8 @@ _SAFE_FOR_SENSITIVE = (
     Reason.UNREADABLE,
     Reason.OVER_LIMIT,
     Reason.NOT_ASKED,
+    Reason.OTHER_CHECKOUTS_CODE,
+    Reason.IGNORED_FILE_ABSENT,
 )
 _WITHHELD = "withheld, because the artifact is sensitive"
 _STABLE = "the same bytes throughout; a check that writes it must come before it in the contract"
@@ -118,7 +120,7 @@ class Gathering:
             self.context.adopt_session_env()
             for fact in kinds.load(spec["kind"]).observe(spec, self.context):
                 yield fact.after_approvals(self.context.run.approved)
-                if fact.state in REPAIRABLE:
+                if fact.state in REPAIRABLE or fact.reason is Reason.IGNORED_FILE_ABSENT:
                     return
         except Unmet as error:
             yield Fact(spec["kind"], error.reason, error.expected, str(error))

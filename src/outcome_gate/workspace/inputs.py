@@ -45,6 +45,11 @@ class Inputs:
             with suppress(OSError):
                 self.ignored[file[len(self.top) + 1 :]] = digests.signature(os.stat(file))
 
+    @property
+    def paths(self) -> set[str]:
+        """Of the files that are uncommitted or ignored."""
+        return self.files.keys() | self.ignored.keys()
+
     def digest(self) -> str | None:
         if not self.is_whole:
             return None

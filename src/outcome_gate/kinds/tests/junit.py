@@ -30,7 +30,7 @@ class Report:
         self.passed: Counter[str] = Counter()  # Two tests can share a name.
         self.failed: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
-        self.messages: dict[str, str] = {}  # Of the failed.
+        self.messages: dict[str, str] = {}  # Of the failed and the skipped.
         self.unloaded_files: list[str] = []  # They failed, and their tests are unknown.
         self.files_without_tests: list[str] = []  # They ran no test, and yet did not fail.
         self.file_count = 0  # Of the XML files that it was read from.
@@ -166,17 +166,18 @@ class _Reader:
         is_file = may_be_file and (message.startswith("collection ") or _is_script(case["name"]))
         is_todo = skip is not None and skip.get("type") == "todo"
         if failure is not None and not is_todo:
+            is_first_failure = test not in report.failed
             self._add(test, report.failed, may_share_name)
             has_own_message = message and not is_file
-            report.messages.setdefault(
-                test, message if has_own_message else self.failure_text.strip()
-            )
+            if is_first_failure:
+                report.messages[test] = message if has_own_message else self.failure_text.strip()
             if is_file:
                 report.unloaded_files.append(test)
         elif is_file:
             report.files_without_tests.append(test)
         elif skip is not None or case.get("status") in _SKIPPED_STATUSES:
             self._add(test, report.skipped, may_share_name)
+            report.messages.setdefault(test, message)
             report.has_failing_todo |= failure is not None
         else:
             self._add(test, report.passed, may_share_name)

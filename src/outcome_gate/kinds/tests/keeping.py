@@ -22,13 +22,12 @@ _SHOWN_LOST = 10
 
 def none_lost(
     spec: TestsSpec, context: CheckContext, history: History, report: Report, seconds: float
-) -> Fact:
-    """`seconds` is how long today's suite took."""
+) -> tuple[Fact, list[str]]:
+    """The fact, and the lost tests. `seconds` is how long today's suite took."""
     start = context.baseline.snapshot
     if not start:
-        return _cannot_tell(
-            report, f"the working tree was not recorded: {context.baseline.problem}"
-        )
+        cause = f"the working tree was not recorded: {context.baseline.problem}"
+        return _cannot_tell(report, cause), []
     lost = []
     try:
         if _may_have_lost(context, history, start, report):
@@ -37,20 +36,20 @@ def none_lost(
             lost = Search(spec, context, history, start, report, seconds).lost_tests()
             _spare_next_search(history, start, report, lost)
     except Unmet as error:
-        return _cannot_tell(report, str(error))
+        return _cannot_tell(report, str(error)), []
     vanished = _vanished_known_failures(spec, report)
     listed = names.Index(lost)
     lost = lost + [name for name in vanished if not listed.matching(name)]
     context.details["tests"]["lost"] = len(lost)
     if not lost:
-        return Fact("lost tests", None, KEPT, "0 lost")
+        return Fact("lost tests", None, KEPT, "0 lost"), []
     lines = [
         f"{len(lost)} lost:",
         *_described(lost, report, context.tree, history.test_files(start)),
     ]
     if vanished:
         lines.append("A known failure that is gone for good should leave the contract.")
-    return Fact("lost tests", Reason.TESTS_LOST, KEPT, "\n".join(lines)).approvable(lost)
+    return Fact("lost tests", Reason.TESTS_LOST, KEPT, "\n".join(lines)).approvable(lost), lost
 
 
 def _may_have_lost(

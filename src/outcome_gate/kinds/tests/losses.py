@@ -13,10 +13,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
+from outcome_gate.evidence.rebuild import Copy
 from outcome_gate.kinds.tests import by_text, declared, names, runner
 from outcome_gate.kinds.tests.history import History, TestList
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.rebuild import Copy
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.turn import Snapshot
@@ -143,7 +143,8 @@ class Search:
         enough = time.monotonic() + 2 * self._seconds + limits.OLD_SUITE_SPARE_SECONDS
         deadline = min(enough, self._context.deadline - 1)
         try:
-            copy = Copy(self._originals, undone, self._confinement, self._scratch.name, deadline)
+            copy = Copy(self._context.tree, self._confinement, self._scratch.name, deadline)
+            copy.undo(undone, self._originals)
             report = runner.run(self._spec, self._context, copy).report
         except (Unmet, OSError):
             return None

@@ -19,7 +19,7 @@ from outcome_gate.system import process
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.kinds.tests.rebuild import Copy
+    from outcome_gate.evidence.rebuild import Copy
     from outcome_gate.rules.specs import TestsSpec
 
 PLACEHOLDER = "{junit}"
@@ -56,7 +56,7 @@ def has_later_commands(spec: TestsSpec) -> bool:
 
 
 def run(spec: TestsSpec, context: CheckContext, copy: Copy | None = None) -> SuiteRun:
-    """`copy` holds older code, which runs confined in place of the real tree."""
+    """`copy` runs confined in place of the real tree."""
     scratch = tempfile.TemporaryDirectory(
         prefix="outcome-gate-", dir=copy.scratch if copy else None, ignore_cleanup_errors=True
     )

@@ -1,4 +1,4 @@
-"""A scratch copy of the working tree with some changes undone, whose code runs only confined.
+"""A scratch copy of the working tree, perhaps with changes undone, whose code runs only confined.
 
 It starts from the files as they are now, so a sparse checkout, a filter's output, a submodule and
 an ignored file all come out as the suite knows them.
@@ -11,7 +11,7 @@ import re
 import shutil
 import tempfile
 
-from outcome_gate.evidence import pythonpath
+from outcome_gate.evidence import overlay, own_code, pythonpath
 from outcome_gate.rules import limits
 from outcome_gate.system import confinement, process
 from outcome_gate.workspace import git, tree
@@ -21,26 +21,29 @@ _DEPENDENCIES = (".git", "node_modules", ".venv", "venv", ".tox", ".nox")
 
 
 class Copy:
-    def __init__(
-        self,
-        originals: Originals,
-        undone: list[str],
-        tool: confinement.Tool,
-        scratch: str,
-        deadline: float,
-    ) -> None:
+    def __init__(self, root: str, tool: confinement.Tool, scratch: str, deadline: float) -> None:
         self.scratch = os.path.realpath(tempfile.mkdtemp(dir=scratch))
         self.folder = f"{self.scratch}/tree"
         self.tool = tool
         self.deadline = deadline
-        borrowed = _copy(originals.root, self.folder, os.path.realpath(scratch))
-        for path in undone:
+        borrowed = _copy(root, self.folder, os.path.realpath(scratch))
+        self.cell = confinement.Cell(self.scratch, self.folder, root, tuple(borrowed))
+        self.seen_at = tool.seen_at(self.cell)
+
+    def undo(self, paths: list[str], originals: Originals) -> None:
+        for path in paths:
             _undo(path, originals, self.folder)
         still_absent = tuple(
-            path for path in borrowed if not os.path.lexists(f"{self.folder}/{path}")
+            path for path in self.cell.borrowed if not os.path.lexists(f"{self.folder}/{path}")
         )
-        self.cell = confinement.Cell(self.scratch, self.folder, originals.root, still_absent)
-        self.seen_at = tool.seen_at(self.cell)
+        self.cell = self.cell._replace(borrowed=still_absent)
+
+    def link(self, path: str, target: str) -> None:
+        """Confined code can read the target through it, and cannot write there."""
+        link = f"{self.folder}/{path}"
+        if _stays_in(self.folder, link) and not os.path.lexists(link):
+            os.makedirs(os.path.dirname(link), exist_ok=True)
+            os.symlink(target, link)
 
     def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
         temporary = f"{self.scratch}/tmp"
@@ -50,8 +53,9 @@ class Copy:
         if self.seen_at != self.cell.original:
             whole_path = re.escape(self.cell.original) + r"(?![\w.-])"
             argv = [re.sub(whole_path, lambda _: self.seen_at, word) for word in argv]
-            installed = env.get("OUTCOME_GATE_INSTALLED_TREE", self.cell.original)
-            pythonpath.redirect(env, installed, self.seen_at)
+            pythonpath.redirect(env, {self.cell.original: self.seen_at})
+        if pythonpath.MOVES in env:
+            overlay.put_on_path(env, own_code.checkouts_of(self.cell.original), self.scratch)
         return process.run(self.tool.wrap(argv, self.cell), self.folder, env, self.deadline)
 
 
@@ -107,12 +111,15 @@ def _size_up_to(path: str, most: int) -> int:
     return size
 
 
+def _stays_in(folder: str, target: str) -> bool:
+    """A folder on the way may be a link, which must not lead a write out of the copy."""
+    return os.path.realpath(os.path.dirname(target)).startswith(folder)
+
+
 def _undo(path: str, originals: Originals, folder: str) -> None:
     """A file of which no copy was kept stays as it is now."""
     target = f"{folder}/{path}"
-    # A folder on the way may have become a link, which must not lead a write out of the copy.
-    leaves_the_copy = not os.path.realpath(os.path.dirname(target)).startswith(folder)
-    if originals.is_unknown(path) or leaves_the_copy:
+    if originals.is_unknown(path) or not _stays_in(folder, target):
         return
     if os.path.isdir(target) and not os.path.islink(target):
         shutil.rmtree(target)

@@ -1,0 +1,120 @@
+"""Gates in one checkout take turns at a suite, and one that waited takes over the run's result.
+
+They share no verdict: lost tests, known failures and approvals depend on each run's own start.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from outcome_gate.evidence import reuse
+from outcome_gate.evidence.context import CheckContext
+from outcome_gate.evidence.suite_lock import SuiteLock
+from outcome_gate.kinds.tests import runner
+from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.rules import hashing
+from outcome_gate.rules.record import Json
+from outcome_gate.system.process import Finished
+from outcome_gate.workspace.inputs import Inputs
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import TestsSpec
+
+# These tell one conversation, terminal or login from another. Any other variable must be equal.
+_SESSIONS_OWN = (
+    r"_|run_id|OUTCOME_GATE_CHECK|PWD|OLDPWD|SHLVL|TRACEPARENT|TRACESTATE|COLUMNS|LINES|STY|WINDOW"
+    r"|WINDOWID|GPG_TTY|XDG_SESSION_ID|SECURITYSESSIONID|WT_SESSION|WSL_INTEROP|ANTHROPIC_BASE_URL"
+    r"|TMPDIR|XDG_RUNTIME_DIR|(CLAUDE|CODEX|COPILOT|GEMINI|SSH|TMUX|ZELLIJ|TERM|ITERM|KITTY|WEZTERM|ALACRITTY|KONSOLE"
+    r"|GNOME_TERMINAL|VSCODE|STARSHIP|ATUIN)(_.*)?"
+)
+
+
+def run(spec: TestsSpec, context: CheckContext) -> SuiteRun:
+    on_arrival = context.inputs
+    with SuiteLock(spec["tests"], context) as lock:
+        while (left := lock.take_or_receive()) is not None:
+            context.inputs = reuse.inputs_now(context)
+            if taken_over := _take_over(left, on_arrival, spec, context):
+                context.details["reused"] = True
+                return taken_over
+        if lock.has_waited:
+            context.inputs = reuse.inputs_now(context)
+        suite_run = runner.run(spec, context)
+        if lock.is_awaited and suite_run.gave_verdict:
+            lock.release(_offer(suite_run, spec, context))
+        return suite_run
+
+
+def _offer(suite_run: SuiteRun, spec: TestsSpec, context: CheckContext) -> bytes:
+    """Nothing, if the tree was edited while the suite ran."""
+    after = reuse.inputs_now(context)
+    if not context.inputs or not after or not after.is_whole:
+        return b""
+    edits = reuse.Edits(context.inputs, after, context.memory_file("outputs", spec))
+    if not edits.leave_the_same_tree:
+        return b""
+    offer = {
+        "conditions": _conditions(after, spec, context),
+        "new_files": sorted(edits.new_files),
+        "run": _as_json(suite_run),
+    }
+    return json.dumps(offer).encode()
+
+
+def _take_over(
+    left: bytes, on_arrival: Inputs | None, spec: TestsSpec, context: CheckContext
+) -> SuiteRun | None:
+    if not on_arrival or not context.inputs:
+        return None
+    try:
+        offer = json.loads(left)
+    except ValueError:  # The holder left nothing, or died while it wrote.
+        return None
+    # A file that appeared in mid-run, before this gate came, may be this agent's untested work.
+    may_miss_work = not on_arrival.paths.isdisjoint(offer["new_files"])
+    if may_miss_work or offer["conditions"] != _conditions(context.inputs, spec, context):
+        return None
+    return _from_json(offer["run"])
+
+
+def _conditions(inputs: Inputs, spec: TestsSpec, context: CheckContext) -> str:
+    """A digest of all that a run's result rests on."""
+    argv, env = context.command(spec["tests"], spec)
+    named = str([spec["tests"], spec.get("env")])
+    variables = {
+        name: value
+        for name, value in env.items()
+        if not re.fullmatch(_SESSIONS_OWN, name) or re.search(rf"\b{re.escape(name)}\b", named)
+    }
+    return hashing.digest([inputs.digest(), argv, variables, spec["known_failures"]])
+
+
+def _as_json(suite_run: SuiteRun) -> Json:
+    report = suite_run.report
+    return {
+        "status": suite_run.finished.status,
+        "output": suite_run.finished.text,
+        "report": vars(report) if report else None,
+        "seconds": suite_run.seconds,
+        "status_excuses_known_failures": suite_run.status_excuses_known_failures,
+    }
+
+
+def _from_json(stored: Json) -> SuiteRun:
+    return SuiteRun(
+        finished=Finished(stored["status"], stored["output"].encode(), b""),
+        report=_report_from_json(stored["report"]) if stored["report"] else None,
+        seconds=stored["seconds"],
+        status_excuses_known_failures=stored["status_excuses_known_failures"],
+    )
+
+
+def _report_from_json(stored: Json) -> Report:
+    report = Report()
+    for name, blank in list(vars(report).items()):
+        setattr(report, name, Counter(stored[name]) if isinstance(blank, Counter) else stored[name])
+    return report
