@@ -6,7 +6,6 @@ file open while it waited can read it, and no output stays on disk.
 
 from __future__ import annotations
 
-import fcntl
 import os
 import time
 
@@ -87,7 +86,7 @@ class SuiteLock:
         """False if the holder may be waiting for this very gate, which then goes ahead."""
         asker = os.getppid()
         began = time.monotonic()
-        while not _try_to_lock(descriptor):
+        while not store.try_to_lock(descriptor):
             if _is_inside_a_check(descriptor):
                 return False
             os.pwrite(descriptor, b"w", _WAITER_AT)
@@ -104,14 +103,6 @@ class SuiteLock:
             return os.path.samestat(os.fstat(descriptor), os.stat(self._file))
         except FileNotFoundError:
             return False
-
-
-def _try_to_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _is_inside_a_check(descriptor: int) -> bool:

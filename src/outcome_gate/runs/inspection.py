@@ -103,15 +103,12 @@ class Inspection:
     def _renew_pins_that_others_changed(self) -> str:
         """Returns what the user is told."""
         old = self.pinned.contract
-        pinned_at = self.pinned.pinned_at
         edited = list(pins.changed(old))
-        if not edited or not pins.were_changed_by_others(
-            edited, pinned_at, self._conversation_folder
-        ):
+        if not edited:
             return ""
         turn = self._pinned_now()
         new = binding.named(turn.contracts, self.run.contract)
-        if pins.adds_agents_file(old, new, pinned_at, self._conversation_folder):
+        if not pins.may_replace(old, new, self.pinned.pinned_at, self._conversation_folder):
             return ""
         starting.renew_contract(self.run, self.pinned, turn)
         if not self._is_dry_run:

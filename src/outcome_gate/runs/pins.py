@@ -40,7 +40,16 @@ def were_changed_by_others(
     )
 
 
-def adds_agents_file(
+def may_replace(
+    old: Contract, new: Contract, pinned_at: Position | None, conversation_folder: str | None
+) -> bool:
+    """Whether the new contract owes nothing to the agent."""
+    if not were_changed_by_others(list(changed(old)), pinned_at, conversation_folder):
+        return False
+    return not _adds_agents_file(old, new, pinned_at, conversation_folder)
+
+
+def _adds_agents_file(
     old: Contract, new: Contract, pinned_at: Position | None, conversation_folder: str | None
 ) -> bool:
     """Whether the new contract would also judge by a file that the agent has changed."""

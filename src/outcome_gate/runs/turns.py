@@ -82,12 +82,7 @@ def keep_pins(turn: Turn, earlier: Turn, conversation_folder: str) -> Edits:
     for name, old in earlier.contracts.items():
         edited = _edited(old.pins, pins_now)
         new = binding.named(turn.contracts, name)
-        is_others = edited and pins.were_changed_by_others(
-            edited, earlier.pinned_at, conversation_folder
-        )
-        if is_others and not pins.adds_agents_file(
-            old, new, earlier.pinned_at, conversation_folder
-        ):
+        if edited and pins.may_replace(old, new, earlier.pinned_at, conversation_folder):
             edits.by_others += edited
         elif edited:
             edits.by_agent += edited

@@ -119,7 +119,7 @@ def lock(descriptor: int, what: str, seconds: float = limits.LOCK_SECONDS) -> No
     """Take the lock, which lasts until the descriptor is closed or its process dies."""
     deadline = time.monotonic() + seconds
     pause = 0.001
-    while not _try_to_lock(descriptor):
+    while not try_to_lock(descriptor):
         if time.monotonic() > deadline:
             raise GateError(f"another process has held {what} for {seconds:.0f} s. Try again")
         time.sleep(pause)
@@ -137,7 +137,7 @@ def locked(file: str, seconds: float = limits.LOCK_SECONDS) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _try_to_lock(descriptor: int) -> bool:
+def try_to_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
