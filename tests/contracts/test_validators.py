@@ -145,6 +145,7 @@ def test_the_work_and_unrelated_validators_may_change(project, program):
 def test_the_next_prompt_pins_a_helper_that_the_user_added(project):
     start(project, LEANING["folder"] | {"helper.py": "a = 1"})
     for helper, naming in (("golden/deep/b.txt", "1"), ("golden/deep/b.txt", "helper.py")):
+        project.stop()
         project.write(f"validators/{helper}", naming)
         project.prompt()
         project.write(f"validators/{naming if '.' in naming else helper}", "a = 2")

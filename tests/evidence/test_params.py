@@ -90,6 +90,7 @@ def test_observe_for_waits_for_a_late_file_and_then_gives_up(project):
     project.artifact("{file: a, observe_for: 0.3s}")
     project.prompt()
     assert project.verdict() == "missing not_found"
+    project.stop("[waiting: the file]")
     project.artifact("{command: 'echo >> tries; test $(wc -l < tries) = 3', observe_for: 8m}")
     project.prompt()
     assert project.verdict() == "verified"
