@@ -9,7 +9,7 @@ from support.suites import RUNNERS
 
 SOURCE = "packages/calc/src"
 BREAK = f"echo 'def add(a, b): return a - b' > {SOURCE}/calc/core.py"
-IMPROVE = f"echo 'def add(a, b): return sum((a, b))' > {SOURCE}/calc/core.py"
+IMPROVE = f"echo 'def add(a, b): return (b + a)' > {SOURCE}/calc/core.py"
 ASSERT = "from calc.core import add; add(1, 2) == 3 or __import__('sys').exit(1)"
 OTHER_CODE = "unverified other_checkouts_code"
 # What the finders of setuptools and of `editables` come to.

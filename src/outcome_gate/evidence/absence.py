@@ -10,7 +10,6 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import absence_signs, absent_files
 from outcome_gate.evidence.rebuild import Copy
@@ -23,6 +22,7 @@ from outcome_gate.rules.text import first_few
 from outcome_gate.system import confinement
 from outcome_gate.workspace import project
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.evidence.programs import ProgramRun

@@ -8,7 +8,6 @@ import re
 import tempfile
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import editables, node_links, overlay, pythonpath
 from outcome_gate.evidence.checkouts import Checkouts
@@ -17,6 +16,7 @@ from outcome_gate.rules.states import Reason
 from outcome_gate.system import digests, process
 from outcome_gate.workspace import file_roles, project
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.rules.specs import CommonKeys, Validator

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from outcome_gate.evidence import absence
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
@@ -11,6 +9,7 @@ from outcome_gate.kinds.tests import runner
 from outcome_gate.kinds.tests.runner import SuiteRun
 from outcome_gate.rules.facts import Fact
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import TestsSpec
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import reuse
 from outcome_gate.evidence.context import CheckContext
@@ -21,6 +20,7 @@ from outcome_gate.rules.record import Json
 from outcome_gate.system.process import Finished
 from outcome_gate.workspace.inputs import Inputs
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import TestsSpec
 
