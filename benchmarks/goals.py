@@ -125,7 +125,7 @@ def repository():
 
     def turn(script):
         """The user edits a watched file, and the agent runs this."""
-        stage.sh("git reset -q --keep before; sleep 1; git status")
+        stage.sh("git reset -q --keep before")
         stage.turn += 1
         stage.send("UserPromptSubmit", prompt="hello")
         stage.sh("echo >> src/3/m300.py; sleep 0.05")
