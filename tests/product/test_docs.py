@@ -65,7 +65,7 @@ def test_links_lead_somewhere(page):
             re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M) if anchor else []
         )
         assert not anchor or anchor in [
-            heading.strip("`").lower().replace(" ", "-") for heading in headings
+            heading.replace("`", "").lower().replace(" ", "-") for heading in headings
         ], anchor
 
 

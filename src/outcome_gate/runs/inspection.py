@@ -104,11 +104,14 @@ class Inspection:
         """Returns what the user is told."""
         old = self.pinned.contract
         edited = list(pins.changed(old))
-        if not edited:
+        pinned_at = self.pinned.pinned_at
+        folder = self._conversation_folder
+        # Ask first: reading the contracts restores a kept copy, and would hide an edit to it.
+        if not edited or not pins.were_changed_by_others(edited, pinned_at, folder):
             return ""
         turn = self._pinned_now()
         new = binding.named(turn.contracts, self.run.contract)
-        if not pins.may_replace(old, new, self.pinned.pinned_at, self._conversation_folder):
+        if not pins.may_replace(old, new, pinned_at, folder):
             return ""
         starting.renew_contract(self.run, self.pinned, turn)
         if not self._is_dry_run:
