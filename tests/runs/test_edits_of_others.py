@@ -193,3 +193,13 @@ def test_what_the_user_did_after_esc_is_theirs(team, edit):
     user(team, edit)
     ask(team, "go on")
     assert ending(team) == "verified"
+
+
+def test_a_tool_that_could_not_be_logged_still_gets_its_turn_checked(team):
+    team.prompt("go", works=False)
+    (log,) = team.state.glob("sessions/*/tools.jsonl")
+    log.unlink()
+    log.mkdir()
+    team.agent(BREAK)
+    log.rmdir()
+    assert ending(team) == "validator_failed tests_failed"

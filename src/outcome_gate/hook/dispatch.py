@@ -36,9 +36,10 @@ _HANDLERS = {
 def handle(event: Event) -> Reply:
     if event.moment is None or _is_judges_own_event():
         return Reply()
+    # This comes first, so that a failure to log the tool cannot make the turn look read-only.
+    is_later_tool = event.moment is Moment.TOOL and not writing.note_first_tool(event)
     if event.tool:
         _log_tool(event, event.tool)
-    is_later_tool = event.moment is Moment.TOOL and not writing.note_first_tool(event)
     has_nothing_to_bind = is_later_tool and not event.skill and not parentage.is_due(event)
     if has_nothing_to_bind or event.moment is Moment.TOOL_DONE:
         return Reply()  # The commonest events end here, before the slower imports.
