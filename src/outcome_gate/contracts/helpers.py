@@ -114,7 +114,10 @@ class _Program:
         return in_path or self._has(name, before=r"\s", after=rf"(?=/){after}")
 
     def _has(self, name: str, before: str, after: str) -> bool:
-        return name in self._text and bool(re.search(before + re.escape(name) + after, self._text))
+        if name not in self._text:  # Most names are spared compiling a pattern.
+            return False
+        pattern = before + re.escape(name) + after
+        return bool(re.search(pattern, self._text))
 
 
 def _folders_above(file: str, top: str) -> list[str]:

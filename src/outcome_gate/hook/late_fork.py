@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from outcome_gate.hook import bindings
+from outcome_gate.hook import bindings, retiring
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules.conversation import ConversationState
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.events import Reply
-from outcome_gate.rules.run import Happened, Run
-from outcome_gate.rules.states import State
+from outcome_gate.rules.run import Run
 from outcome_gate.rules.turn import Turn
 from outcome_gate.runs import pins, run_store, turns
 
@@ -69,11 +68,8 @@ def _has_changed_pin(run: Run) -> bool:
 
 def _retire(run: Run) -> list[str]:
     """Returns what the user must be told."""
-    if run.state is State.VERIFIED:
-        run.undergo(Happened.PROMPT_AFTER_PASS)
-    if not run.is_active or run.state is State.WAITING:
+    if not retiring.pass_prompt(run, goes_on=False):
         return []
-    run.undergo(Happened.PROMPT_WHILE_UNFINISHED)
     way_back = f"Add [contract:{run.contract}] to a prompt to gate it here"
     notice = f"outcome-gate: {run.contract} was unfinished when this fork began. {way_back}."
     return [] if run.is_chance_match else [notice]

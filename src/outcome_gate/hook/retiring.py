@@ -19,18 +19,25 @@ def retire(conversation: Conversation, carried: list[str], is_on_same_branch: bo
     kept = []
     for run_id in conversation.state.runs:
         with run_store.editing(run_id) as run:
-            goes_on = run.state is State.WAITING or run_id in carried or conversation.is_woken
-            if run.state is State.VERIFIED:
-                run.undergo(Happened.PROMPT_AFTER_PASS)
-            elif run.is_active and not goes_on:
-                run.undergo(Happened.PROMPT_WHILE_UNFINISHED)
-                if not run.is_chance_match:
-                    notices.append(_left_unverified(run))
+            goes_on = run_id in carried or conversation.is_woken
+            if pass_prompt(run, goes_on) and not run.is_chance_match:
+                notices.append(_left_unverified(run))
             is_remembered = _remember(run, _is_recent(run, conversation))
         if run.is_active or (is_remembered and is_on_same_branch):
             kept.append(run_id)
     conversation.state.runs = kept
     return notices
+
+
+def pass_prompt(run: Run, goes_on: bool) -> bool:
+    """Move the run's status past a prompt. Returns whether that left it unfinished."""
+    if run.state is State.VERIFIED:
+        run.undergo(Happened.PROMPT_AFTER_PASS)
+        return False
+    if not run.is_active or goes_on or run.state is State.WAITING:
+        return False
+    run.undergo(Happened.PROMPT_WHILE_UNFINISHED)
+    return True
 
 
 def _remember(run: Run, is_recent: bool) -> bool:

@@ -15,6 +15,7 @@ from outcome_gate.workspace import project
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.contract import Contract
+    from outcome_gate.runs.attribution import Start
 
 _SHOWN_FILES = 10
 _NAMED_FILES = 5  # In a notice.
@@ -32,12 +33,7 @@ def were_changed_by_others(
 ) -> bool:
     if not pinned_at:
         return False
-    from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
-
-    recorded = Snapshot.at_commit(pinned_at.head)
-    return Start(pinned_at.tree, recorded, pinned_at, conversation_folder).changed_only_by_others(
-        files
-    )
+    return _start_since(pinned_at, conversation_folder).changed_only_by_others(files)
 
 
 def may_replace(
@@ -53,18 +49,23 @@ def _adds_agents_file(
     old: Contract, new: Contract, pinned_at: Position | None, conversation_folder: str | None
 ) -> bool:
     """Whether the new contract would also judge by a file that the agent has changed."""
-    known = {None, *old.pins.values()}
-    added = {path for path in new.pins.keys() - old.pins.keys() if new.pins[path] not in known}
+    known_digests = {None, *old.pins.values()}
+    new_paths = new.pins.keys() - old.pins.keys()
+    added = {path for path in new_paths if new.pins[path] not in known_digests}
     if not added:
         return False
     # A copy that is kept outside the tree may have been made from the agent's own commit.
     if not pinned_at or not all(project.inside(path, pinned_at.tree) for path in added):
         return True
+    start = _start_since(pinned_at, conversation_folder)
+    return bool(start.changes(lambda path: f"{pinned_at.tree}/{path}" in added))
+
+
+def _start_since(pinned_at: Position, conversation_folder: str | None) -> Start:
     from outcome_gate.runs.attribution import Start  # Only a changed pin needs it.
 
-    root = pinned_at.tree
-    start = Start(root, Snapshot.at_commit(pinned_at.head), pinned_at, conversation_folder)
-    return bool(start.changes(lambda path: f"{root}/{path}" in added))
+    recorded = Snapshot.at_commit(pinned_at.head)
+    return Start(pinned_at.tree, recorded, pinned_at, conversation_folder)
 
 
 def conflict(pinned: Pinned, root: str, conversation_folder: str | None) -> Fact | None:

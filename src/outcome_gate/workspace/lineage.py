@@ -73,8 +73,8 @@ class Lineage:
 
     def _moves_of_other_branches(self) -> list[reflog.Move]:
         """As in another worktree, whose HEAD has a reflog of its own."""
-        moved = [name for name, tip in self._now.tips.items() if tip != self._then.tips.get(name)]
-        others = [name for name in moved if name != self._now.branch]
+        new_tips = self._now.tips.items() - self._then.tips.items()
+        others = sorted(name for name, _ in new_tips if name != self._now.branch)
         return reflog.moves(self.root, *others) if others else []
 
     def _unpublished(self) -> set[str]:

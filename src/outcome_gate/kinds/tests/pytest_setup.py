@@ -46,8 +46,9 @@ def _install_plugin(folder: str) -> None:
     details = f"{folder}/{_PLUGIN}-1.dist-info"
     for made in (sessions_folder(folder), f"{folder}/{_PLUGIN}", details):
         os.mkdir(made)
+    source = os.path.dirname(__file__)
     for name in ("__init__.py", "names.py", "pytest_plugin.py"):
-        shutil.copyfile(os.path.join(os.path.dirname(__file__), name), f"{folder}/{_PLUGIN}/{name}")
+        shutil.copyfile(f"{source}/{name}", f"{folder}/{_PLUGIN}/{name}")
     _write(f"{details}/METADATA", f"Metadata-Version: 2.1\nName: {_PLUGIN}\nVersion: 1\n")
     _write(f"{details}/entry_points.txt", f"[pytest11]\n{_PLUGIN} = {_PLUGIN}.pytest_plugin\n")
 

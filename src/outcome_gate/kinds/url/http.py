@@ -76,7 +76,8 @@ def joined_cookies(older: str, newer: str) -> str:
 def get(url: str, headers: dict[str, str], follow: bool, deadline: float) -> Response:
     first = _parsed(url)
     address = without_login(first)
-    sent = _login(first) | {name.lower(): value.strip() for name, value in headers.items()}
+    declared = {name.lower(): value.strip() for name, value in headers.items()}
+    sent = _login(first) | declared
     # Cookies know no ports, so a server on another port of the same host gets a jar of its own.
     jars: dict[int | None, httpx2.Cookies] = defaultdict(_empty_jar)
     try:
