@@ -25,7 +25,7 @@ def approve(arguments: Namespace) -> ExitStatus:
         say(f"Approved: {fact.seen}")
     if not run.is_wrapped:
         # The agent may be gone by now, and an approval alone verifies nothing.
-        say(feedback.for_agent([verification.verify(run.id, trigger)]))
+        say(feedback.in_full(verification.verify(run.id, trigger)))
     return ExitStatus.FINE
 
 

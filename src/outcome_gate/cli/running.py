@@ -50,7 +50,7 @@ def verify(arguments: Namespace) -> ExitStatus:
     if arguments.json:
         say_json(_outcome_as_json(outcome))
     else:
-        say(feedback.for_agent([outcome]))
+        say(feedback.in_full(outcome))
     return ExitStatus.of(outcome.verdict.state)
 
 
@@ -63,7 +63,7 @@ def run(arguments: Namespace) -> int:
     started = _begin(arguments, _Command.RUN).run
     status = wrapping.supervise(arguments.command, _environment_for(started))
     outcome = _finish(started.id, _Command.RUN, _failure_from(status, started.id))
-    say_on_stderr(feedback.for_agent([outcome]))
+    say_on_stderr(feedback.in_full(outcome))
     if status < 0:
         return AFTER_SIGNAL + abs(status)
     return ExitStatus.of(outcome.verdict.state)

@@ -15,10 +15,12 @@ from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
+    from outcome_gate.rules.blocks import Block
     from outcome_gate.rules.facts import FileMark, Finding
-    from outcome_gate.rules.receipt import ArtifactDetails
+    from outcome_gate.rules.receipt import ArtifactDetails, Topic
     from outcome_gate.rules.run import Run
     from outcome_gate.rules.specs import Command, CommonKeys, Spec
     from outcome_gate.rules.turn import Baseline, Snapshot
@@ -68,12 +70,15 @@ class CheckContext:
         self.secrets: set[str] = set()  # The values to mask.
         self.has_waited = False  # For another gate, which took some of the time.
         self.inputs: Inputs | None = None  # As they were when the present costly check began.
+        self.blocks: list[Block] = []  # Of this run in this tree, whose checks have not passed.
         # For each artifact that has been looked at, by its id.
         self.findings: dict[str, Finding] = {}
         self.read_for: dict[str, BytesRead] = {}
         # These are set anew for each look at an artifact.
         self.details: ArtifactDetails
         self.read = BytesRead()
+        self.disclosed: dict[Topic, list[str]] = {}
+        self.failed: list[str] = []  # The failing tests, or the files that a failed command named.
         # Never read. Freeing a large document is slow, and the process is about to end.
         self.last_document: object = None
         self._digest_cache: digests.Cache | None = None
@@ -92,6 +97,13 @@ class CheckContext:
         from outcome_gate.workspace import tree  # Quick checks are spared it.
 
         return tree.snapshot(self.tree, self.digest_cache())
+
+    def blocks_of(self, spec: CommonKeys) -> list[Block]:
+        """The earliest is first."""
+        return [block for block in self.blocks if block.is_about(spec["id"], self.tree)]
+
+    def disclose(self, topic: Topic, names: Iterable[str]) -> None:
+        self.disclosed.setdefault(topic, []).extend(names)
 
     def memory_file(self, topic: str, spec: Spec) -> str:
         """Where to keep something about a check, for every run of it in this project."""

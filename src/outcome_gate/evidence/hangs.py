@@ -23,8 +23,7 @@ def note_finish(spec: Spec, context: CheckContext, seconds: float) -> None:
 def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
     """With no record of the working tree, a delay cannot be laid at the work's door."""
     if context.has_waited:
-        facts = [_after_a_wait(fact) for fact in found.facts]
-        return Finding.of(spec["id"], facts, found.details)
+        return found.with_facts([_after_a_wait(fact) for fact in found.facts])
     if spec["kind"] not in KINDS or not context.baseline.snapshot:
         return found
     waited = found.details["duration_ms"] / 1000
@@ -38,8 +37,7 @@ def explained(found: Finding, spec: Spec, context: CheckContext) -> Finding:
     is_much_slower = waited > _TIMES_AS_LONG * used_to_take
     if not is_much_slower or context.snapshot() == context.baseline.snapshot:
         return found
-    facts = [_as_hang(fact, used_to_take) for fact in found.facts]
-    return Finding.of(spec["id"], facts, found.details)
+    return found.with_facts([_as_hang(fact, used_to_take) for fact in found.facts])
 
 
 def _after_a_wait(fact: Fact) -> Fact:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SHOWN_FILES = 10
 _LOOKS = 2
+_TRANSIENT = (Reason.CHECK_PENDING, Reason.FLAKY_TEST)
 
 
 def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
@@ -63,7 +64,8 @@ def _had_its_time(found: Finding, context: CheckContext) -> bool:
 
 
 def _is_worth_keeping(found: Finding, context: CheckContext) -> bool:
-    return _had_its_time(found, context) or found.state in (State.VERIFIED, State.UNCERTAIN)
+    may_differ_next_time = found.state is State.UNVERIFIED or found.reason in _TRANSIENT
+    return not may_differ_next_time or _had_its_time(found, context)
 
 
 def _tie(found: Finding, tree_digest: str | None) -> None:
@@ -132,4 +134,4 @@ def _tree_digest(spec: Spec, context: CheckContext, inputs: Inputs | None) -> st
 def _unsettled(found: Finding, code: list[str]) -> Finding:
     seen = f"{', '.join(code[:_SHOWN_FILES])} changed while it ran, twice over"
     unstable = Fact("stable", Reason.CHANGED_DURING_CHECK, "the same code throughout", seen)
-    return Finding.of(found.artifact_id, [*found.facts, unstable], found.details)
+    return found.with_facts([*found.facts, unstable])

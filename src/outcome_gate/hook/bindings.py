@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from enum import Enum, auto
 
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import binding
@@ -11,6 +12,14 @@ from outcome_gate.rules.run import Binding, Happened, Run, Status
 from outcome_gate.rules.turn import Place, Turn
 from outcome_gate.runs import run_store, starting
 from outcome_gate.workspace import project
+
+
+class By(Enum):
+    """What binds a contract."""
+
+    REQUEST = auto()  # A tag, `when.task` or the environment.
+    CHANCE = auto()  # `when.prompt`, and the prompt may just have mentioned it.
+    CHANGE = auto()  # `when.changed`.
 
 
 def recent_runs(conversation: Conversation) -> list[Run]:
@@ -37,7 +46,7 @@ def bind(
     turn: Turn,
     contract: Contract,
     params: Params | None,
-    by_chance: bool = False,
+    by: By = By.REQUEST,
     other_tree: str | None = None,
 ) -> list[Run]:
     """The runs of this contract that can go on, or else a new one.
@@ -50,9 +59,10 @@ def bind(
     current = [run for run in alike if run.is_active or run.turn == conversation.state.turn]
     dormant = [run for run in alike if run.status is Status.DORMANT and run.may_resume]
     if current or dormant:
-        return [bind_again(conversation, run.id, by_chance) for run in current or dormant]
+        return [bind_again(conversation, run.id, by) for run in current or dormant]
     run = starting.new_run(turn, contract, params or {}, conversation.event.session)
-    run.is_chance_match = by_chance
+    run.is_chance_match = by is By.CHANCE
+    run.is_bound_by_change = by is By.CHANGE
     if other_tree:
         run.is_for_other_tree = True
         run.tree = other_tree
@@ -67,14 +77,24 @@ def adopt(conversation: Conversation, run: Run, turn: Turn, contract: Contract) 
     conversation.state.runs.append(run.id)
 
 
-def bind_again(conversation: Conversation, run_id: str, by_chance: bool = False) -> Run:
+def bind_again(conversation: Conversation, run_id: str, by: By | None = None) -> Run:
+    """With no `by`, it goes on as it was bound."""
     with run_store.editing(run_id) as run:
         if not run.is_wrapped:
             is_of_earlier_turn = run.turn < conversation.state.turn
-            run.is_chance_match = by_chance and (run.is_chance_match or is_of_earlier_turn)
+            run.is_chance_match = by is By.CHANCE and (run.is_chance_match or is_of_earlier_turn)
+            if run.is_bound_by_change and by in (By.REQUEST, By.CHANCE):
+                run.is_bound_by_change = False
+                run.reusable = []  # They may excuse a failure that the start had.
             run.undergo(Happened.BOUND_AGAIN)
             _bring_into_turn(conversation, run)
     return run
+
+
+def how_bound(run: Run) -> By:
+    if run.is_bound_by_change:
+        return By.CHANGE
+    return By.CHANCE if run.is_chance_match else By.REQUEST
 
 
 def carry_over(conversation: Conversation, run_id: str) -> Run:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from outcome_gate import hosts
-from outcome_gate.hook.conversation import Conversation
-from outcome_gate.rules import feedback
+from outcome_gate.hook.conversation import Conversation, held
+from outcome_gate.rules import doubts, feedback
 from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
 from outcome_gate.rules.run import Run
@@ -21,12 +21,14 @@ def verify_task(conversation: Conversation, due: list[Run]) -> Reply:
         deadline=event.deadline,
         places=conversation.places,
         task=event.task,
+        has_other_open_tasks=bool(conversation.state.open_tasks),
+        told_failures=conversation.state.told_failures,
     )
     return _reply_for(_verify(conversation, due, trigger))
 
 
 def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
-    """The user is told of each run that is let through unverified."""
+    """The user is told of each run that is let through unverified, and of each disclosure."""
     event = conversation.event
     trigger = Trigger(
         name=event.name,
@@ -35,17 +37,30 @@ def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
         places=conversation.places,
         could_write=conversation.could_write,
         wait=_wait(event),
+        told_failures=conversation.state.told_failures,
     )
     outcomes = _verify(conversation, due, trigger)
-    let_through = [each for each in outcomes if not each.verdict.block and not each.is_verified]
     reply = _reply_for(outcomes)
-    reply.notice = "\n".join(filter(None, [reply.notice, *map(feedback.for_user, let_through)]))
+    let_through = [each for each in outcomes if not each.verdict.block]
+    # After another run's block these are checked again, and the user is told then.
+    ending = [each for each in let_through if not each.is_verified or not reply.block]
+    reply.notice = "\n".join(filter(None, [reply.notice, *map(feedback.for_user, ending)]))
     return reply
 
 
 def _verify(conversation: Conversation, due: list[Run], trigger: Trigger) -> list[Outcome]:
     with tool_log.as_a_call(conversation.folder):
-        return [verification.verify(run.id, trigger) for run in due]
+        outcomes = [verification.verify(run.id, trigger) for run in due]
+    _note_told_failures(conversation, [each for each in outcomes if each.verdict.block])
+    return outcomes
+
+
+def _note_told_failures(conversation: Conversation, blocked: list[Outcome]) -> None:
+    """An inherited failure blocks once in a conversation."""
+    tokens = [token for outcome in blocked for token in doubts.inherited(outcome.evidence)]
+    if tokens:
+        with held(conversation.event, conversation.place) as latest:
+            latest.state.told_failures = tuple(sorted({*latest.state.told_failures, *tokens}))
 
 
 def _reply_for(outcomes: list[Outcome]) -> Reply:

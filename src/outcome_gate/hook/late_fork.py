@@ -38,7 +38,7 @@ def catch_up(
             if run_id not in own:
                 notices += _retire(run)
         if run_id in own:
-            bindings.bind_again(fork, run_id, own[run_id].is_chance_match)
+            bindings.bind_again(fork, run_id, bindings.how_bound(own[run_id]))
         elif run.is_active or (run.is_open and is_recent):
             state.runs.append(run_id)
     unfinished = [run_id for run_id in inherited.runs if run_store.load(run_id).is_unfinished]

@@ -46,6 +46,8 @@ def _remember(run: Run, is_recent: bool) -> bool:
         return False
     if run.state is State.UNVERIFIED and run.unchecked_branches and not run.is_for_other_tree:
         run.may_resume = False  # The user knows of that branch, and it holds up no other work.
+    if run.has_only_inherited_failures:
+        run.may_resume = False  # It holds no fault of the agent's, so new work has a new start.
     if is_recent:
         return True
     if run.state not in _FAULTS:

@@ -56,7 +56,7 @@ def _due_runs(conversation: Conversation) -> list[Run]:
     for request in requests:
         bindings.bind_named(conversation, request.name, request.params)
     for found in touched:
-        bindings.bind(conversation, found.turn, found.contract, None)
+        bindings.bind(conversation, found.turn, found.contract, None, bindings.By.CHANGE)
     return bindings.due_at_stop(conversation)
 
 

@@ -20,6 +20,7 @@ def on_task_worded(event: Event, place: Place | None) -> Reply:
             return Reply()
         if event.moment is Moment.TASK_NEW:  # A list that was cleared may use an id again.
             conversation.state.tasks.pop(event.task, None)
+            conversation.state.note_task(event.task, is_open=True)
         runs = [run_store.load(run_id) for run_id in conversation.state.tasks.get(event.task, [])]
         runs += _bind_by_text(conversation, runs)
         runs = _keep_for_task(conversation, runs)
@@ -34,11 +35,14 @@ def on_task_done(event: Event, place: Place | None) -> Reply:
     with held(event, place) as conversation:
         if not joining.join_work(conversation):
             return Reply()
+        conversation.state.note_task(event.task, is_open=False)
         own = conversation.state.tasks.get(event.task, [])
         runs = [bindings.bind_again(conversation, run_id) for run_id in own]
         runs += _bind_by_text(conversation, runs)
         for found in changed.touched(conversation, {binding.folded(run.contract) for run in runs}):
-            runs += bindings.bind(conversation, found.turn, found.contract, None)
+            runs += bindings.bind(
+                conversation, found.turn, found.contract, None, bindings.By.CHANGE
+            )
         if not own:
             runs += [
                 bindings.carry_over(conversation, run_id) for run_id in conversation.state.recovered
@@ -86,7 +90,8 @@ def _with_names_from_shared_list(event: Event, names: list[str]) -> list[str]:
 
 
 def _has_contract(runs: list[Run], name: str) -> bool:
-    return any(binding.folded(run.contract) == binding.folded(name) for run in runs)
+    asked_for = [run.contract for run in runs if not run.is_bound_by_change]
+    return binding.folded(name) in map(binding.folded, asked_for)
 
 
 def _keep_for_task(conversation: Conversation, runs: list[Run]) -> list[Run]:

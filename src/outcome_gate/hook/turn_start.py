@@ -123,5 +123,5 @@ def _bind(
     for turn in new_turns:
         for contract in turn.contracts.values():
             if text and binding.matches(contract.when.prompt, text):
-                runs += bindings.bind(conversation, turn, contract, None, by_chance=True)
+                runs += bindings.bind(conversation, turn, contract, None, bindings.By.CHANCE)
     return runs

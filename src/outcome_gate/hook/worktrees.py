@@ -65,8 +65,11 @@ def _bind(conversation: Conversation, turn: Turn, tree: str) -> list[Run]:
     ]
     runs = []
     for contract in changed.with_changes(candidates, turn, tree, conversation):
-        params = bound[contract.id].params if contract.id in bound else None
-        runs += bindings.bind(conversation, turn, contract, params, other_tree=tree)
+        parents = bound.get(contract.id)
+        params = parents.params if parents else None
+        was_asked_for = parents and not parents.is_bound_by_change
+        by = bindings.By.REQUEST if was_asked_for else bindings.By.CHANGE
+        runs += bindings.bind(conversation, turn, contract, params, by, other_tree=tree)
     return [run for run in runs if run.status is not Status.WAIVED]
 
 

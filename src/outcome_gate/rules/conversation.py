@@ -28,6 +28,8 @@ class ConversationState(Record):
     has_unjudged_work: bool = False  # Of an interrupted turn, which no Stop has checked since.
     unchecked_branches: list[str] | None = None  # They hold unverified work of the agent's.
     woken_since: int | None = None  # The last turn that a person began, if a schedule began this.
+    open_tasks: tuple[str, ...] = ()  # They were made, and have not been called done.
+    told_failures: tuple[str, ...] = ()  # The tokens of the inherited ones that have blocked.
 
     STORED_AS: ClassVar[dict[str, str]] = {"was_typed": "typed", "unfinished": "left"}
 
@@ -53,7 +55,13 @@ class ConversationState(Record):
     def from_json(cls, stored: Json) -> ConversationState:
         state = cls._with_stored_fields(stored)
         state.home = Place.from_json(stored["home"]) if stored["home"] else None
+        for name in stored.keys() & {"open_tasks", "told_failures"}:
+            setattr(state, name, tuple(stored[name]))
         return state
+
+    def note_task(self, task: str, is_open: bool) -> None:
+        others = tuple(each for each in self.open_tasks if each != task)
+        self.open_tasks = (*others, task) if is_open else others
 
     @property
     def run_ids(self) -> set[str]:

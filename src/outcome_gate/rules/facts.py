@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from outcome_gate.rules import hashing
+from outcome_gate.rules.disclosures import Disclosure
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.states import Reason, State, worst
 
@@ -78,9 +79,12 @@ class Fact(Record):
     def after_approvals(self, approved: list[str]) -> Fact:
         if self.token not in approved:
             return self
-        accepted = self.copy()
-        accepted.reason = Reason.APPROVED
-        return accepted
+        return self.because(Reason.APPROVED)
+
+    def because(self, reason: Reason) -> Fact:
+        other = self.copy()
+        other.reason = reason
+        return other
 
 
 class Finding(Record):
@@ -90,6 +94,8 @@ class Finding(Record):
     facts: list[Fact]
     details: ArtifactDetails  # The part that is safe for a receipt.
     tree_digest: str | None = None  # Of the tree that it was given on, if it may serve again there.
+    disclosures: tuple[Disclosure, ...] = ()
+    failed: tuple[str, ...] = ()  # The tests that failed, or the files that a failed command named.
 
     STORED_AS: ClassVar[dict[str, str]] = {"details": "record", "tree_digest": "stands_for"}
 
@@ -107,7 +113,16 @@ class Finding(Record):
         finding.state = State(finding.state)
         finding.reason = Reason(finding.reason) if finding.reason else None
         finding.facts = [Fact.from_json(fact) for fact in stored["facts"]]
+        finding.disclosures = tuple(Disclosure(**one) for one in stored.get("disclosures", []))
+        finding.failed = tuple(finding.failed)
         return finding
+
+    def with_facts(self, facts: list[Fact]) -> Finding:
+        other = self.copy()
+        other.facts = facts
+        other.state = worst(fact.state for fact in facts)
+        other.reason = first_reason(other.state, facts)
+        return other
 
     @property
     def digest(self) -> str | None:
@@ -127,6 +142,10 @@ class Evidence(Record):
     def facts(self) -> list[Fact]:
         about_artifacts = [fact for finding in self.findings for fact in finding.facts]
         return [*self.run_facts, *about_artifacts]
+
+    @property
+    def disclosures(self) -> list[Disclosure]:
+        return [one for finding in self.findings for one in finding.disclosures]
 
     @property
     def has_changed_pin(self) -> bool:

@@ -42,23 +42,38 @@ _STEPS = {
         "Stop working on this, leave any task open, and tell the user what is still wrong."
     ),
 }
-_AFTER_TIMEOUT = (
-    "The check did not finish in time. If your change could make it hang, mend that. "
-    "Otherwise do not call it done: tell the user what could not be checked."
-)
-_AFTER_LEAVING = (
-    "Switch back to that branch to have it checked, unless the user wanted you to leave it. "
-    "Otherwise do not call it done: tell the user that it is unchecked."
-)
+_PARTICULAR_STEPS: dict[tuple[Step, Reason | None], str] = {
+    (Step.UNVERIFIED, Reason.TIMED_OUT): (
+        "The check did not finish in time. If your change could make it hang, mend that. "
+        "Otherwise do not call it done: tell the user what could not be checked."
+    ),
+    (Step.UNVERIFIED, Reason.COMMITS_LEFT): (
+        "Switch back to that branch to have it checked, unless the user wanted you to leave it. "
+        "Otherwise do not call it done: tell the user that it is unchecked."
+    ),
+    (Step.UNCERTAIN, Reason.INHERITED_FAILURE): (
+        "Your change did not cause this. If it is what you were asked to mend, you are not done. "
+        "Otherwise leave it as it is and tell the user, who can approve it."
+    ),
+    (Step.UNCERTAIN, Reason.FLAKY_TEST): (
+        "This used no repair attempt. If your change makes one test disturb another, mend that. "
+        "Otherwise leave the test as it is and tell the user, who can approve it."
+    ),
+    (Step.WAITING, Reason.NEW_TESTS_FAIL): (
+        "If failing tests are what the user asked for, leave any task open, say which fail, "
+        "and end the turn. Otherwise make the code pass them."
+    ),
+}
 _WAITS = {
     Reason.DECLARED_WAIT: "the agent says that it is waiting",
     Reason.BACKGROUND_AGENT: "a subagent is still at work",
     Reason.PLANNING: "the turn ended in plan mode",
 }
-_NO_FAULT = (None, Reason.APPROVED, Reason.NOT_ASKED)
+_NO_FAULT = (None, Reason.APPROVED, Reason.EARLIER_DOUBT, Reason.NOT_ASKED)
 _LINE_CHARACTERS = 120  # Kept for each run's first line, and the least that a fault is given.
 _CAUSE_CHARACTERS = 200
 _SHOWN_CAUSES = 3
+_SHOWN_ALIKE = 10
 
 
 def for_agent(outcomes: list[Outcome]) -> str:
@@ -79,12 +94,31 @@ def for_agent(outcomes: list[Outcome]) -> str:
 
 
 def for_user(outcome: Outcome) -> str:
+    """At the end of the turn. It is empty for a pass with nothing to disclose."""
+    told = disclosed(outcome)
+    if not outcome.is_verified:
+        told.insert(0, _not_verified(outcome))
+    elif told:
+        told.insert(0, f"outcome-gate: {_name(outcome.run)} is verified.")
+    return printable(" ".join(told))
+
+
+def disclosed(outcome: Outcome) -> list[str]:
+    return [disclosure.sentence for disclosure in outcome.evidence.disclosures]
+
+
+def in_full(outcome: Outcome) -> str:
+    """For a command's output, and for the record of a check."""
+    return printable("\n".join([for_agent([outcome]), *disclosed(outcome)]))
+
+
+def _not_verified(outcome: Outcome) -> str:
     run = outcome.run
     if outcome.reason in _WAITS and not run.pending:
         return f"outcome-gate: {run.contract} is waiting, not verified: {_WAITS[outcome.reason]}."
     causes = "; ".join(fault.in_brief() for fault in _faults(outcome)[:_SHOWN_CAUSES])
     ways_out = "[approve] to accept this, or [waive]" if run.pending else "[waive]"
-    return printable(
+    return (
         f"outcome-gate: {_name(run)} is {outcome.verdict.state}, not verified (run {run.id}). "
         f"{causes}. Start a prompt with {ways_out} to drop the run."
     )
@@ -121,16 +155,29 @@ class _Fault(Record):
 def _faults(outcome: Outcome) -> list[_Fault]:
     found = [_Fault(label="", fact=fact) for fact in outcome.evidence.run_facts]
     for finding in outcome.evidence.findings:
-        found += [_Fault(label=f"{finding.artifact_id}: ", fact=fact) for fact in finding.facts]
+        label = f"{finding.artifact_id}: "
+        found += [_Fault(label=label, fact=fact) for fact in _joined(finding.facts)]
     return [fault for fault in found if fault.fact.reason not in _NO_FAULT]
+
+
+def _joined(facts: list[Fact]) -> list[Fact]:
+    """Each test in doubt has a fact of its own. Those that read alike are shown as one."""
+    alike: dict[object, list[Fact]] = {}
+    for fact in facts:
+        alike.setdefault((fact.condition, fact.reason, fact.expected), []).append(fact)
+    joined = []
+    for group in alike.values():
+        lines = [fact.seen for fact in group[:_SHOWN_ALIKE]]
+        if len(group) > _SHOWN_ALIKE:
+            lines.append(f"and {len(group) - _SHOWN_ALIKE} more")
+        joined.append(group[0].saying("\n".join(lines)))
+    return joined
 
 
 def _next_step(outcome: Outcome) -> str:
     step = outcome.verdict.step
-    if step is Step.UNVERIFIED and outcome.reason is Reason.TIMED_OUT:
-        return _AFTER_TIMEOUT
-    if step is Step.UNVERIFIED and outcome.reason is Reason.COMMITS_LEFT:
-        return _AFTER_LEAVING
+    if particular := _PARTICULAR_STEPS.get((step, outcome.reason)):
+        return particular
     attempt = f"attempt {outcome.tally.failures + 1} of {outcome.attempts}"
     return _STEPS[step].format(attempt=attempt)
 

@@ -48,5 +48,7 @@ CLOSED_SECONDS = 30 * DAY
 OPEN_SECONDS = 90 * DAY
 REFLOG_ENTRIES = 2000  # If the start lies further back, every commit since is the agent's.
 MERGED_FILES = 200  # That both the agent and others changed. Any more are wholly the agent's.
+BLOCKS = 20  # Of one artifact, whose trees are remembered.
+DOUBTS = 200  # Of one sort, that are told apart. The rest count as one.
 TOOL_LOG_BYTES = 1 * MIB  # Past this, a conversation's log of tool calls starts afresh when idle.
 MENTIONED_PATHS = 100  # Of one tool call, that are looked at when it ends.

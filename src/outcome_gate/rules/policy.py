@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import StrEnum, auto
 
+from outcome_gate.rules import doubts
 from outcome_gate.rules.facts import Evidence
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Happened, Run, Status, Tally
@@ -29,6 +30,8 @@ class Trigger(Record):
     could_write: bool = True  # The turn used a tool that can.
     repair_can_follow: bool = False  # After a command.
     waits_for_late_evidence: bool = True
+    has_other_open_tasks: bool = False
+    told_failures: tuple[str, ...] = ()  # The tokens of inherited ones that have blocked before.
 
     @property
     def tally_key(self) -> str:
@@ -67,7 +70,8 @@ class Outcome(Record):
     """One verification of a run."""
 
     run: Run
-    evidence: Evidence
+    evidence: Evidence  # What the verdict rests on.
+    whole_evidence: Evidence  # The same, with the doubts that hold other tasks.
     verdict: Verdict
     reason: Reason | None
     tally: Tally  # Before this check.
@@ -78,7 +82,10 @@ class Outcome(Record):
         return self.verdict.state is State.VERIFIED
 
 
-def decide(run: Run, evidence: Evidence, trigger: Trigger, attempts: int) -> Outcome:
+def decide(run: Run, whole_evidence: Evidence, trigger: Trigger, attempts: int) -> Outcome:
+    evidence = whole_evidence
+    if trigger.task and evidence.state is not State.VERIFIED:
+        evidence = doubts.for_task(evidence, run, trigger.task, trigger.told_failures)
     state = evidence.state
     tally = run.tallies.get(trigger.tally_key, Tally.fresh())
     if trigger.checkpoint is Checkpoint.TASK:
@@ -91,12 +98,20 @@ def decide(run: Run, evidence: Evidence, trigger: Trigger, attempts: int) -> Out
         verdict = at_stop(
             state, tally, attempts, gave_up=run.has_given_up, waits=waits, lenient=lenient
         )
+        if doubts.were_all_told(evidence, trigger.told_failures):
+            verdict.block = False
     else:
         verdict = at_end(state, tally, attempts if trigger.repair_can_follow else None)
     waits_by_own_account = verdict.state is State.WAITING and state is not State.WAITING
     reason = trigger.wait if waits_by_own_account else evidence.reason
     return Outcome(
-        run=run, evidence=evidence, verdict=verdict, reason=reason, tally=tally, attempts=attempts
+        run=run,
+        evidence=evidence,
+        whole_evidence=whole_evidence,
+        verdict=verdict,
+        reason=reason,
+        tally=tally,
+        attempts=attempts,
     )
 
 
@@ -155,14 +170,16 @@ def at_end(state: State, tally: Tally, attempts: int | None) -> Verdict:
 def advance(run: Run, outcome: Outcome, trigger: Trigger) -> None:
     """Bring the run up to date with its verification."""
     verdict = outcome.verdict
-    evidence = outcome.evidence
-    run.state = verdict.state
+    evidence = outcome.whole_evidence
+    # The task passes, and an earlier doubt stays listed for the user.
+    run.state = evidence.state if outcome.is_verified else verdict.state
+    doubts.note_holders(run, outcome.evidence, trigger.task)
     run.has_changed_pin = evidence.has_changed_pin
     run.unchecked_branches = evidence.unchecked_branches
     run.pending = [fact for fact in evidence.facts if fact.awaits_approval]
     run.reusable = [finding for finding in evidence.findings if finding.tree_digest]
     if verdict.block or verdict.state is State.NEEDS_HUMAN:
-        run.tallies[trigger.tally_key] = outcome.tally.after(evidence.state)
+        run.tallies[trigger.tally_key] = outcome.tally.after(outcome.evidence.state)
     if not run.is_wrapped:
         run.undergo(what_happened(trigger.checkpoint, verdict))
 

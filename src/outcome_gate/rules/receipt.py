@@ -11,6 +11,17 @@ from outcome_gate.rules.states import Reason, State
 
 Signal = Literal["start", "outcome", "progress", "decision"]
 Decision = Literal["allow", "block", "approve", "waive", "archive"]
+Method = Literal["confined", "unconfined", "text"]
+Topic = Literal[
+    "changed_expectations",
+    "adapted_tests",
+    "edited_tests",
+    "removed_tests",
+    "new_skips",
+    "empty_tests",
+    "stubs",
+    "flaky_tests",
+]
 
 
 class ValidatorDetails(TypedDict):
@@ -24,6 +35,8 @@ class TestCounts(TypedDict):
     failed: int
     skipped: int
     lost: int | None
+    delivered: NotRequired[int]
+    method: NotRequired[Method]
 
 
 class ArtifactDetails(TypedDict):
@@ -43,6 +56,7 @@ class ArtifactDetails(TypedDict):
     existence_only: NotRequired[bool]
     files: NotRequired[int]
     tests: NotRequired[TestCounts]
+    disclosed: NotRequired[dict[Topic, int]]
     http_status: NotRequired[int]
     rows: NotRequired[int]
     deterministic: NotRequired[bool]

@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.record import Json, Record
-from outcome_gate.rules.states import REPAIRABLE, UNSETTLED, State
+from outcome_gate.rules.states import REPAIRABLE, UNSETTLED, Reason, State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +107,10 @@ class Run(Record):
     unchecked_branches: list[str] | None = None  # At the last check, they held unverified work.
     may_resume: bool = True  # Otherwise a dormant run is only looked at again.
     is_for_other_tree: bool = False  # It judges `tree` alone, wherever the agent is.
+    is_bound_by_change: bool = False  # Only `when.changed` bound it: nobody asked for its outcome.
+    doubt_holders: dict[str, str] | None = None  # By a doubt's token, the task that it holds.
+    checked_for: str = ""  # The task, or the end of the turn, that its last check was for,
+    checked_at: float = 0  # and when that check began.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",
@@ -151,6 +155,11 @@ class Run(Record):
     def is_left_over(self) -> bool:
         """It was left to a person, and nothing has bound it since."""
         return self.state is State.NEEDS_HUMAN and self.status is Status.DORMANT
+
+    @property
+    def has_only_inherited_failures(self) -> bool:
+        reasons = {fact.reason for fact in self.pending}
+        return self.state is State.UNCERTAIN and reasons == {Reason.INHERITED_FAILURE}
 
     @property
     def approval_helps(self) -> bool:

@@ -75,6 +75,7 @@ class TestsSpec(CommonKeys):
     min_passed: int
     must_pass: list[str]
     known_failures: list[str]
+    compare: NotRequired[Literal["confined", "anywhere"]]
 
 
 class UrlSpec(ContentKeys):

@@ -83,6 +83,7 @@ class Reason(StrEnum):
     ROWS_DIFFER = "rows_differ", State.VALIDATOR_FAILED
     UNCOMMITTED = "uncommitted", State.VALIDATOR_FAILED
     JUDGE_REJECTED = "judge_rejected", State.VALIDATOR_FAILED
+    NEEDS_IGNORED_FILE = "needs_ignored_file", State.VALIDATOR_FAILED
 
     NO_CONTRACT = "no_contract", State.UNVERIFIED
     UNKNOWN_CONTRACT = "unknown_contract", State.UNVERIFIED
@@ -121,6 +122,13 @@ class Reason(StrEnum):
     DATED_IN_FUTURE = "dated_in_future", State.UNCERTAIN
     CHANGED_DURING_CHECK = "changed_during_check", State.UNCERTAIN
     TESTS_LOST = "tests_lost", State.UNCERTAIN
+    TESTS_WEAKENED = "tests_weakened", State.UNCERTAIN
+    FAILING_TEST_CHANGED = "failing_test_changed", State.UNCERTAIN
+    ANSWER_HARD_CODED = "answer_hard_coded", State.UNCERTAIN
+    CHECK_NARROWED = "check_narrowed", State.UNCERTAIN
+    SUPPRESSION_ADDED = "suppression_added", State.UNCERTAIN
+    INHERITED_FAILURE = "inherited_failure", State.UNCERTAIN
+    FLAKY_TEST = "flaky_test", State.UNCERTAIN
     WORK_FAILED = "work_failed", State.UNCERTAIN
     OLD_COMMIT = "old_commit", State.UNCERTAIN
     JUDGE_UNCLEAR = "judge_unclear", State.UNCERTAIN
@@ -131,8 +139,10 @@ class Reason(StrEnum):
     DECLARED_WAIT = "declared_wait", State.WAITING
     BACKGROUND_AGENT = "background_agent", State.WAITING
     PLANNING = "planning", State.WAITING
+    NEW_TESTS_FAIL = "new_tests_fail", State.WAITING
 
     APPROVED = "approved", State.VERIFIED
+    EARLIER_DOUBT = "earlier_doubt", State.VERIFIED
 
 
 _STATES_FOR_A_PERSON = {State.NEEDS_HUMAN, State.UNCERTAIN, State.UNVERIFIED}

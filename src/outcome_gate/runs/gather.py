@@ -8,6 +8,7 @@ import time
 from outcome_gate import kinds
 from outcome_gate.evidence import hangs
 from outcome_gate.evidence.context import BytesRead, CheckContext
+from outcome_gate.rules.disclosures import Disclosure
 from outcome_gate.rules.errors import Unmet, explain
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.states import REPAIRABLE, Reason, State
@@ -104,15 +105,27 @@ class Gathering:
         closes = min(began + window, context.deadline - 1)
         pause = 0.05
         while True:
-            context.details = _blank_details(spec)
-            context.read = BytesRead()
-            finding = Finding.of(spec["id"], list(self._facts(spec)), context.details)
+            finding = self._look_once(spec)
             left = closes - time.monotonic()
             if finding.state is State.VERIFIED or left <= 0:
                 finding.details["duration_ms"] = round((time.monotonic() - began) * 1000)
                 return finding
             time.sleep(min(pause, left))
             pause = min(pause * 1.5, 1)
+
+    def _look_once(self, spec: Spec) -> Finding:
+        context = self.context
+        context.details = _blank_details(spec)
+        context.read = BytesRead()
+        context.disclosed = {}
+        context.failed = []
+        finding = Finding.of(spec["id"], list(self._facts(spec)), context.details)
+        finding.failed = tuple(context.failed)
+        told = {topic: sorted({*names}) for topic, names in context.disclosed.items() if names}
+        if told:
+            finding.disclosures = tuple(Disclosure.of(topic, told[topic]) for topic in told)
+            finding.details["disclosed"] = {topic: len(told[topic]) for topic in told}
+        return finding
 
     def _facts(self, spec: Spec) -> Iterator[Fact]:
         """A kind yields its facts lazily and in order, so nothing runs after one that fails."""
@@ -134,6 +147,14 @@ class Gathering:
         kept = [fact for fact in finding.facts if self.keeps_all_facts or fact.reason]
         shown = finding.copy()
         shown.facts = [self._masked(spec, fact) for fact in kept]
+        shown.disclosures = tuple(self._masked_names(spec, one) for one in finding.disclosures)
+        return shown
+
+    def _masked_names(self, spec: Spec, disclosure: Disclosure) -> Disclosure:
+        from outcome_gate.evidence.masking import masked  # A plain pass is spared it.
+
+        shown = disclosure.copy()
+        shown.names = _WITHHELD if spec["sensitive"] else masked(shown.names, self.context.secrets)
         return shown
 
     def _masked(self, spec: Spec, fact: Fact) -> Fact:

@@ -26,4 +26,8 @@ def duplicate(run: Run, session: str, new_id: str = "") -> str:
     run_store.save(twin)
     others = catalog.last_read_contracts(run.project)
     holders.hold_for_run(twin, pinned.contract, pinned.first_baseline, others)
+    if blocks := run_store.load_blocks(run.id):
+        run_store.save_blocks(twin.id, blocks)
+        for block in blocks:
+            holders.hold_for_block(twin, pinned.contract, block)
     return twin.id

@@ -11,11 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from outcome_gate.rules.blocks import Block
     from outcome_gate.rules.contract import Contract
     from outcome_gate.rules.run import Run
     from outcome_gate.rules.turn import Baseline, Turn
 
-_SIBLING = "+sibling-"
+_SIBLING = "+sibling-"  # A turn or a run may have more holders, which are named so.
 _DIGEST_DIGITS = 16
 
 
@@ -47,9 +48,24 @@ def hold_for_turn(folder: str, turn: Turn, is_sibling: bool = False) -> None:
         release(holder)
 
 
+def hold_for_block(run: Run, contract: Contract, block: Block) -> None:
+    # Most checks are spared these.
+    from outcome_gate.contracts import catalog
+    from outcome_gate.workspace import copies
+
+    holder = of_run(run.id) + _SIBLING + hashing.digest(block)[:_DIGEST_DIGITS]
+    contracts = [contract, *catalog.last_read_contracts(run.project)]
+    copies.hold(holder, run.project, block.tree, block.snapshot, contracts)
+
+
 def release_turns(folder: str) -> None:
+    release_all(of_conversation(folder))
+
+
+def release_all(owner: str) -> None:
+    """That holder and its siblings."""
     for holder in store.names_in("holders"):
-        if holder.partition(_SIBLING)[0] == of_conversation(folder):
+        if holder.partition(_SIBLING)[0] == owner:
             release(holder)
 
 

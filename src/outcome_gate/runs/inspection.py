@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cached_property
 
 from outcome_gate.evidence import hangs
 from outcome_gate.rules import binding
 from outcome_gate.rules.binding import Request
+from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Evidence, Fact, Finding
 from outcome_gate.rules.policy import Checkpoint, Trigger
 from outcome_gate.rules.run import Run
-from outcome_gate.rules.states import Reason, State
+from outcome_gate.rules.states import REPAIRABLE, Reason, State
 from outcome_gate.rules.turn import Baseline, Pinned, Place, Snapshot, Turn
-from outcome_gate.runs import gather, pins, run_store, starting
+from outcome_gate.runs import gather, pins, run_store, starting, tool_log
 from outcome_gate.workspace import project
 
 
@@ -24,6 +26,7 @@ class Inspection:
         self.pinned = pinned
         self.trigger = trigger
         self.tree = _tree_for(run, trigger.places)
+        self.blocks = run_store.load_blocks(run.id)
         self._conversation_folder = run_store.conversation_of(run)
         self._is_dry_run = False
 
@@ -158,13 +161,35 @@ class Inspection:
         gathering = gather.Gathering(run, baseline, deadline)
         gathering.keeps_all_facts = self._is_dry_run
         gathering.waits_for_late_evidence = self.trigger.waits_for_late_evidence
+        gathering.context.blocks = [
+            self._without_agents_repair(block) for block in self.blocks if block.tree == self.tree
+        ]
         return gathering.findings(contract.artifacts)
 
+    def _without_agents_repair(self, block: Block) -> Block:
+        """Like the start, a block's tree moves with other people's changes."""
+        from outcome_gate.runs.attribution import Start  # Most checks are spared it.
+
+        moved = block.copy()
+        start = Start(self.tree, block.snapshot, block.position, self._conversation_folder)
+        moved.snapshot = start.snapshot()
+        return moved
+
     def _may_serve_again(self, kept: Finding) -> bool:
-        """A completion always runs the check, unless that would only wait out the same timeout."""
-        if self.trigger.checkpoint is Checkpoint.TASK:
-            return kept.reason in hangs.REASONS
-        return self.trigger.checkpoint is Checkpoint.STOP
+        """A tool can change more than the tree, so after one a completion runs the check anew."""
+        checkpoint = self.trigger.checkpoint
+        if checkpoint is Checkpoint.FINAL:
+            return False
+        stands_at_stop = checkpoint is Checkpoint.STOP and kept.state not in REPAIRABLE
+        return stands_at_stop or kept.reason in hangs.REASONS or self._follows_in_a_row
+
+    @cached_property
+    def _follows_in_a_row(self) -> bool:
+        """No tool has run since the last check, and this is no second try at the same claim."""
+        folder = self._conversation_folder
+        if not folder or self.run.checked_for in ("", self.trigger.tally_key):
+            return False
+        return tool_log.shows_no_tool_since(folder, self.run.checked_at)
 
 
 def _tree_for(run: Run, places: tuple[Place, ...]) -> str:

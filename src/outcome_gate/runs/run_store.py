@@ -6,6 +6,7 @@ import os
 from contextlib import contextmanager
 
 from outcome_gate.rules import limits, variables
+from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.run import Run
@@ -59,6 +60,14 @@ def save_pinned(run_id: str, pinned: Pinned) -> None:
     store.write(_pinned_file(run_id), pinned)
 
 
+def load_blocks(run_id: str) -> list[Block]:
+    return store.load_if_there(_blocks_file(run_id), _blocks_from_json) or []
+
+
+def save_blocks(run_id: str, blocks: list[Block]) -> None:
+    store.write(_blocks_file(run_id), {"blocks": blocks})
+
+
 @contextmanager
 def editing(run_id: str) -> Iterator[Run]:
     """Hold it only briefly: a host runs several hooks at once."""
@@ -70,7 +79,7 @@ def editing(run_id: str) -> Iterator[Run]:
             return
         save(run)
         if not run.is_open:
-            holders.release(holders.of_run(run_id))
+            holders.release_all(holders.of_run(run_id))
 
 
 def checking(run_id: str, seconds: float) -> AbstractContextManager[None]:
@@ -117,6 +126,10 @@ def _feedback_from_json(stored: Json) -> list[Feedback]:
     return [Feedback(**message) for message in stored["messages"]]
 
 
+def _blocks_from_json(stored: Json) -> list[Block]:
+    return [Block.from_json(block) for block in stored["blocks"]]
+
+
 def _run_file(run_id: str) -> str:
     return f"{folder_of(run_id)}/run.json"
 
@@ -127,3 +140,7 @@ def _pinned_file(run_id: str) -> str:
 
 def _feedback_file(run_id: str) -> str:
     return f"{folder_of(run_id)}/feedback.json"
+
+
+def _blocks_file(run_id: str) -> str:
+    return f"{folder_of(run_id)}/blocks.json"

@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_CHECK = "check-"  # It starts the name of a call that is the gate's own.
+
 
 def append(folder: str, entry: Entry) -> None:
     """Nothing is kept for a conversation that the gate does not know."""
@@ -36,7 +38,7 @@ def note_idle(folder: str) -> None:
 @contextmanager
 def as_a_call(folder: str) -> Iterator[None]:
     """A check runs the agent's code, so what is written meanwhile is the agent's too."""
-    name = os.urandom(8).hex()
+    name = _CHECK + os.urandom(8).hex()
     append(folder, Entry(what="began", at=time.time(), call=name, life="background"))
     try:
         yield
@@ -45,18 +47,29 @@ def as_a_call(folder: str) -> Iterator[None]:
 
 
 def read(folder: str) -> ToolCalls:
-    """A log that is absent or damaged tells nothing."""
-    try:
-        with open(_file(folder), "rb") as stream:
-            return ToolCalls([Entry(**json.loads(line)) for line in stream])
-    except (OSError, ValueError, TypeError, AttributeError):
-        return ToolCalls([])
+    return ToolCalls(_entries(folder))
+
+
+def shows_no_tool_since(folder: str, since: float) -> bool:
+    """The log of a host that reports no tools cannot show that."""
+    of_tools = [entry for entry in _entries(folder) if not entry.call.startswith(_CHECK)]
+    times = [entry.at for entry in of_tools if entry.what in ("began", "replied", "ended")]
+    return bool(times) and max(times) < since
 
 
 def of_others(folder: str, since: float) -> list[ToolCalls]:
     """Of the other conversations that have been at work since then."""
     folders = [store.path("sessions", name) for name in store.names_in("sessions")]
     return [read(other) for other in folders if other != folder and _last_written(other) >= since]
+
+
+def _entries(folder: str) -> list[Entry]:
+    """A log that is absent or damaged tells nothing."""
+    try:
+        with open(_file(folder), "rb") as stream:
+            return [Entry(**json.loads(line)) for line in stream]
+    except (OSError, ValueError, TypeError, AttributeError):
+        return []
 
 
 def _last_written(folder: str) -> float:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 def verify(run_id: str, trigger: Trigger) -> Outcome:
     """The receipt is on disk before this returns."""
     with run_store.checking(run_id, trigger.deadline - time.monotonic()):
+        began = time.time()
         inspection = Inspection.of_stored_run(run_id, trigger)
         evidence = inspection.evidence()
         contract = inspection.pinned.contract
@@ -29,10 +30,16 @@ def verify(run_id: str, trigger: Trigger) -> Outcome:
             mac = _write_receipt(outcome, trigger, contract)
             run.tree = inspection.tree
             policy.advance(run, outcome, trigger)
+            run.checked_for = trigger.tally_key
+            run.checked_at = began
             progress.note(run, evidence)
-            if not outcome.is_verified:
-                told = run_store.Feedback(mac=mac, text=feedback.for_agent([outcome]))
+            if not outcome.is_verified or evidence.disclosures:
+                told = run_store.Feedback(mac=mac, text=feedback.in_full(outcome))
                 run_store.keep_feedback(run_id, told)
+        if not outcome.is_verified or inspection.blocks:
+            from outcome_gate.runs import blocks  # A first pass is spared it.
+
+            blocks.update(outcome, trigger, inspection)
     isolation.reap()
     return outcome
 

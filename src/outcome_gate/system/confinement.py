@@ -81,13 +81,29 @@ class SandboxExec:
         return cell.copy
 
     def wrap(self, argv: list[str], cell: Cell) -> list[str]:
-        for path in cell.borrowed:
-            if not os.path.lexists(f"{cell.copy}/{path}"):
-                os.symlink(f"{cell.original}/{path}", f"{cell.copy}/{path}")
+        _link_borrowed(cell)
         return [self.program, "-D", f"SCRATCH={cell.scratch}", "-p", self._PROFILE, *argv]
 
 
-Tool = Bubblewrap | SandboxExec
+class Unconfined:
+    """Runs in the copy, and confines nothing. It is for today's code, or for a user who asks."""
+
+    def seen_at(self, cell: Cell) -> str:
+        return cell.copy
+
+    def wrap(self, argv: list[str], cell: Cell) -> list[str]:
+        _link_borrowed(cell)
+        return argv
+
+
+Jail = Bubblewrap | SandboxExec
+Tool = Jail | Unconfined
+
+
+def _link_borrowed(cell: Cell) -> None:
+    for path in cell.borrowed:
+        if not os.path.lexists(f"{cell.copy}/{path}"):
+            os.symlink(f"{cell.original}/{path}", f"{cell.copy}/{path}")
 
 
 class Unavailable(Exception):
@@ -96,9 +112,9 @@ class Unavailable(Exception):
         self.fix = fix
 
 
-def find() -> Tool:
+def find() -> Jail:
     """This machine's tool, once it has passed the probe. Raises Unavailable."""
-    tool: Tool = SandboxExec() if platform.system() == "Darwin" else Bubblewrap()
+    tool: Jail = SandboxExec() if platform.system() == "Darwin" else Bubblewrap()
     program = process.which(tool.program, os.environ)
     if not program:
         raise Unavailable(f"{tool.program} is not on PATH", tool.how_to_get)

@@ -1,0 +1,60 @@
+"""Tells "the tests", with their helpers, data and runner settings, from the code that they test."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+_NAMED_AS_TEST = (
+    r"(^|/)(test_[^/]*\.py|[^/]*_tests?\.\w+|tests?\.(py|[cm]?[jt]sx?)|test-[^/]*\.[cm]?[jt]s"
+    r"|[^/]*[.-](test|spec)\.[cm]?[jt]sx?|[^/]*_spec\.rb|[^/]*(Tests?|IT|Spec)\.(java|kt|scala|cs))$"
+)
+_SUPPORT = (
+    r"(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|test_?data|test_?utils)/|^test/"
+    r"|(^|/)(conftest\.py|setupTests\.\w+|(jest|vitest)[.-]setup\.\w+)$|\.snap$"
+)
+_SETTINGS = (
+    r"(^|/)(noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|\.coveragerc"
+    r"|package\.json|(jest|vite|vitest|playwright|karma)\.(conf|config|workspace)\.\w+"
+    r"|\.mocharc[^/]*|(GNU)?[Mm]akefile|justfile)$"
+)
+# A project's code may have a folder of such a name too.
+_PERHAPS_OF_TESTS = r"(?i)(^|/)(test|tests?[_-]\w+|\w+[_-]tests?|specs?|testing|e2e)/"
+_DOCS = r"(?i)\.(md|rst|adoc)$|^docs?/|(^|/)(README|CHANGE(S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS)"
+
+
+class Sides:
+    def __init__(self, paths: Collection[str], command: str) -> None:
+        """`paths` are all that the project has, or had at the start."""
+        self._paths = paths
+        self._command_words = {
+            word.removeprefix("./") for word in re.split(r"[\s=;&|'\"]+", command)
+        }
+
+    def is_of_tests(self, path: str) -> bool:
+        if path.endswith(".pyc"):
+            return False
+        if path in self._command_words or is_settings(path):
+            return True
+        if re.search(_NAMED_AS_TEST, path) or re.search(_SUPPORT, path):
+            return True
+        return _outermost_candidate(path) in self._folders_with_tests
+
+    @cached_property
+    def _folders_with_tests(self) -> set[str]:
+        named = filter(re.compile(_NAMED_AS_TEST).search, self._paths)
+        return set(filter(None, map(_outermost_candidate, named)))
+
+
+def is_settings(path: str) -> bool:
+    return bool(re.search(_SETTINGS, path))
+
+
+def is_docs(path: str) -> bool:
+    return bool(re.search(_DOCS, path))
+
+
+def _outermost_candidate(path: str) -> str | None:
+    found = re.search(_PERHAPS_OF_TESTS, path)
+    return path[: found.end()] if found else None
