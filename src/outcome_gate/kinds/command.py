@@ -36,11 +36,19 @@ def observe(spec: CommandSpec, context: CheckContext) -> Iterator[Fact]:
     exited = classify.exit_status("command", finished.status, output)
     exited.expected = promise(spec)
     folder = spec.get("validators_folder", "validators")  # An older version's pin lacks it.
+    if output:
+        from outcome_gate.evidence import repairs  # A pass is spared it.
+
+        context.failed = repairs.files_named(output, context)
     yield programs.excused(exited, ran, folder, context)
     if finished.status:
         return
     for needle in context.fill(spec.get("contains", [])):
         yield _contains(needle, finished.text)
+    if context.blocks_of(spec):
+        from outcome_gate.evidence import repairs  # A first pass is spared it.
+
+        yield from repairs.doubts(spec["command"], spec, context)
 
 
 def _contains(needle: str, output: str) -> Fact:
