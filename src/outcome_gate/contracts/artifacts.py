@@ -31,7 +31,13 @@ def read(written: Json, source: Source, contract: Contract, pins: Pins) -> list[
     for spec in specs:
         if spec["kind"] == "approval" or spec["kind"] == "judge":
             _link_targets(spec, specs, source)
+        elif spec["kind"] == "tests" and any(map(_wants_all_committed, specs)):
+            spec["on_committed"] = True
     return specs
+
+
+def _wants_all_committed(spec: Spec) -> bool:
+    return spec["kind"] == "git" and spec["git"]["committed"]
 
 
 def _read_one(name: str, written: Json, source: Source, contract: Contract, pins: Pins) -> Spec:

@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 
 from outcome_gate.evidence import overlay, own_code, pythonpath
 from outcome_gate.rules import limits
@@ -37,6 +38,34 @@ class Copy:
             path for path in self.cell.borrowed if not os.path.lexists(f"{self.folder}/{path}")
         )
         self.cell = self.cell._replace(borrowed=still_absent)
+
+    def remove(self, paths: list[str]) -> None:
+        """These files, and the folders that they leave empty, as in a fresh checkout."""
+        borrowed = set(self.cell.borrowed)
+        for path in paths:
+            self._borrow_only_around(path, borrowed)
+            file = f"{self.folder}/{path}"
+            if os.path.lexists(file) and _stays_in(self.folder, file):
+                os.unlink(file)
+        for path in borrowed:
+            os.makedirs(os.path.dirname(f"{self.folder}/{path}"), exist_ok=True)
+        holding_borrowed = {os.path.dirname(path) for path in borrowed}
+        for path in paths:
+            folder = os.path.dirname(path)
+            with suppress(OSError):  # It is not empty.
+                while folder and folder not in holding_borrowed:
+                    os.rmdir(f"{self.folder}/{folder}")
+                    folder = os.path.dirname(folder)
+        self.cell = self.cell._replace(borrowed=tuple(sorted(borrowed)))
+
+    def _borrow_only_around(self, path: str, borrowed: set[str]) -> None:
+        parts = path.split("/")
+        for folder in ("/".join(parts[:length]) for length in range(1, len(parts))):
+            if folder in borrowed:
+                borrowed.remove(folder)
+                names = os.listdir(f"{self.cell.original}/{folder}")
+                borrowed.update(f"{folder}/{name}" for name in names)
+        borrowed.discard(path)
 
     def link(self, path: str, target: str) -> None:
         """Confined code can read the target through it, and cannot write there."""

@@ -76,6 +76,7 @@ class TestsSpec(CommonKeys):
     must_pass: list[str]
     known_failures: list[str]
     compare: NotRequired[Literal["confined", "anywhere"]]
+    on_committed: NotRequired[bool]  # A `git` artifact of its contract wants everything committed.
 
 
 class UrlSpec(ContentKeys):
