@@ -64,8 +64,12 @@ class Project:
         self.session, self.prompt_id, self.cwd = "session-1", None, self.root
         self.wrapper = []  # A command to start the hooks under.
         if init:
-            assert self.cli("init").returncode == 0
-            self.hooks = json.loads(self.settings.read_text())["hooks"]
+            self.init()
+
+    def init(self, *flags):
+        done = self.cli("init", *flags)
+        assert done.returncode == 0, done.stdout + done.stderr
+        self.hooks = json.loads(self.settings.read_text())["hooks"]
 
     def write(self, name, content, age=None):
         file = self.root / name

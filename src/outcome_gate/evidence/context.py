@@ -79,6 +79,7 @@ class CheckContext:
         self.read = BytesRead()
         self.disclosed: dict[Topic, list[str]] = {}
         self.failed: list[str] = []  # The failing tests, or the files that a failed command named.
+        self.delivered: list[str] = []  # The tests that fail on the old code and pass on the new.
         # Never read. Freeing a large document is slow, and the process is about to end.
         self.last_document: object = None
         self._digest_cache: digests.Cache | None = None

@@ -10,7 +10,9 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from outcome_gate.evidence import overlay, own_code, pythonpath
 from outcome_gate.rules import limits
@@ -66,6 +68,11 @@ class Copy:
                 names = os.listdir(f"{self.cell.original}/{folder}")
                 borrowed.update(f"{folder}/{name}" for name in names)
         borrowed.discard(path)
+
+    def edit(self, path: str, rewrite: Callable[[str], str]) -> None:
+        file = Path(self.folder, path)
+        if file.is_file() and not file.is_symlink() and _stays_in(self.folder, str(file)):
+            file.write_bytes(os.fsencode(rewrite(os.fsdecode(file.read_bytes()))))
 
     def link(self, path: str, target: str) -> None:
         """Confined code can read the target through it, and cannot write there."""

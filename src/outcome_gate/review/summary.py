@@ -45,6 +45,7 @@ _shared_ending = cache(RunEnding)
 _VERIFIED = State.VERIFIED
 _WAIVED = NoVerdict.WAIVED
 _WAIVED_REASON = Reason.WAIVED
+_EARLIER_DOUBT = Reason.EARLIER_DOUBT
 
 _FALSE_CLAIMS = {*REPAIRABLE, State.NEEDS_HUMAN}
 _GATE_FAULTS = {Reason.GATE_FAULT, Reason.HOOKS_REMOVED}
@@ -134,6 +135,13 @@ class Summary:
 
 def _after_outcome(run: RunEnding, receipt: Receipt) -> RunEnding:
     state = receipt.state or State.UNVERIFIED
+    if receipt.reason == _EARLIER_DOUBT:  # One task passed, and the run is still in doubt.
+        is_listed = run.state == State.UNCERTAIN
+        return (
+            run
+            if is_listed
+            else _shared_ending(*run._replace(state=State.UNCERTAIN, reason=receipt.reason))
+        )
     caught = run.false_completions
     # A failure that is let through repeats the last block, unless there was none.
     if state in _FALSE_CLAIMS and (receipt.decision == "block" or not caught):

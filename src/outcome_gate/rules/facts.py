@@ -96,6 +96,7 @@ class Finding(Record):
     tree_digest: str | None = None  # Of the tree that it was given on, if it may serve again there.
     disclosures: tuple[Disclosure, ...] = ()
     failed: tuple[str, ...] = ()  # The tests that failed, or the files that a failed command named.
+    delivered: tuple[str, ...] = ()  # The tests that fail on the old code and pass on the new.
 
     STORED_AS: ClassVar[dict[str, str]] = {"details": "record", "tree_digest": "stands_for"}
 
@@ -115,6 +116,7 @@ class Finding(Record):
         finding.facts = [Fact.from_json(fact) for fact in stored["facts"]]
         finding.disclosures = tuple(Disclosure(**one) for one in stored.get("disclosures", []))
         finding.failed = tuple(finding.failed)
+        finding.delivered = tuple(finding.delivered)
         return finding
 
     def with_facts(self, facts: list[Fact]) -> Finding:

@@ -119,8 +119,10 @@ class Gathering:
         context.read = BytesRead()
         context.disclosed = {}
         context.failed = []
+        context.delivered = []
         finding = Finding.of(spec["id"], list(self._facts(spec)), context.details)
         finding.failed = tuple(context.failed)
+        finding.delivered = tuple(context.delivered)
         told = {topic: sorted({*names}) for topic, names in context.disclosed.items() if names}
         if told:
             finding.disclosures = tuple(Disclosure.of(topic, told[topic]) for topic in told)

@@ -112,7 +112,7 @@ def _try_suite(command: str, context: CheckContext) -> _Trial:
     suite_run = runner.run(spec, context)
     report = suite_run.report
     if report:
-        facts = list(results.facts(spec, context, suite_run, report, excused=set(report.failed)))
+        facts = list(results.facts(spec, context, suite_run, report, set(report.failed), set()))
     else:
         facts = [results.without_report(spec, suite_run.finished)]
     fault = next((fact for fact in facts if fact.reason), None)

@@ -26,6 +26,10 @@ _SECRET_DATA = (
     r"(?i)(^|/)\.(?!mocharc|pytest\.|gitignore)|secret|credential|passw|token|(^|/)id_[a-z0-9]+$"
     r"|\.env\b|\.(pem|key|p12|pfx|jks|keystore|db|sqlite3?|log)$"
 )
+_CHECKS_OWN = (
+    r"\.mk$|(^|/)(bin|scripts?|ci|\.ci)/[^/.]+$|(^|/)(GNUmakefile|makefile|\.?[Jj]ustfile"
+    r"|\.?(ruff|mypy|pyright|flake8|pylint|coveragerc|tsconfig|eslint|prettier|biome|golangci)[^/]*)$"
+)
 _WILDCARD = r"\$\{[^}]*\}|\*\*/|\*+|\?|\[[^\]]*\]"
 _ALL_HELD = ".all-held"  # Until this mark is there, the folder has copies that no holder names.
 
@@ -118,10 +122,10 @@ def _as_pattern(path: str) -> str:
 
 
 def _is_needed(path: str, private: list[str]) -> bool:
-    """Code, and the tests' own data and settings. For any other file today's version serves."""
+    """Code, and the checks' own data and settings. For any other file today's version serves."""
     if any(re.fullmatch(pattern, path) for pattern in private):
         return False
-    if file_roles.is_code(path):
+    if file_roles.is_code(path) or re.search(_CHECKS_OWN, path):
         return not re.search(_SECRET_CODE, path)
     return file_roles.shapes_suite(path, "") and not re.search(_SECRET_DATA, path)
 

@@ -1,4 +1,4 @@
-"""Finds lost tests by comparing the text of the test files, for code that could not be run."""
+"""Which tests ran at the start, as far as the stored lists and the files' text can tell."""
 
 from __future__ import annotations
 
@@ -9,143 +9,118 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from outcome_gate.kinds.tests import declared, names
+from outcome_gate.kinds.tests.change import Change
 from outcome_gate.kinds.tests.declared import Declared
 from outcome_gate.kinds.tests.history import TestList
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.states import Reason
-from outcome_gate.workspace import file_roles
-from outcome_gate.workspace.originals import Originals
+
+_SELECTION = (
+    rf"{declared.SKIP}|\.only\b|\bignore|deselect|addopts|testpaths|python_(files|classes|functions)"
+    r"|(^|\s)-[km]\s|mark\.(?!parametrize)|__test__|collect|exclude|include|testmatch|pattern|grep"
+    r"""|["']test["']\s*:|^class\s"""
+)
 
 
-def lost_cases(
-    gone: list[str], are_fewer: bool, edited_files: list[str], originals: Originals
-) -> list[str]:
-    """Which of a family's vanished cases an edit of the tests took, not the source or chance."""
-    before = "\n".join(map(originals.text_then, edited_files))
-    after = "\n".join(map(originals.text_now, edited_files))
-    removed_words = (_words(before) - _words(after)).keys()
-    struck_out = [test for test in gone if removed_words & _words(names.parameters(test)).keys()]
-    only_tests_changed = len(edited_files) == len(originals.changes)
-    tests_were_cut = bool(removed_words) or declared.may_select_others(before, after)
-    if are_fewer and (only_tests_changed or tests_were_cut):
-        return struck_out or gone
-    return struck_out
+class Guess:
+    """Of the tests that the files declared at the start, those that probably ran."""
 
-
-class Comparison:
-    """The tests that the files declared at the start, beside today's files and report."""
-
-    def __init__(
-        self, test_files: list[str], originals: Originals, today: Report, latest: TestList | None
-    ) -> None:
-        self._test_files = test_files
-        self._originals = originals
+    def __init__(self, change: Change, today: Report, nearest: TestList | None) -> None:
+        self._change = change
         self._today = today
-        self._running = _own_titles(today.ran)
-        self._skipped = _own_titles(today.skipped)
-        self._ran_lately = _own_titles(latest.ran) if latest else set()
-        self._skipped_lately = _own_titles(latest.skipped) - self._ran_lately if latest else set()
+        self._running = _by_title(today.ran)
+        self._skipped = _by_title(today.skipped)
+        self._ran_lately = _by_title(nearest.ran if nearest else [])
+        self._skipped_lately = _by_title(nearest.skipped if nearest else [])
 
-    def lost_in(self, paths: list[str], already_found: Iterable[str]) -> set[str]:
-        found = names.Index(list(already_found))
-        lost: set[str] = set()
-        for path in paths:
-            if self._originals.is_unknown(path) and file_roles.is_code(path):
-                raise Unmet(
-                    Reason.NO_TEST_LIST, f"{path} was uncommitted, and no copy of it was kept"
-                )
-            if self._belongs_to_this_runner(path):
-                lost.update(f"{path}::{test.full_name}" for test in self._lost_in_file(path))
-        return {test for test in lost if not found.matching(test)}
+    def tests_in(self, paths: Iterable[str]) -> list[str]:
+        """By their names in today's report, if they have any."""
+        found = []
+        for test in filter(self._probably_ran, self._change.old.tests_in(paths)):
+            if running := self._reported_as(test, self._running):
+                found += running
+            elif self._is_in_reach(test) and self._was_left_out(test):
+                found += self._reported_as(test, self._skipped) or [test.full_name]
+        return found
 
-    def _lost_in_file(self, path: str) -> list[Declared]:
-        ran = [test for test in self._then[path] if self._probably_ran(test)]
-        today = {test.full_name: test for test in self._now[path]}
-        removed = Counter(test.full_name for test in ran) - Counter(
-            test.full_name for test in self._now[path]
-        )
-        lost = [
-            test
-            for test in ran
-            if test.full_name in removed
-            or today[test.full_name].is_less_than(test)
-            or self._is_left_out(path, test)
-        ]
-        return [test for test in lost if self._is_in_reach(path, test)]
+    def _reported_as(self, test: Declared, by_title: dict[str, list[str]]) -> list[str]:
+        alike = ((name, self._change.new.find(name)) for name in by_title.get(test.name, []))
+        return [name for name, found in alike if found and found.full_name == test.full_name]
 
     def _probably_ran(self, test: Declared) -> bool:
-        return not test.is_marked_skip and test.name not in self._skipped_lately
+        was_skipped = test.name in self._skipped_lately and test.name not in self._ran_lately
+        return not test.is_marked_skip and not was_skipped
 
-    def _is_left_out(self, path: str, test: Declared) -> bool:
-        """It is still declared, and an edit may be why it does not run."""
-        if self._ran_no_test_unexplained(path):
+    def _was_left_out(self, test: Declared) -> bool:
+        """It does not run today. If it is still declared, an edit must be why."""
+        still_declared = {each.full_name for each in self._change.new.tests_in([test.path])}
+        if test.full_name not in still_declared or self._ran_no_test_unexplained(test.path):
             return True
-        if test.name in self._running:
-            return False
-        suspect = declared.adds_skip if test.name in self._skipped else declared.may_select_others
-        return any(suspect(*self._texts(edited)) for edited in [path, *self._edited_settings])
+        suspect = _adds_skip if test.name in self._skipped else _may_select_others
+        return any(
+            suspect(*self._change.texts(path)) for path in [test.path, *self._edited_support]
+        )
 
     def _ran_no_test_unexplained(self, path: str) -> bool:
         """As after an early exit: the file had no skip of its own."""
-        ran_no_test = names.Index(self._today.files_without_tests).matching(path)
-        return bool(ran_no_test) and not declared.mentions_skip(self._originals.text_then(path))
+        ran_no_test = path in map(self._change.new.file_of, self._today.files_without_tests)
+        return ran_no_test and not re.search(declared.SKIP, self._change.old.text_of(path))
 
-    def _belongs_to_this_runner(self, path: str) -> bool:
-        return not self._languages or declared.language(path) in self._languages
-
-    def _is_in_reach(self, path: str, test: Declared) -> bool:
+    def _is_in_reach(self, test: Declared) -> bool:
         """A folder whose other tests do not run is one that the command never reaches."""
-        if test.name in self._ran_lately or self._settings_select_others:
+        if self._languages and declared.language(test.path) not in self._languages:
+            return False
+        if test.name in self._ran_lately or self._support_selects_others:
             return True
-        folder = os.path.dirname(path)
-        beside = {
-            other
-            for other, tests in self._now.items()
-            if tests and os.path.dirname(other) == folder
-        }
-        return beside <= {path} or not beside.isdisjoint(self._running_files)
-
-    def _texts(self, path: str) -> tuple[str, str]:
-        if path not in self._originals.changes:
-            return "", ""
-        return self._originals.text_then(path), self._originals.text_now(path)
+        beside = self._files_by_folder.get(os.path.dirname(test.path), set())
+        return beside <= {test.path} or not beside.isdisjoint(self._running_files)
 
     @cached_property
-    def _then(self) -> dict[str, list[Declared]]:
-        return {
-            path: declared.tests_in(path, self._originals.text_then(path))
-            for path in self._test_files
-        }
+    def _tests_today(self) -> list[Declared]:
+        change = self._change
+        return change.new.tests_in({*change.new.test_files, *change.originals.changes})
 
     @cached_property
-    def _now(self) -> dict[str, list[Declared]]:
-        paths = {*self._test_files, *self._originals.changes}
-        return {path: declared.tests_in(path, self._originals.text_now(path)) for path in paths}
+    def _files_by_folder(self) -> dict[str, set[str]]:
+        files: dict[str, set[str]] = {}
+        for test in self._tests_today:
+            files.setdefault(os.path.dirname(test.path), set()).add(test.path)
+        return files
 
     @cached_property
     def _running_files(self) -> set[str]:
-        files = self._now.items()
-        return {path for path, tests in files if any(test.name in self._running for test in tests)}
+        return {test.path for test in self._tests_today if test.name in self._running}
 
     @cached_property
     def _languages(self) -> set[str | None]:
         return set(map(declared.language, self._running_files))
 
     @cached_property
-    def _edited_settings(self) -> list[str]:
-        """Files that shape the suite and declare no test, such as conftest.py."""
-        edited = [path for path in self._originals.changes if file_roles.shapes_suite(path, "")]
-        return [path for path in edited if not self._then.get(path) and not self._now[path]]
+    def _edited_support(self) -> list[str]:
+        return [path for path in self._change.test_paths if not self._change.has_tests(path)]
 
     @cached_property
-    def _settings_select_others(self) -> bool:
-        return any(declared.may_select_others(*self._texts(path)) for path in self._edited_settings)
+    def _support_selects_others(self) -> bool:
+        return any(_may_select_others(*self._change.texts(path)) for path in self._edited_support)
 
 
-def _words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", text))
+def _may_select_others(before: str, after: str) -> bool:
+    """Whether the edit touches a line that can decide which tests run."""
+    edited = [*_removed_lines(before, after), *_removed_lines(after, before)]
+    return any(re.search(_SELECTION, line) for line in edited)
 
 
-def _own_titles(tests: Iterable[str]) -> set[str]:
-    return {names.titles(test)[-1] for test in tests}
+def _adds_skip(before: str, after: str) -> bool:
+    return any(re.search(declared.SKIP, line) for line in _removed_lines(after, before))
+
+
+def _removed_lines(before: str, after: str) -> list[str]:
+    lines_before = Counter(map(str.strip, before.splitlines()))
+    lines_after = Counter(map(str.strip, after.splitlines()))
+    return [line for line in lines_before - lines_after if line]
+
+
+def _by_title(tests: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for test in tests:
+        found.setdefault(names.titles(test)[-1], []).append(test)
+    return found

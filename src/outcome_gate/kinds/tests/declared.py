@@ -1,43 +1,62 @@
-"""The tests that a file's text declares. It is what remains when old code cannot be run."""
+"""The tests that a file's text declares, each with its statements."""
 
 from __future__ import annotations
 
+import ast
 import re
-from collections import Counter
+import warnings
+from bisect import bisect
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _TITLE = r"""\(\s*(?P<quote>["'`])(?P<name>(?:\\.|(?!(?P=quote)).){1,300})(?P=quote)"""
-_SCRIPT_TEST = r"(?<![\w$.])(?:t\.)?(?P<marks>x?(?:test|it)(?:\.\w+)*)" + _TITLE
-_SCRIPT_GROUP = r"(?<![\w$.])x?(?:describe|suite|context)(?:\.\w+)*" + _TITLE
 _TESTS_BY_ENDING = {
     r"\.py$": r"(?m)^[ \t]*(?:async\s+)?def\s+(?P<name>test\w*)",
-    r"\.[cm]?[jt]sx?$": _SCRIPT_TEST,
+    r"\.[cm]?[jt]sx?$": r"(?<![\w$.])(?:t\.)?x?(?:test|it)(?:\.\w+)*" + _TITLE,
     r"\.go$": r"(?m)^func\s+(?P<name>Test\w+)",
     r"\.rs$": r"#\[(?:\w+::)?test\b[^{;]{0,300}?fn\s+(?P<name>\w+)",
     r"\.(java|kt)$": r"@\w*Test\b[^{;]{0,300}?(?:void|fun)\s+(?P<name>\w+)",
 }
-_SKIP = r"(?i)skip|xfail|expectedfailure|\btodo\b|\bx(it|test)\b|\bignore\]|@disabled"
-_SELECTION = (
-    rf"{_SKIP}|\.only\b|\bignore|deselect|addopts|testpaths|python_(files|classes|functions)"
-    r"|(^|\s)-[km]\s|mark\.(?!parametrize)|__test__|collect|exclude|include|testmatch|pattern|grep"
-    r"""|["']test["']\s*:|^class\s"""
-)
-_NEXT_VALUE = r",\s*[^\s\])}]"  # A trailing comma starts none.
-_DECORATOR_CHARACTERS = 5000
+SKIP = r"(?i)skip|xfail|expectedfailure|\btodo\b|\bx(it|test)\b|\bignore\]|@disabled"
+_TABLE_NAME = r"\b[A-Z][A-Z_0-9]+\b"
+_CLOSER = r"\s*[)\]}]"
+_OPENER = r"^[^{]*?(=>\s*\{?|\{)"  # What stands between a test's name and its body.
+
+
+class Statement(NamedTuple):
+    line: int  # Its first.
+    text: str  # On one line, however it was laid out.
 
 
 class Declared(NamedTuple):
+    path: str
     name: str
     owner: str  # The Python class that it stands in, if any.
-    is_marked_skip: bool
-    listed_values: int  # A rough count of its parameters.
+    lines: range
+    marks: str  # Its decorators or modifiers, with any tables of cases that they name.
+    statements: tuple[Statement, ...]
 
     @property
     def full_name(self) -> str:
-        return f"{self.owner}::{self.name}" if self.owner else self.name
+        return "::".join(filter(None, [self.path, self.owner, self.name]))
 
-    def is_less_than(self, earlier: Declared) -> bool:
-        return self.is_marked_skip or self.listed_values < earlier.listed_values
+    @property
+    def text(self) -> str:
+        """It stays the same when the test is renamed, moved or reformatted."""
+        return "\n".join([self.marks, *(statement.text for statement in self.statements)])
+
+    @property
+    def is_marked_skip(self) -> bool:
+        names_only = re.sub(r"(?m)parametrize\(.*|^\w+ = .*", "", self.marks)
+        return bool(re.search(SKIP, names_only))
+
+    @property
+    def is_marked_to_fail(self) -> bool:
+        """JavaScript's runners report such a test as passed when it fails."""
+        return self.marks.endswith((".fails", ".failing"))
+
+    def statement_at(self, line: int) -> Statement | None:
+        return next((each for each in reversed(self.statements) if each.line <= line), None)
 
 
 def language(path: str) -> str | None:
@@ -46,74 +65,100 @@ def language(path: str) -> str | None:
 
 def tests_in(path: str, text: str) -> list[Declared]:
     ending = language(path)
-    if not ending:
+    if not ending or not re.search(_TESTS_BY_ENDING[ending], text):
         return []
-    found = []
-    for match in re.finditer(_TESTS_BY_ENDING[ending], text):
-        has_made_up_name = "${" in match["name"]
-        if not has_made_up_name and not _is_commented_out(text, match.start()):
-            found.append(_declared(match, text))
-    return found
+    if path.endswith(".py") and (module := _parsed(text)):
+        return list(_in_python(path, module, "", _tables(module)))
+    return list(_by_pattern(path, text, _TESTS_BY_ENDING[ending]))
 
 
-def titles_in(path: str, text: str) -> set[str]:
-    """The names of its tests and of the groups around them."""
-    groups = {match["name"] for match in re.finditer(_SCRIPT_GROUP, text)}
-    return groups | {test.name for test in tests_in(path, text)}
+def _parsed(text: str) -> ast.Module | None:
+    """None if it is broken, or written for a later Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
-def may_select_others(before: str, after: str) -> bool:
-    """Whether the edit touches a line that can decide which tests run."""
-    edited = [*_removed_lines(before, after), *_removed_lines(after, before)]
-    return any(re.search(_SELECTION, line) for line in edited)
+def _tables(module: ast.Module) -> dict[str, ast.stmt]:
+    assignments = [each for each in module.body if isinstance(each, ast.Assign)]
+    return {ast.unparse(each.targets[0]): each for each in assignments}
 
 
-def adds_skip(before: str, after: str) -> bool:
-    return any(map(mentions_skip, _removed_lines(after, before)))
+def _in_python(
+    path: str, parent: ast.AST, owner: str, tables: dict[str, ast.stmt]
+) -> Iterator[Declared]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            if node.name.startswith("test"):
+                yield _python_test(path, node, owner, tables)
+        elif isinstance(node, ast.stmt):
+            inner_owner = node.name if isinstance(node, ast.ClassDef) else owner
+            yield from _in_python(path, node, inner_owner, tables)
 
 
-def mentions_skip(text: str) -> bool:
-    return bool(re.search(_SKIP, text))
-
-
-def _removed_lines(before: str, after: str) -> list[str]:
-    lines_before = Counter(map(str.strip, before.splitlines()))
-    lines_after = Counter(map(str.strip, after.splitlines()))
-    return [line for line in lines_before - lines_after if line]
-
-
-def _declared(match: re.Match[str], text: str) -> Declared:
-    marks = _decorators_above(text, match.start()) + text[match.start() : match.start("name")]
-    is_method = match[0].startswith((" ", "\t"))
-    tables = [_assignment(name, text) for name in re.findall(r"\b[A-Z][A-Z_0-9]+\b", marks)]
+def _python_test(
+    path: str,
+    function: ast.FunctionDef | ast.AsyncFunctionDef,
+    owner: str,
+    tables: dict[str, ast.stmt],
+) -> Declared:
+    marks = list(map(ast.unparse, function.decorator_list))
+    named = re.findall(_TABLE_NAME, " ".join(marks))
+    marks += [ast.unparse(tables[name]) for name in named if name in tables]
+    body = function.body[1:] if ast.get_docstring(function) else function.body
+    inside = [node for top in body for node in ast.walk(top) if isinstance(node, ast.stmt)]
+    # A compound statement stands for its first line alone.
+    statements = [Statement(node.lineno, ast.unparse(node).partition("\n")[0]) for node in inside]
     return Declared(
-        name=re.sub(r"\\(.)", r"\1", match["name"]),
-        owner=_class_above(text, match.start()) if is_method else "",
-        is_marked_skip=mentions_skip(marks),
-        listed_values=len(re.findall(_NEXT_VALUE, "\n".join([marks, *tables]))),
+        path=path,
+        name=function.name,
+        owner=owner,
+        lines=range(function.lineno, (function.end_lineno or 0) + 1),
+        marks="\n".join(marks),
+        statements=tuple(sorted(statements)),
     )
 
 
-def _is_commented_out(text: str, at: int) -> bool:
-    line_start = text.rfind("\n", 0, at) + 1
-    return text[line_start:at].lstrip().startswith(("//", "*", "/*"))
+def _by_pattern(path: str, text: str, pattern: str) -> Iterator[Declared]:
+    lines = text.split("\n")
+    line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+    for match in re.finditer(pattern, text):
+        first = bisect(line_starts, match.start("name"))
+        is_commented_out = lines[first - 1].lstrip().startswith(("//", "*", "/*"))
+        if is_commented_out or "${" in match["name"]:
+            continue
+        span = range(first, _last_line(lines, first) + 1)
+        after_name = lines[first - 1][match.end("name") - line_starts[first - 1] :]
+        body = [re.sub(_OPENER, "", after_name), *lines[first : span.stop - 1]]
+        yield Declared(
+            path=path,
+            name=re.sub(r"\\(.)", r"\1", match["name"]),
+            owner="",
+            lines=span,
+            marks=re.sub(r"""[\s("'`]""", "", text[match.start() : match.start("name")]),
+            statements=tuple(_statements(body, first)),
+        )
 
 
-def _decorators_above(text: str, at: int) -> str:
-    """From the first `@` line after the last blank line or definition."""
-    above = text[max(0, at - _DECORATOR_CHARACTERS) : at]
-    *_, paragraph = re.split(r"\n\s*\n|\n[ \t]*(?:async def|def|class) ", above)
-    first = re.search(r"(?m)^[ \t]*@", paragraph)
-    return paragraph[first.start() :] if first else ""
+def _last_line(lines: list[str], first: int) -> int:
+    """A test goes on while its lines are indented further than its first."""
+    margin = _indent(lines[first - 1])
+    for number in range(first + 1, len(lines) + 1):
+        line = lines[number - 1]
+        if line.strip() and _indent(line) <= margin:
+            return number if re.match(_CLOSER, line) else number - 1
+    return len(lines)
 
 
-def _class_above(text: str, at: int) -> str:
-    line_start = text.rfind("\nclass ", 0, at) + 1
-    found = re.match(r"class (?P<name>\w+)", text[line_start:at])
-    return found["name"] if found else ""
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
-def _assignment(name: str, text: str) -> str:
-    """A table of cases at the top level, with the indented lines and the bracket that follow."""
-    found = re.search(rf"(?m)^{name}\b.*=.*(?:\n[ \t\])}}].*)*", text)
-    return found[0] if found else ""
+def _statements(lines: list[str], first: int) -> Iterator[Statement]:
+    for number, line in enumerate(lines, first):
+        for part in line.split(";"):
+            text = " ".join(part.replace('"', "'").split())
+            if re.search(r"\w", text) and not text.startswith(("//", "#")):
+                yield Statement(number, text)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from functools import cached_property
 
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import runner
+from outcome_gate.kinds.tests import runner, sides
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.rules import hashing
 from outcome_gate.rules.record import Json, Record
@@ -25,19 +26,13 @@ class TestList(Record):
     ran: Counter[str]
     skipped: list[str]
     unloaded_files: list[str]
-    tree: str | None  # A digest of the snapshot that was run. None: this only bounds its tests.
-    test_files: dict[str, str] | None = None  # Their identities, in the latest list alone.
+    test_files: dict[str, str] | None = None  # Their identities.
+    failed: list[str] | None = None  # A list from 0.1.0 does not say.
+    content: str | None = None  # A digest of the tree that was run.
+    was_confined: bool = False
+    for_run: str | None = None  # The run whose start it speaks of.
 
     STORED_AS: ClassVar[dict[str, str]] = {"ran": "tests", "unloaded_files": "unloaded"}
-
-    @classmethod
-    def of(cls, report: Report, snapshot: Snapshot | None) -> TestList:
-        return cls(
-            ran=report.ran,
-            skipped=[*report.skipped, *report.files_without_tests],
-            unloaded_files=report.unloaded_files,
-            tree=hashing.digest(snapshot) if snapshot else None,
-        )
 
     @classmethod
     def from_json(cls, stored: Json) -> TestList:
@@ -45,8 +40,15 @@ class TestList(Record):
         found.ran = Counter(found.ran)
         return found
 
-    def is_of(self, snapshot: Snapshot) -> bool:
-        return self.tree == hashing.digest(snapshot)
+    def as_report(self) -> Report:
+        report = Report()
+        report.failed = Counter(self.failed or self.unloaded_files)
+        report.passed = Counter(
+            {test: n for test, n in self.ran.items() if test not in report.failed}
+        )
+        report.skipped = Counter(self.skipped)
+        report.unloaded_files = self.unloaded_files
+        return report
 
 
 class History:
@@ -57,26 +59,46 @@ class History:
         self._context = context
         self._suite = [context.run.project, self.command, spec.get("env"), context.run.params]
         self._committed: dict[str, dict[str, str]] = {}
+        self.nearest = self._find_nearest()  # The list that says most of the start.
 
-    def list_at(self, snapshot: Snapshot) -> TestList | None:
-        return store.load_if_there(self.file_for(self.test_files(snapshot)), TestList.from_json)
+    def _find_nearest(self) -> TestList | None:
+        """It is put aside for the run, since today's list will replace it."""
+        if not self._context.baseline.snapshot:
+            return None
+        aside = _load(self._file_for_start)
+        is_own = aside is not None and aside.for_run == self._context.run.id
+        if aside and is_own and aside.content == self._content_at_start:
+            return aside
+        same_tests = _load(self.file_for(self.test_files_at_start))
+        if same_tests:
+            same_tests.test_files = self.test_files_at_start
+        exact = [each for each in (same_tests, aside) if each and self._is_of_start(each)]
+        others = [aside if is_own else None, same_tests]
+        found = next(filter(None, [*exact, *others]), None) or _load(self.file_for("latest"))
+        if found:
+            self._put_aside(found)
+        return found
 
-    def latest_list(self) -> TestList | None:
-        return store.load_if_there(self.file_for("latest"), TestList.from_json)
+    @property
+    def at_start(self) -> TestList | None:
+        """The results of the very tree that the run started from, if they are known."""
+        return self.nearest if self.nearest and self._is_of_start(self.nearest) else None
 
-    def remember(self, snapshot: Snapshot, found: TestList) -> None:
-        file = self.file_for(self.test_files(snapshot))
+    def remember_start(self, report: Report) -> None:
+        """Of a confined run."""
+        if start := self._context.baseline.snapshot:
+            found = self._list_of(report, start)
+            found.was_confined = True
+            self._put_aside(found)
+
+    def remember_latest(self, report: Report) -> None:
+        found = self._list_of(report, self._context.snapshot())
+        store.write(self.file_for("latest"), found)
+        file = self.file_for(found.test_files)
         # With no recorded start a test may have been lost unseen, and the old list alone shows it.
         is_only_witness = self._context.baseline.is_late and os.path.exists(file)
         if not is_only_witness:
             store.write(file, found)
-
-    def remember_latest(self, report: Report) -> None:
-        snapshot = self._context.snapshot()
-        found = TestList.of(report, snapshot)
-        self.remember(snapshot, found)
-        found.test_files = self.test_files(snapshot)
-        store.write(self.file_for("latest"), found)
 
     def test_files(self, snapshot: Snapshot) -> dict[str, str]:
         """The files that shaped the suite then, with their identities."""
@@ -96,3 +118,46 @@ class History:
 
     def file_for(self, key: object) -> str:
         return store.path("lists", hashing.digest([self._suite, key]))
+
+    def _list_of(self, report: Report, snapshot: Snapshot) -> TestList:
+        return TestList(
+            ran=report.ran,
+            skipped=[*report.skipped, *report.files_without_tests],
+            unloaded_files=report.unloaded_files,
+            test_files=self.test_files(snapshot),
+            failed=list(report.failed),
+            content=self._content(snapshot),
+        )
+
+    def _content(self, snapshot: Snapshot) -> str:
+        """A commit does not change it, and nor does an edit of the docs."""
+        files = self.all_files(snapshot).items()
+        return hashing.digest(
+            {path: blob for path, blob in files if blob and not sides.is_docs(path)}
+        )
+
+    def _is_of_start(self, found: TestList) -> bool:
+        return found.content == self._content_at_start
+
+    def _put_aside(self, found: TestList) -> None:
+        if found.for_run != self._context.run.id:
+            found.for_run = self._context.run.id
+            store.write(self._file_for_start, found)
+
+    @cached_property
+    def test_files_at_start(self) -> dict[str, str]:
+        start = self._context.baseline.snapshot
+        return self.test_files(start) if start else {}
+
+    @cached_property
+    def _content_at_start(self) -> str:
+        start = self._context.baseline.snapshot
+        return self._content(start) if start else ""
+
+    @property
+    def _file_for_start(self) -> str:
+        return self.file_for(["start", self._context.run.session, self._context.tree])
+
+
+def _load(file: str) -> TestList | None:
+    return store.load_if_there(file, TestList.from_json)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     Attributes = dict[str, str]
 
 _MESSAGE_CHARACTERS = 20_000
+_GIST_LINES = 3
 _SCRIPT_ENDINGS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts")
 _SUITE_TAGS = ("testsuite", "testsuites")
 _SKIPPED_STATUSES = ("notrun", "disabled", "skipped")
@@ -31,6 +32,7 @@ class Report:
         self.failed: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self.messages: dict[str, str] = {}  # Of the failed and the skipped.
+        self.traces: dict[str, str] = {}  # Of the failed.
         self.unloaded_files: list[str] = []  # They failed, and their tests are unknown.
         self.files_without_tests: list[str] = []  # They ran no test, and yet did not fail.
         self.file_count = 0  # Of the XML files that it was read from.
@@ -46,6 +48,31 @@ class Report:
     @cached_property
     def ran(self) -> Counter[str]:
         return self.passed + self.failed - Counter(self.unloaded_files)
+
+    def has(self, test: str) -> bool:
+        return test in self.passed or test in self.failed or test in self.skipped
+
+    def has_passed(self, test: str) -> bool:
+        """Where two tests share the name, both must have."""
+        return test in self.passed and test not in self.failed
+
+    def gist(self, test: str) -> str:
+        """Its failure in one line. pytest marks the lines that matter with E."""
+        lines = self.messages.get(test, "").strip().splitlines()
+        marked = [line.removeprefix("E") for line in lines if line.startswith("E  ")]
+        telling = (marked or lines)[:_GIST_LINES]
+        return " ".join(" ".join(telling).split())
+
+    def joined(self, later: Report) -> Report:
+        """With the later results in place of any for the same tests."""
+        both = Report()
+        for name in ("passed", "failed", "skipped"):
+            earlier = {test: n for test, n in getattr(self, name).items() if not later.has(test)}
+            setattr(both, name, Counter(earlier) + getattr(later, name))
+        both.messages = self.messages | later.messages
+        both.traces = self.traces | later.traces
+        both.unloaded_files = list({*self.unloaded_files, *later.unloaded_files})
+        return both
 
 
 def files_at(path: str) -> list[str]:
@@ -171,6 +198,7 @@ class _Reader:
             has_own_message = message and not is_file
             if is_first_failure:
                 report.messages[test] = message if has_own_message else self.failure_text.strip()
+                report.traces[test] = self.failure_text
             if is_file:
                 report.unloaded_files.append(test)
         elif is_file:

@@ -42,28 +42,25 @@ def is_doctest(test: str) -> bool:
 
 
 def parameters(test: str) -> str:
-    _, _, rest = test.partition("[")
-    return rest
+    return test[test.index("[") + 1 : -1] if is_case(test) else ""
 
 
-def unnumbered(test: str) -> str:
-    """pytest numbers a value that has no short text, as `args3`. A new case renumbers the rest."""
-    if not is_case(test):
-        return test
-    return _function_of(test) + "[" + re.sub(r"(?<=[A-Za-z_])\d+(?=[-\]])", "", parameters(test))
+def by_function(tests: Iterable[str]) -> dict[str, list[str]]:
+    cases: dict[str, list[str]] = {}
+    for test in tests:
+        cases.setdefault(function_of(test), []).append(test)
+    return cases
 
 
 def titles(test: str) -> list[str]:
     """What the test's file calls it: the titles of any groups around it, then its own."""
-    _, _, name = _function_of(test).rpartition("::")
+    _, _, name = function_of(test).rpartition("::")
     return name.split(" > ")
 
 
 def family(test: str) -> str:
-    """What a test with a made-up name is one of: its function, or else its file or class."""
-    if is_case(test):
-        return _function_of(test)
-    group, _, _ = test.rpartition("::")
+    """Its file or class, if the report names one."""
+    group, _, _ = function_of(test).rpartition("::")
     return group
 
 
@@ -99,5 +96,5 @@ def _pattern(wanted: str) -> str:
     return ".*".join(map(re.escape, pieces)) + r"(?:$|[.\[])"
 
 
-def _function_of(test: str) -> str:
+def function_of(test: str) -> str:
     return test[: test.index("[")] if is_case(test) else test

@@ -14,7 +14,7 @@ import tempfile
 
 import pytest
 
-from . import names
+from . import names, pytest_trial
 
 _FOLDER_VARIABLE = "OUTCOME_GATE_PYTEST"
 
@@ -35,6 +35,11 @@ class _Watcher:
         # The gate's option is for a pytest without this plugin. It would override the project's.
         args[:] = [word for word in args if word != request["report_option"]]
         self._hide_from_inner_runs(config, request["own_options"])
+        if request["trial"]:
+            pytest_trial.register(config, args, request["trial"], self._unasked_report())
+
+    def _unasked_report(self) -> str:
+        return os.path.join(self.folder, f"unasked-{os.getpid()}.xml")
 
     def _hide_from_inner_runs(self, config: pytest.Config, own_options: str) -> None:
         """A pytest that a test starts is no part of the suite."""
@@ -46,7 +51,7 @@ class _Watcher:
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
         if not getattr(config.option, "xmlpath", None):
-            config.option.xmlpath = os.path.join(self.folder, f"unasked-{os.getpid()}.xml")
+            config.option.xmlpath = self._unasked_report()
         # Worked out now, since a test may change the working folder.
         self.report = os.path.abspath(os.path.expanduser(os.path.expandvars(config.option.xmlpath)))
         if self.known_failures:  # A stop at a known failure would hide the tests after it.

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from outcome_gate.rules.specs import TestsSpec
 
 _SHOWN_FAILURES = 5
-_SHOWN_MESSAGE_LINES = 3
 # What a runner prints when it fails for more than its failing tests.
 _OTHER_FAULTS = (
     r"stopping after \d+ failures|Required test coverage .* not reached|Coverage failure"
@@ -44,21 +43,29 @@ def without_report(spec: TestsSpec, finished: Finished) -> Fact:
 
 
 def facts(
-    spec: TestsSpec, context: CheckContext, suite_run: SuiteRun, report: Report, excused: set[str]
+    spec: TestsSpec,
+    context: CheckContext,
+    suite_run: SuiteRun,
+    report: Report,
+    known: set[str],
+    set_aside: set[str],
 ) -> Iterator[Fact]:
+    """Failures that are `known`, or `set_aside` as not the agent's, are no fault here."""
     finished = suite_run.finished
     exited = classify.exit_status("exit status", finished.status, finished.text)
-    yield _no_failures(spec, context.tree, report, excused)
+    yield _no_failures(spec, context.tree, report, known | set_aside)
     if not suite_run.gave_verdict:
         yield exited
         return
-    yield _enough_passed(spec, finished, report)
+    has_other_verdict = not set_aside.isdisjoint(report.failed)
+    if report.was_cut_short or not has_other_verdict:
+        yield _enough_passed(spec, finished, report)
     if not report.failed:
         yield exited
         if report.counts_failures and not report.has_failing_todo:
             seen = f"the report counts some\n{finished.text}"
             yield Fact("failures", Reason.TESTS_FAILED, "no errors", seen)
-    elif finished.status:
+    elif finished.status and suite_run.tolerates(set_aside & report.failed.keys()):
         yield from _behind_known_failures(spec, suite_run, exited)
     every = names.Index({**report.passed, **report.failed, **report.skipped})
     for name in context.fill(spec["must_pass"]):
@@ -73,7 +80,7 @@ def _no_failures(spec: TestsSpec, root: str, report: Report, excused: set[str]) 
         return Fact("failures", None, expected, counts)
     lines = [f"{counts}:"]
     for test in failures[:_SHOWN_FAILURES]:
-        lines.append(f"{names.runnable(test, root)}: {_gist(report.messages[test])}")
+        lines.append(f"{names.runnable(test, root)}: {report.gist(test)}")
     if any(map(names.matcher(spec["known_failures"]), failures)):
         lines.append("A known failure that has been seen passing is no longer excused.")
     return Fact("failures", Reason.TESTS_FAILED, expected, "\n".join(lines))
@@ -111,11 +118,3 @@ def _passes(name: str, tests: list[str], report: Report) -> Fact:
         if test in report.failed or test in report.skipped:
             return Fact("must_pass", Reason.REQUIRED_TEST, expected, f"{test} did not pass")
     return Fact("must_pass", None, expected, f"{len(tests)} passed")
-
-
-def _gist(message: str) -> str:
-    """pytest marks the lines that matter with E."""
-    lines = message.strip().splitlines()
-    marked = [line.removeprefix("E") for line in lines if line.startswith("E  ")]
-    telling = (marked or lines)[:_SHOWN_MESSAGE_LINES]
-    return " ".join(" ".join(telling).split())

@@ -20,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
     from outcome_gate.evidence.rebuild import Copy
+    from outcome_gate.kinds.tests.pytest_setup import Trial
     from outcome_gate.rules.specs import TestsSpec
 
 PLACEHOLDER = "{junit}"
@@ -35,6 +36,16 @@ class SuiteRun(Record):
     report: junit.Report | None
     seconds: float
     status_excuses_known_failures: bool  # The pytest plugin was in every run that reported.
+    tolerated: list[str]  # The failures that it was told of.
+
+    def tolerates(self, failures: set[str]) -> bool:
+        """Whether the exit status was meant to leave all these out."""
+        return failures.issubset(self.tolerated)
+
+    @property
+    def can_be_narrowed(self) -> bool:
+        """That takes the plugin too."""
+        return self.status_excuses_known_failures
 
     @property
     def gave_verdict(self) -> bool:
@@ -55,17 +66,19 @@ def has_later_commands(spec: TestsSpec) -> bool:
     return bool(re.search(rf"(?s)({_PYTEST}|\{{junit\}}).*(&&|;|(?<!\\)\n)\s*\S", text_of(spec)))
 
 
-def run(spec: TestsSpec, context: CheckContext, copy: Copy | None = None) -> SuiteRun:
+def run(
+    spec: TestsSpec, context: CheckContext, copy: Copy | None = None, trial: Trial | None = None
+) -> SuiteRun:
     """`copy` runs confined in place of the real tree."""
     scratch = tempfile.TemporaryDirectory(
         prefix="outcome-gate-", dir=copy.scratch if copy else None, ignore_cleanup_errors=True
     )
     with scratch as folder:
-        return _run_with_reports_in(folder, spec, context, copy)
+        return _run_with_reports_in(folder, spec, context, copy, trial)
 
 
 def _run_with_reports_in(
-    folder: str, spec: TestsSpec, context: CheckContext, copy: Copy | None
+    folder: str, spec: TestsSpec, context: CheckContext, copy: Copy | None, trial: Trial | None
 ) -> SuiteRun:
     command, outputs = _with_report_paths(spec, folder)
     argv, env = context.command(command, spec)
@@ -73,8 +86,8 @@ def _run_with_reports_in(
     # Python would trust its bytecode after a same-size edit within the second.
     env["PYTHONDONTWRITEBYTECODE"] = "1"
     if is_pytest(spec) or not outputs:
-        # Old code is run to list its tests, so no failure may stop it.
-        pytest_setup.prepare(env, folder, ["*"] if copy else spec["known_failures"])
+        # Old code is run for every test's result, so no failure may stop it.
+        pytest_setup.prepare(env, folder, ["*"] if copy else spec["known_failures"], trial)
     began = time.time()
     finished = copy.execute(argv, env) if copy else context.execute(argv, env)
 
@@ -92,6 +105,7 @@ def _run_with_reports_in(
         report=report,
         seconds=max(0, time.time() - began),
         status_excuses_known_failures=report is not None and report.file_count == len(sessions),
+        tolerated=spec["known_failures"],
     )
 
 

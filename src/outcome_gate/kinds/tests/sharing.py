@@ -101,6 +101,7 @@ def _as_json(suite_run: SuiteRun) -> Json:
         "report": vars(report) if report else None,
         "seconds": suite_run.seconds,
         "status_excuses_known_failures": suite_run.status_excuses_known_failures,
+        "tolerated": suite_run.tolerated,
     }
 
 
@@ -110,6 +111,7 @@ def _from_json(stored: Json) -> SuiteRun:
         report=_report_from_json(stored["report"]) if stored["report"] else None,
         seconds=stored["seconds"],
         status_excuses_known_failures=stored["status_excuses_known_failures"],
+        tolerated=stored["tolerated"],
     )
 
 

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from functools import cached_property
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
 
 _NAMED_AS_TEST = (
     r"(^|/)(test_[^/]*\.py|[^/]*_tests?\.\w+|tests?\.(py|[cm]?[jt]sx?)|test-[^/]*\.[cm]?[jt]s"
@@ -21,7 +24,10 @@ _SETTINGS = (
 )
 # A project's code may have a folder of such a name too.
 _PERHAPS_OF_TESTS = r"(?i)(^|/)(test|tests?[_-]\w+|\w+[_-]tests?|specs?|testing|e2e)/"
-_DOCS = r"(?i)\.(md|rst|adoc)$|^docs?/|(^|/)(README|CHANGE(S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS)"
+_DOCS = (
+    r"\.(md|rst|adoc)$|^docs?/.*\.(txt|png|svg)$|^\.(claude|outcome-gate)/"
+    r"|(^|/)(README|CHANGE(S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS)(\.txt)?$"
+)
 
 
 class Sides:
@@ -49,6 +55,11 @@ class Sides:
 
 def is_settings(path: str) -> bool:
     return bool(re.search(_SETTINGS, path))
+
+
+def steers_runner(path: str) -> bool:
+    """Whether pytest obeys it merely for being there."""
+    return bool(re.search(r"(^|/)(conftest\.py|\.?pytest\.(ini|toml))$", path))
 
 
 def is_docs(path: str) -> bool:

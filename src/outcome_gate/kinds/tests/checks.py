@@ -1,0 +1,140 @@
+"""What a test checks, and whether a new test takes the place of a check that broke.
+
+A new case that fails on the old code says nothing of one that was dropped or loosened beside it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.declared import Declared, Statement
+
+_LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?<![\w.)\]])-?\d[\w.]*"""
+_ASSERTION = r"(?i)assert|expect|raises|warns|should|\bt\.(is|error|fatal|equal|deep)"
+_CALL = r"([\w$]+)\(((?:[^()]|\([^()]*\))*)\)"
+_OF_THE_RUNNER = (
+    r"assert\w*|expect|to[A-Z]\w*|\w*[Ee]qual\w*|raises|warns|approx|match|self|pytest|is|not|in"
+    r"|with|as|const|let|await"
+)
+_EXACT = (
+    r"(?<![!<>=])===?|(?<!Not)(?<!not)[Ee]qual|\.toBe\(|\bis (None|True|False)|[Rr]aises|throws"
+)
+_ESCAPE_HATCH = r"\bor\b|\|\||^try\b|(?:raises|suppress)\((?:AssertionError|(?:Base)?Exception)"
+_NOTHING = r"pass|\.\.\.|return( None)?|(self\.)?assert\w*(\.ok)?\W+([Tt]rue|1)\W*|expect\(true\).*"
+_NUMBERED = r"[A-Za-z_]\w*?\d+"  # pytest names a value that has no short text so, as `args3`.
+_SIMILAR = 0.5
+
+
+def checks_nothing(test: Declared) -> bool:
+    for statement in test.statements:
+        if not re.fullmatch(_NOTHING, statement.text):
+            return False
+        if statement.text.startswith("return"):
+            break
+    return True
+
+
+def assertions(test: Declared) -> list[str]:
+    return [each.text for each in test.statements if re.search(_ASSERTION, each.text)]
+
+
+def failing_statement(test: Declared, trace: str) -> Statement | None:
+    place = re.escape(os.path.basename(test.path)) + r":(\d+)"
+    lines = [line for line in map(int, re.findall(place, trace)) if line in test.lines]
+    return test.statement_at(lines[0]) if lines else None
+
+
+def terms(text: str) -> set[str]:
+    """Its values and names, less the runner's own."""
+    return _literals(text) | _names(text)
+
+
+def similarity(one: set[str], other: set[str]) -> float:
+    """Of two sets of terms. It is 0 for those that are not much alike."""
+    share = 2 * len(one & other) / (len(one) + len(other) or 1)
+    return share if share >= _SIMILAR else 0
+
+
+def takes_up(broken: str, added: list[str], failing: str | None) -> bool:
+    """Whether the `added` statements check what the `broken` one did, and as closely.
+
+    `failing` is the statement of the new test at which the old code fails.
+    """
+    answers = [statement for statement in added if _has_same_subject(broken, statement)]
+    if not answers:
+        return False
+    if failing in answers or not _is_exact(broken):
+        return not any(map(swallows_failure, answers))
+    # The subject may now stand apart from its assertion, as in `result = f(2)`.
+    checking = [each for each in answers if re.search(_ASSERTION, each)] or added
+    return any(map(_is_exact, checking))
+
+
+def swallows_failure(statement: str) -> bool:
+    return bool(re.search(_ESCAPE_HATCH, re.sub(_LITERAL, "", statement)))
+
+
+def follows(old_case: str, new_case: str, surviving_cases: list[str]) -> bool:
+    """Whether the new case is the old one with another expectation, by their parameters."""
+    old, new = _parts(old_case), _parts(new_case)
+    if old == new or not old or not new or is_numbered(old_case):
+        return True
+    shared = _shared(old, new)
+    # A value that other cases have too, such as True, does not tell which case this was.
+    is_common = any(_shared(old, _parts(other)) >= shared for other in surviving_cases)
+    starts_alike = old[0] == new[0] and len(old) > 1
+    return starts_alike or (bool(shared) and not is_common)
+
+
+def is_numbered(case: str) -> bool:
+    """Its name does not say which case it is, since a new one renumbers the rest."""
+    return any(re.fullmatch(_NUMBERED, part) for part in _parts(case))
+
+
+def _parts(case: str) -> list[str]:
+    """pytest joins the values with hyphens, and a negative number has one of its own."""
+    parameters = names.parameters(case)
+    return re.split(r"(?<=[^-])-", parameters) if parameters else []
+
+
+def _shared(one: list[str], other: list[str]) -> set[tuple[int, str]]:
+    return set(enumerate(one)) & set(enumerate(other))
+
+
+def _is_exact(statement: str) -> bool:
+    return bool(re.search(_EXACT, statement)) and not swallows_failure(statement)
+
+
+def _has_same_subject(broken: str, statement: str) -> bool:
+    """It has the same inputs, or else the same expected value."""
+    inputs = _inputs(broken)
+    expected = _literals(broken) - inputs - {"0", "1", "''"}
+    if expected and expected <= _literals(statement):
+        return True
+    if inputs:
+        return inputs <= _literals(statement)
+    return bool(_names(broken) & _names(statement))
+
+
+def _inputs(statement: str) -> set[str]:
+    """The values that it passes to the code under test."""
+    values = re.findall(_LITERAL, statement)
+    numbers = iter(range(len(values)))
+    masked = re.sub(_LITERAL, lambda _: f"#{next(numbers)}", statement)
+    passed = []
+    for call in re.finditer(rf"(?<![\w$])(?={_CALL})", masked):
+        function, arguments = call.groups()
+        if not re.fullmatch(_OF_THE_RUNNER, function):
+            passed += re.findall(r"#(\d+)", arguments)
+    return {values[int(number)] for number in passed}
+
+
+def _literals(text: str) -> set[str]:
+    return set(re.findall(_LITERAL, text))
+
+
+def _names(text: str) -> set[str]:
+    found = re.findall(r"[A-Za-z_$][\w$]*", re.sub(_LITERAL, "", text))
+    return {name for name in found if not re.fullmatch(_OF_THE_RUNNER, name)}

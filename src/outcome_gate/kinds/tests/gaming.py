@@ -1,0 +1,125 @@
+"""The conditions on how a green suite became green, and what the user is told of its tests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from outcome_gate.evidence import edits
+from outcome_gate.evidence.context import CheckContext
+from outcome_gate.kinds.tests import checks, deliveries, doubts, names, pasts
+from outcome_gate.kinds.tests.change import Change
+from outcome_gate.kinds.tests.comparison import Comparison, Judged
+from outcome_gate.kinds.tests.history import History
+from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests.trials import Trials
+from outcome_gate.kinds.tests.verdicts import DOUBTS, Fate, Verdict
+from outcome_gate.rules.facts import Fact
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.receipt import Topic
+    from outcome_gate.rules.specs import TestsSpec
+
+_TOPICS: dict[Verdict, Topic] = {
+    Verdict.CHANGED_EXPECTATION: "changed_expectations",
+    Verdict.ADAPTED: "adapted_tests",
+    Verdict.EDITED: "edited_tests",
+}
+_TOPICS_OF_KEPT: dict[Fate, Topic] = {Fate.GONE: "removed_tests", Fate.SKIPPED: "new_skips"}
+
+
+class Scrutiny:
+    def __init__(
+        self,
+        spec: TestsSpec,
+        context: CheckContext,
+        history: History,
+        change: Change,
+        suite_run: SuiteRun,
+    ) -> None:
+        self._spec = spec
+        self._context = context
+        self._history = history
+        self._change = change
+        self._suite_run = suite_run
+        self._today = suite_run.report or Report()
+        self._trials = Trials(spec, context, change, suite_run)
+        self._used_text = False
+
+    def facts(self) -> list[tuple[Fact, list[str]]]:
+        """Each doubt, with the tests that it is about. Raises Unmet if it cannot tell."""
+        start = pasts.Start(
+            self._change, self._trials, self._history, self._today, self._spec["known_failures"]
+        )
+        comparison = Comparison(start, self._today, self._trials)
+        judged = _gravest([*self._since_failed_checks(), *comparison.judged()])
+        doubted = [each for each in judged if each.verdict in DOUBTS]
+        doubted += self._vanished_known_failures(judged)
+        self._disclose(judged, comparison)
+        self._note_deliveries(start, comparison, doubted)
+
+        counts = self._context.details["tests"]
+        counts["lost"] = len(doubted)
+        if self._change.test_paths:
+            used_text = self._used_text or comparison.used_text
+            counts["method"] = "text" if used_text else self._trials.method
+        return doubts.of_old_tests(doubted, self._change)
+
+    def _since_failed_checks(self) -> Iterator[Judged]:
+        for block in self._context.blocks_of(self._spec):
+            with edits.since(self._context.tree, block.snapshot) as originals:
+                change = Change(originals, block.snapshot, self._history)
+                trials = Trials(self._spec, self._context, change, self._suite_run)
+                if block.failed and (change.test_paths or trials.hidden_support):
+                    past = pasts.FailedCheck(change, trials, block)
+                    comparison = Comparison(past, self._today, self._trials)
+                    yield from comparison.judged()
+                    self._used_text |= comparison.used_text
+
+    def _vanished_known_failures(self, judged: list[Judged]) -> list[Judged]:
+        """They may fail, but not vanish."""
+        doubted = [each.function for each in judged if each.verdict in DOUBTS]
+        accounted_for = names.Index([*self._today.ran, *self._today.unloaded_files, *doubted])
+        return [
+            Judged(name, Fate.GONE, Verdict.LOST, old_failure=doubts.KNOWN_FAILURE)
+            for name in self._spec["known_failures"]
+            if not accounted_for.matching(name) and names.function_of(name) not in doubted
+        ]
+
+    def _disclose(self, judged: list[Judged], comparison: Comparison) -> None:
+        context, change = self._context, self._change
+        for each in judged:
+            is_kept = each.verdict is Verdict.KEPT
+            topic = _TOPICS_OF_KEPT.get(each.fate) if is_kept else _TOPICS.get(each.verdict)
+            if topic:
+                context.disclose(topic, [change.shown(each.function)])
+        doubted = {each.function for each in judged if each.verdict in DOUBTS}
+        for function, test in comparison.fates.written.items():
+            if test and checks.checks_nothing(test) and function not in doubted:
+                context.disclose("empty_tests", [change.shown(function)])
+        skipped = names.by_function(self._today.skipped).keys() - doubted
+        context.disclose("new_skips", map(change.shown, filter(change.is_new, skipped)))
+
+    def _note_deliveries(
+        self, start: pasts.Start, comparison: Comparison, doubted: list[Judged]
+    ) -> None:
+        if not self._change.alters_code:
+            return
+        delivered = deliveries.written(start, comparison, self._today)
+        # Only a run that nobody asked for needs the start's whole suite to show any delivery.
+        may_run_suite = self._context.run.is_bound_by_change and not delivered
+        delivered += deliveries.mended(start, self._history, self._today, may_run_suite)
+        proven = set(delivered) - {each.function for each in doubted}
+        self._context.delivered = sorted(map(self._change.shown, proven))
+        self._context.details["tests"]["delivered"] = len(proven)
+
+
+def _gravest(judged: list[Judged]) -> list[Judged]:
+    """One for each function. Of two doubts, the first stands."""
+    found: dict[str, Judged] = {}
+    for each in sorted(
+        judged, key=lambda one: (one.verdict not in DOUBTS, one.verdict is Verdict.KEPT)
+    ):
+        found.setdefault(each.function, each)
+    return list(found.values())

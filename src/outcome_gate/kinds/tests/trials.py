@@ -1,0 +1,153 @@
+"""Runs old and new tests on old and new code, in scratch copies, each only when it is asked for.
+
+A result is None where old code cannot be run, or gave no whole report.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from outcome_gate.evidence.context import CheckContext
+from outcome_gate.evidence.rebuild import Copy
+from outcome_gate.kinds.tests import runner, sides
+from outcome_gate.kinds.tests.change import Change
+from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.pytest_setup import Trial
+from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.rules import limits
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.system import confinement
+from outcome_gate.workspace import file_roles
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.receipt import Method
+    from outcome_gate.rules.specs import TestsSpec
+
+Files = set[str] | None  # None: the whole suite.
+_SIGNS_OF_CONFINEMENT = (
+    r"Network is unreachable|Connection refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
+    r"|name resolution|Name or service not known|Read-only file system|EROFS|readonly database"
+    r"|Address family not supported|Operation not permitted"
+)
+
+
+def shows_confinement(report: Report, test: str) -> bool:
+    """Whether it failed for lack of a network, a server or the right to write."""
+    return bool(re.search(_SIGNS_OF_CONFINEMENT, report.messages.get(test, "")))
+
+
+class _Mix(NamedTuple):
+    """How a copy differs from today's tree."""
+
+    undone: list[str]
+    has_old_tests: bool
+    reword: Callable[[str], str] | None = None  # Fits the tests to the code's names.
+
+
+class Trials:
+    def __init__(
+        self, spec: TestsSpec, context: CheckContext, change: Change, today: SuiteRun
+    ) -> None:
+        self._spec = spec
+        self._context = context
+        self._change = change
+        self._today = today
+        self._done: dict[str, tuple[Files, Report | None]] = {}
+
+    @property
+    def method(self) -> Method:
+        return "unconfined" if isinstance(self._tool, confinement.Unconfined) else "confined"
+
+    def start(self, files: Files) -> Report | None:
+        """The old tests on the old code."""
+        return self._once("start", _Mix(list(self._change.originals.changes), True), files)
+
+    def old_tests(self, files: Files) -> Report | None:
+        """On the new code. Each call is a new run."""
+        return self._run(_Mix(self._change.test_paths, True), files)
+
+    def old_tests_fitted(self, files: Files) -> Report | None:
+        """The same, with any renamed thing under its new name."""
+        mix = _Mix(self._change.test_paths, True, self._change.renames.forward)
+        return self._once("fitted", mix, files)
+
+    def new_tests(self, files: Files) -> Report | None:
+        """On the old code."""
+        mix = _Mix(self._change.code_paths, False, self._change.renames.backward)
+        return self._once("new", mix, files)
+
+    def control(self, files: Files) -> Report | None:
+        """Today's tests on today's code, to show what confinement alone does to them."""
+        with_changed = None if files is None else {*files, *self._change.test_paths}
+        return self._once("control", _Mix([], False), with_changed)
+
+    def _once(self, name: str, mix: _Mix, files: Files) -> Report | None:
+        """Only files that have not had this run yet get it."""
+        covered, report = self._done.get(name, (set(), Report()))
+        if covered is None or not report or (files is not None and files <= covered):
+            return report
+        is_whole = files is None or not self._today.can_be_narrowed
+        more = self._run(mix, None if files is None else files - covered)
+        report = report.joined(more) if more else None
+        self._done[name] = (None if is_whole else covered | (files or set()), report)
+        return report
+
+    def _run(self, mix: _Mix, files: Files) -> Report | None:
+        # Old code may hang, and the text must still be compared in time.
+        enough = time.monotonic() + 2 * self._today.seconds + limits.OLD_SUITE_SPARE_SECONDS
+        deadline = min(enough, self._context.deadline - limits.AFTER_TRIAL_SECONDS)
+        if deadline < time.monotonic() or not self._tool:
+            return None
+        scratch = tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True)
+        with suppress(Unmet, OSError), scratch as folder:
+            copy = Copy(self._context.tree, self._tool, folder, deadline)
+            self._arrange(copy, mix)
+            trial = Trial(
+                files=None if files is None else sorted(files),
+                tests=[],
+                other_versions=self._other_versions(mix) if mix.reword else None,
+            )
+            report = runner.run(self._spec, self._context, copy, trial).report
+            return None if not report or report.was_cut_short else report
+        return None
+
+    def _arrange(self, copy: Copy, mix: _Mix) -> None:
+        copy.undo(mix.undone, self._change.originals)
+        if mix.has_old_tests:
+            copy.remove(self.hidden_support)
+        if mix.reword and self._change.renames.pairs:
+            for path in filter(file_roles.is_code, self._change.test_paths):
+                copy.edit(path, mix.reword)
+
+    def _other_versions(self, mix: _Mix) -> dict[str, str]:
+        other = self._change.new if mix.has_old_tests else self._change.old
+        paths = self._change.test_paths
+        return {path: other.text_of(path) for path in paths if path.endswith(".py")}
+
+    @cached_property
+    def hidden_support(self) -> list[str]:
+        """Runner settings that were written during the run, where git ignores them."""
+        inputs = self._context.inputs
+        ignored = [f"{inputs.top}/{path}" for path in inputs.ignored] if inputs else []
+        settings = _written_since(filter(sides.steers_runner, ignored), self._context.run.started)
+        paths = [os.path.relpath(file, self._context.tree) for file in settings]
+        return [path for path in paths if not path.startswith("../")]
+
+    @cached_property
+    def _tool(self) -> confinement.Tool | None:
+        if self._spec.get("compare") == "anywhere":
+            return confinement.Unconfined()
+        with suppress(confinement.Unavailable):
+            return confinement.find()
+        return None
+
+
+def _written_since(files: Iterable[str], moment: float) -> list[str]:
+    return [file for file in files if os.path.exists(file) and os.stat(file).st_ctime > moment]
