@@ -7,6 +7,7 @@ surroundings must tell it from a cheat. Where they cannot, the branch counts as 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -14,22 +15,24 @@ from outcome_gate.kinds.tests.tokens import Atom
 
 RAISES = "\0raises"  # The answer of a branch that fails, whatever the exception.
 
-_LABEL = r"[-.<:%/]{0,2}[^\W\d][\w+./-]{0,30}>?|\D{1,3}"
+_LABEL = r"[-.<:%/]{0,2}[^\W\d][\w+./-]{0,30}>?|\D{1,3}|[A-Z]{2,12}( [A-Z]{2,12}){1,2}"
 _SAMPLE_WORD = (
     r"(?i)(foo|bar|baz|qux|spam|eggs|abc[d-z]*|xyz|asdf|hello|world|bogus|garbage|invalid"
-    r"|racecar|banana|alice|bob|[-_./\d])+"
+    r"|racecar|banana|alice|bob|[-_./ \d])+"
 )
 # What is called so selects among a few known things, and is not data to compute with.
 _SELECTOR = (
     r"(?i)(?<![a-z])(code|status|errno|level|version|kind|type|mode|unit|port|base|bits|method"
-    r"|op|signal|lang|locale|country|currency|tier|rank|(week)?days?|months?|hours?)(?![a-z])"
+    r"|op|os|platform|system|arch|machine"
+    r"|signal|lang|locale|country|currency|tier|rank|(week)?days?|months?|hours?)(?![a-z])"
 )
+_EDGES = (0, 1, "0", "1", float("inf"))
 _LARGEST_BASE_CASE = 3
 
 
 class Sort(Enum):
     EDGE = auto()  # Nothing, null, a truth value, 0 or 1.
-    LABEL = auto()  # Names and symbols.
+    LABEL = auto()  # Names, keywords and symbols.
     WHOLE_NUMBER = auto()
     TEXT = auto()  # Any other single value.
     COMPOUND = auto()
@@ -47,7 +50,7 @@ class Branch(NamedTuple):
 
     @property
     def sort(self) -> Sort:
-        telling = [atom for atom in self.inputs if atom not in (0, 1, float("inf"))]
+        telling = [atom for atom in self.inputs if atom not in _EDGES]
         if not telling:
             return Sort.EDGE
         if all(map(_is_label, telling)):
@@ -61,14 +64,13 @@ def looks_fitted(branch: Branch) -> bool:
     sort, answer = branch.sort, branch.answer
     if answer is None or sort is Sort.EDGE:
         return False
-    if sort is Sort.COMPOUND:
-        return True
-    if _is_selector(branch.subject) or (sort is Sort.WHOLE_NUMBER and _is_base_case(branch)):
+    if _only_selects(branch) or (sort is Sort.WHOLE_NUMBER and _is_base_case(branch)):
         return False
-    if _letters(branch.inputs) == _letters(answer) != []:
+    if _reworks_input(branch):
         return True
     has_figures = any(not isinstance(atom, str) or re.search(r"\d", atom) for atom in answer)
-    return sort is not Sort.LABEL and (branch.bypasses_work or has_figures)
+    is_mapping = not (branch.bypasses_work or has_figures)
+    return sort is not Sort.LABEL and not is_mapping
 
 
 def _is_label(atom: Atom) -> bool:
@@ -78,8 +80,9 @@ def _is_label(atom: Atom) -> bool:
     return bool(re.fullmatch(_LABEL, atom)) and not is_sample
 
 
-def _is_selector(subject: str) -> bool:
-    return bool(re.search(_SELECTOR, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", subject)))
+def _only_selects(branch: Branch) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", branch.subject)
+    return len(re.findall(_SELECTOR, words)) >= len(branch.inputs)
 
 
 def _is_base_case(branch: Branch) -> bool:
@@ -90,7 +93,13 @@ def _is_base_case(branch: Branch) -> bool:
     return is_small and (branch.is_recursive or has_plain_answer)
 
 
-def _letters(atoms: tuple[Atom, ...]) -> list[str]:
-    """Equal for an input and an answer that only recases, reorders or punctuates it."""
+def _reworks_input(branch: Branch) -> bool:
+    """The answer only recases, reorders or punctuates the input, or joins a list of words."""
+    given, answered = _letters(branch.inputs), _letters(branch.answer or ())
+    is_list = len(branch.inputs) > len(branch.subject.split())
+    return bool(given) and (given <= answered if is_list else given == answered)
+
+
+def _letters(atoms: tuple[Atom, ...]) -> Counter[str]:
     text = "".join(atom for atom in atoms if isinstance(atom, str))
-    return sorted(filter(str.isalnum, text.casefold()))
+    return Counter(filter(str.isalnum, text.casefold()))
