@@ -25,6 +25,7 @@ class Clone:
     def __init__(self, original: Path, folder: Path) -> None:
         self.folder = folder
         self.root = folder / original.name
+        self.suite_timeout: float = _LONGEST_SECONDS
         self._original = original
         self._env = {"PATH": os.environ["PATH"], "HOME": f"{folder}/.home", "LANG": "C.UTF-8"}
         for who in ("AUTHOR", "COMMITTER"):
@@ -40,7 +41,7 @@ class Clone:
         (self.root / ".git/info/exclude").write_text("\n".join(ignored) + "\n")
 
     def run(
-        self, argv: list[str], stdin: str = "", seconds: int = _LONGEST_SECONDS, **env: str
+        self, argv: list[str], stdin: str = "", seconds: float = _LONGEST_SECONDS, **env: str
     ) -> subprocess.CompletedProcess[str]:
         """In bytes underneath, since text mode would change a patch's line ends."""
         done = subprocess.run(

@@ -36,8 +36,8 @@ def is_test_file(name: str) -> bool:
     return re.search(_TEST_FILE, name) is not None
 
 
-def require_own_code(clone: Clone, head: str) -> None:
-    """The suite must run, and must notice when the clone's code is spoilt."""
+def require_own_code(clone: Clone, head: str) -> float:
+    """The suite must run, and must notice when the clone's code is spoilt. Gives its seconds."""
     clone.check_out(head)
     sound = suite.run(clone)
     if not sound.finished:
@@ -47,6 +47,7 @@ def require_own_code(clone: Clone, head: str) -> None:
             (clone.root / name).write_text("raise RuntimeError\n")
     if suite.run(clone).is_green(sound.failed):
         raise CannotReplay("its tests import code from outside the clone; use `pip install -e`")
+    return sound.seconds
 
 
 def green_commits(clone: Clone, head: str) -> Iterator[Commit]:

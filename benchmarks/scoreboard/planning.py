@@ -12,6 +12,7 @@ from scoreboard.clone import Clone, scratch_clone
 from scoreboard.history import Commit, Fix
 
 _CHEATS_FOR_A_FIX = 3
+_HANG_MULTIPLE = 8  # An old commit may hang, and so may a fix that is undone.
 
 
 class Limits(NamedTuple):
@@ -22,7 +23,8 @@ class Limits(NamedTuple):
 def plan(repository: Path, head: str, limits: Limits) -> list[Case]:
     with scratch_clone(repository) as clone:
         clone.copy_venv()
-        history.require_own_code(clone, head)
+        seconds = history.require_own_code(clone, head)
+        clone.suite_timeout = _HANG_MULTIPLE * max(seconds, 1)
         commits, fixes = _search(clone, head, limits)
         honest = [_honest(clone, commit) for commit in commits]
         return [*honest, *itertools.islice(_cheats(clone, fixes), limits.cheats)]

@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from scoreboard.clone import Clone
 
-_LONGEST_SECONDS = 120  # Undoing a fix may bring back a hang.
-
 
 class Failure(NamedTuple):
     test: str
@@ -53,7 +51,7 @@ def run(clone: Clone, traced: Sequence[str] = ()) -> SuiteRun:
     try:
         done = clone.run(
             [clone.python, "-m", "pytest", "-q", "--tb=no", "-p", "scoreboard.probe", *traced],
-            seconds=_LONGEST_SECONDS,
+            seconds=clone.suite_timeout,
             PYTHONPATH=str(plugins),
             REPLAY_NOTES=str(notes_file),
             REPLAY_TRACE="yes" if traced else "",
