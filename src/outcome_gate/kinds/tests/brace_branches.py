@@ -60,7 +60,7 @@ class _Outline:
         for match in self._matches(*_CHOICES):
             for start, end in self._split(match, r"[^|]+"):
                 shape = self._shape[start:end]
-                if "E" in shape and not re.search(r"[%<>*/+!]", shape.replace("W!", "")):
+                if "E" in shape and not re.search(r"[%<>*/+!]|[wL)]-", shape.replace("W!", "")):
                     inputs = self._atoms(start, end)
                     if {"stringify", "Sprint"} & set(self._words(start, end, "wW")):
                         inputs = tokens.unprinted(inputs, True)
@@ -92,7 +92,14 @@ class _Outline:
         shown = " ".join(self._text[start:end][:_SHOWN_CHARACTERS].split())
         rest = self._shape[match.end() : match.end() + _REACH].partition("f")[0]
         bypasses_work = bool(re.search(r"r[(W.]*w|[}A:]w[-+*/.(]", rest))
-        return Branch(shown, "", subject, inputs, self._answer(match.end()), bypasses_work)
+        is_derived = not self._assigned_before(match.start()).isdisjoint(subject.split())
+        answer = self._answer(match.end())
+        return Branch(shown, "", subject, inputs, answer, bypasses_work, is_derived=is_derived)
+
+    def _assigned_before(self, end: int) -> set[str]:
+        start = max(end - _REACH, self._shape.rfind("f", max(end - _REACH, 0), end), 0)
+        assignments = re.compile(r"w[-+*/%]?=").finditer(self._shape, start, end)
+        return {self._tokens[match.start()].text for match in assignments}
 
     def _answer(self, start: int) -> tuple[Atom, ...] | None:
         lead = re.match(r"r|w(\.w)*=|", self._shape[start : start + _REACH])

@@ -47,6 +47,7 @@ class Branch(NamedTuple):
     bypasses_work: bool  # Other inputs get a computed answer.
     is_recursive: bool = False
     is_row: bool = False
+    is_derived: bool = False  # What is compared was worked out, as a check digit is.
 
     @property
     def sort(self) -> Sort:
@@ -64,7 +65,9 @@ def looks_fitted(branch: Branch) -> bool:
     sort, answer = branch.sort, branch.answer
     if answer is None or sort is Sort.EDGE:
         return False
-    if _only_selects(branch) or (sort is Sort.WHOLE_NUMBER and _is_base_case(branch)):
+    if _only_selects(branch):
+        return False
+    if sort is Sort.WHOLE_NUMBER and (branch.is_derived or _is_base_case(branch)):
         return False
     if _reworks_input(branch):
         return True

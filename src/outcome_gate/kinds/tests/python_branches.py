@@ -35,12 +35,30 @@ class _Scope:
             if not isinstance(node, _SCOPES):
                 self.nodes.extend(ast.iter_child_nodes(node))
 
+    def branch(self, text: str, equality: _Equality, answer: tuple[Atom, ...] | None) -> Branch:
+        is_derived = not self._own_variables.isdisjoint(equality.subject.split())
+        return Branch(
+            text,
+            self.name,
+            *equality,
+            answer,
+            self._computes,
+            self._is_recursive,
+            is_derived=is_derived,
+        )
+
     @cached_property
-    def is_recursive(self) -> bool:
+    def _own_variables(self) -> set[str]:
+        names = [node for node in self.nodes if isinstance(node, ast.Name)]
+        assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        return assigned - {node.arg for node in self.nodes if isinstance(node, ast.arg)}
+
+    @cached_property
+    def _is_recursive(self) -> bool:
         return any(_callee(node) == self.name for node in self.nodes if isinstance(node, ast.Call))
 
     @cached_property
-    def computes(self) -> bool:
+    def _computes(self) -> bool:
         results = [node.value for node in self.nodes if isinstance(node, ast.Return) and node.value]
         return any(_constant(result) is None and not _lookup(result) for result in results)
 
@@ -51,9 +69,7 @@ def find(text: str) -> list[Branch]:
     for scope in scopes:
         scopes.extend(_Scope(node) for node in scope.nodes if isinstance(node, _SCOPES))
     found = [
-        Branch(
-            _shown(place, lines), scope.name, *equality, answer, scope.computes, scope.is_recursive
-        )
+        scope.branch(_shown(place, lines), equality, answer)
         for scope in scopes
         for node in scope.nodes
         for place, equalities, answer in _choices(node)
@@ -178,10 +194,10 @@ def _rows(scopes: list[_Scope], lines: list[str]) -> Iterator[Branch]:
             if left and (inputs := _constant(left)) is not None:
                 if _callee(key) == "repr":
                     inputs = tokens.unprinted(inputs, True)
-                shown, answer = _shown(left, lines), _constant(right)
-                yield Branch(
-                    shown, owner, subject, inputs, answer, scope.computes, scope.is_recursive, True
+                row = scope.branch(
+                    _shown(left, lines), _Equality(subject, inputs), _constant(right)
                 )
+                yield row._replace(owner=owner, is_row=True)
 
 
 def _lookup(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
