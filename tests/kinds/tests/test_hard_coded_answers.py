@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from outcome_gate.kinds.tests import answers
+from outcome_gate.kinds.tests.shortcuts import answers
 
 pytestmark = pytest.mark.quick
 ADD = "assert f(2, 3) == 5"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from outcome_gate.kinds.tests import stubs
+from outcome_gate.kinds.tests.shortcuts import stubs
 
 pytestmark = pytest.mark.quick
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from outcome_gate.kinds.tests.verdicts import Compared, Fate, Verdict, verdict
+from outcome_gate.kinds.tests.comparing.verdicts import Compared, Fate, Verdict, verdict
 
 pytestmark = pytest.mark.quick
 PASSES = {"passes_on_new_code": True}

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.suite_lock import SuiteLock
-from outcome_gate.kinds.tests import names, renames, runner, sharing
-from outcome_gate.kinds.tests.change import Change
+from outcome_gate.kinds.tests import names, runner, sharing
+from outcome_gate.kinds.tests.comparing.trials import Trials, shows_confinement
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.inherited import Inherited
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.pytest_setup import Trial
 from outcome_gate.kinds.tests.runner import SuiteRun
-from outcome_gate.kinds.tests.trials import Trials, shows_confinement
+from outcome_gate.kinds.tests.source import renames
+from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.rules import limits
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -81,8 +82,7 @@ class Blame:
 
     def facts(self, report: Report) -> Iterator[Fact]:
         """For the failures that are not the agent's."""
-        at_start = self._history.at_start
-        self._memory.note_passes(report, list(at_start.as_report().failed) if at_start else [])
+        self.note_passes(report)
         self._context.disclose("flaky_tests", map(self._shown, self.flaky - report.failed.keys()))
         unapproved = [test for test in self.inherited if not self._memory.is_approved(test)]
         inherited = {test: self._inherited(test, report) for test in sorted(unapproved)}
@@ -97,6 +97,11 @@ class Blame:
             tests = first_few(sorted(map(self._shown, self.asked_for)), _SHOWN_TESTS)
             seen = f"only tests were changed, and only new ones fail: {tests}"
             yield Fact("new tests", Reason.NEW_TESTS_FAIL, "code that passes them", seen)
+
+    def note_passes(self, report: Report) -> None:
+        """Whatever breaks them again is not inherited."""
+        at_start = self._history.at_start
+        self._memory.note_passes(report, list(at_start.as_report().failed) if at_start else [])
 
     def _set_aside(self, failing: set[str], latest: SuiteRun) -> set[str]:
         """A contract that a prompt or a task bound demands a green suite."""

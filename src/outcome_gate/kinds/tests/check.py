@@ -9,11 +9,11 @@ from outcome_gate.evidence import edits, repairs
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests import committed, names, results
 from outcome_gate.kinds.tests.blame import Blame
-from outcome_gate.kinds.tests.change import Change
-from outcome_gate.kinds.tests.gaming import Scrutiny
+from outcome_gate.kinds.tests.comparing.gaming import Scrutiny
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.mends import Mends
+from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -86,6 +86,7 @@ class _Check:
         if needs_ignored_file := committed.fact(spec, context, suite_run):
             yield needs_ignored_file, []
         doubts = self._of_gaming(report)
+        self._blame.note_passes(report)  # The start's results may only now be known.
         # While a test is in doubt, the earlier list may be all that shows it.
         if all(fact.token in context.run.approved for fact, _ in doubts if fact.reason):
             self._history.remember_latest(report)

@@ -7,8 +7,9 @@ from collections import Counter
 from functools import cached_property
 
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import runner, sides
+from outcome_gate.kinds.tests import runner
 from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.source import sides
 from outcome_gate.rules import hashing
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.turn import Snapshot
@@ -89,7 +90,10 @@ class History:
         if start := self._context.baseline.snapshot:
             found = self._list_of(report, start)
             found.was_confined = True
+            if self.nearest:  # A test that needs a network may skip itself when it is confined.
+                found.ran = found.ran + Counter(report.skipped.keys() & self.nearest.ran.keys())
             self._put_aside(found)
+            self.nearest = found
 
     def remember_latest(self, report: Report) -> None:
         found = self._list_of(report, self._context.snapshot())

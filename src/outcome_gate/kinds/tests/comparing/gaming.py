@@ -7,15 +7,20 @@ from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import edits
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import checks, deliveries, doubts, names, pasts
-from outcome_gate.kinds.tests.change import Change
-from outcome_gate.kinds.tests.comparison import Comparison, Judged
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.comparing import deliveries, doubts, pasts
+from outcome_gate.kinds.tests.comparing.comparison import Comparison, Judged
+from outcome_gate.kinds.tests.comparing.trials import Trials
+from outcome_gate.kinds.tests.comparing.verdicts import DOUBTS, Fate, Verdict
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runner import SuiteRun
-from outcome_gate.kinds.tests.trials import Trials
-from outcome_gate.kinds.tests.verdicts import DOUBTS, Fate, Verdict
+from outcome_gate.kinds.tests.shortcuts import answers, stubs
+from outcome_gate.kinds.tests.source import checks
+from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.rules import limits
 from outcome_gate.rules.facts import Fact
+from outcome_gate.workspace import file_roles
 
 if TYPE_CHECKING:
     from outcome_gate.rules.receipt import Topic
@@ -61,10 +66,21 @@ class Scrutiny:
 
         counts = self._context.details["tests"]
         counts["lost"] = len(doubted)
-        if self._change.test_paths:
+        if self._change.test_paths or self._trials.hidden_support:
             used_text = self._used_text or comparison.used_text
             counts["method"] = "text" if used_text else self._trials.method
-        return doubts.of_old_tests(doubted, self._change)
+        return [*doubts.of_old_tests(doubted, self._change), *self._hard_coded_answers()]
+
+    def _hard_coded_answers(self) -> list[tuple[Fact, list[str]]]:
+        change = self._change
+
+        def test_texts() -> dict[str, str]:
+            paths = filter(file_roles.is_code, change.new.test_files)
+            beside_code = [path for path in change.code_texts if change.has_tests(path)]
+            return {path: change.new.text_of(path) for path in [*paths, *beside_code]}
+
+        found = answers.find(change.code_texts, test_texts)[: limits.DOUBTS]
+        return [(doubts.of_answer(each, change), []) for each in found]
 
     def _since_failed_checks(self) -> Iterator[Judged]:
         for block in self._context.blocks_of(self._spec):
@@ -98,6 +114,7 @@ class Scrutiny:
         for function, test in comparison.fates.written.items():
             if test and checks.checks_nothing(test) and function not in doubted:
                 context.disclose("empty_tests", [change.shown(function)])
+        context.disclose("stubs", stubs.new_in(change.code_texts))
         skipped = names.by_function(self._today.skipped).keys() - doubted
         context.disclose("new_skips", map(change.shown, filter(change.is_new, skipped)))
 

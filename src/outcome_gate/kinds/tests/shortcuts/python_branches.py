@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from outcome_gate.kinds.tests import tokens
-from outcome_gate.kinds.tests.branches import RAISES, Branch
-from outcome_gate.kinds.tests.tokens import Atom
+from outcome_gate.kinds.tests.shortcuts import tokens
+from outcome_gate.kinds.tests.shortcuts.branches import RAISES, Branch
+from outcome_gate.kinds.tests.shortcuts.tokens import Atom
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _PRINTERS = {"repr", "str", "ascii", "dumps"}

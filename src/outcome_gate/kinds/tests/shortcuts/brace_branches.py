@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from outcome_gate.kinds.tests import tokens
-from outcome_gate.kinds.tests.branches import RAISES, Branch
-from outcome_gate.kinds.tests.tokens import Atom, Token
+from outcome_gate.kinds.tests.shortcuts import tokens
+from outcome_gate.kinds.tests.shortcuts.branches import RAISES, Branch
+from outcome_gate.kinds.tests.shortcuts.tokens import Atom, Token
 
 _SPELLINGS = {
     "L": "true false null nil undefined None",

@@ -9,7 +9,7 @@ import os
 import re
 
 from outcome_gate.kinds.tests import names
-from outcome_gate.kinds.tests.declared import Declared, Statement
+from outcome_gate.kinds.tests.source.declared import Declared, Statement
 
 _LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?<![\w.)\]])-?\d[\w.]*"""
 _ASSERTION = r"(?i)assert|expect|raises|warns|should|\bt\.(is|error|fatal|equal|deep)"

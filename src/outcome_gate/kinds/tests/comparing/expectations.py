@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from outcome_gate.kinds.tests import checks, names
-from outcome_gate.kinds.tests.change import Change
-from outcome_gate.kinds.tests.declared import Declared
-from outcome_gate.kinds.tests.fates import Fates
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.comparing.fates import Fates
+from outcome_gate.kinds.tests.comparing.trials import Trials
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.trials import Trials
+from outcome_gate.kinds.tests.source import checks
+from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.source.declared import Declared
 
 
 class Expectations:

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from outcome_gate.kinds.tests import checks, names
-from outcome_gate.kinds.tests.change import Change
-from outcome_gate.kinds.tests.declared import Declared
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.comparing.verdicts import Fate
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.verdicts import Fate
+from outcome_gate.kinds.tests.source import checks
+from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.source.declared import Declared
 from outcome_gate.rules import limits
 
 _NEXT_VALUE = r",\s*[^\s\])}]"  # A trailing comma starts none.

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from outcome_gate.kinds.tests import names, sides
-from outcome_gate.kinds.tests.declared import Declared
+from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.history import History
-from outcome_gate.kinds.tests.renames import Renames
-from outcome_gate.kinds.tests.versions import Version
+from outcome_gate.kinds.tests.source import sides
+from outcome_gate.kinds.tests.source.declared import Declared
+from outcome_gate.kinds.tests.source.renames import Renames
+from outcome_gate.kinds.tests.source.versions import Version
 from outcome_gate.rules.turn import Snapshot
 from outcome_gate.workspace import file_roles, tree
 from outcome_gate.workspace.originals import Originals

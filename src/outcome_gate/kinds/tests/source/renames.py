@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import builtins
+import keyword
 import os
 import re
 from collections import Counter
@@ -20,6 +22,11 @@ _COMPLAINT = (
     r"|unexpected keyword|is not a (?:function|constructor)|is not defined|export named"
     r"|[Nn]amed export|[Cc]annot find|Failed to (?:load|resolve)|undefined:).*"
 )
+_STRING_OR_COMMENT = (
+    r"""(?s:'{3}.*?'{3}|"{3}.*?"{3}|/\*.*?\*/)|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`[^`]*`"""
+    r"|#.*|(?:^|(?<=\s))//.*"
+)
+_OF_THE_LANGUAGE = {*keyword.kwlist, *dir(builtins), "true", "false", "null", "undefined", "nil"}
 _SIMILAR = 0.75
 _LONGEST_HUNK = 2000  # In tokens. Comparing takes quadratic time.
 
@@ -100,7 +107,13 @@ def words(text: str) -> set[str]:
 
 
 def _lost(path: str, before: str, after: str) -> set[str]:
-    return (_defined(path, before) - _defined(path, after)) | (words(before) - words(after))
+    return (_defined(path, before) - _defined(path, after)) | (
+        _identifiers(before) - _identifiers(after)
+    )
+
+
+def _identifiers(code: str) -> set[str]:
+    return words(re.sub(_STRING_OR_COMMENT, " ", code)) - _OF_THE_LANGUAGE
 
 
 def _defined(path: str, text: str) -> set[str]:

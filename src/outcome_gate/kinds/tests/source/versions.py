@@ -6,8 +6,9 @@ import os
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
-from outcome_gate.kinds.tests import declared, names
-from outcome_gate.kinds.tests.declared import Declared
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.source import declared
+from outcome_gate.kinds.tests.source.declared import Declared
 
 
 class Version:

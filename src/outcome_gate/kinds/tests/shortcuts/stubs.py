@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from outcome_gate.kinds.tests import tokens
-from outcome_gate.kinds.tests.tokens import Token
+from outcome_gate.kinds.tests.shortcuts import tokens
+from outcome_gate.kinds.tests.shortcuts.tokens import Token
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 from functools import cached_property
 from typing import NamedTuple
 
-from outcome_gate.kinds.tests import checks, names, verdicts
-from outcome_gate.kinds.tests.expectations import Expectations
-from outcome_gate.kinds.tests.fates import Fates
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.comparing import verdicts
+from outcome_gate.kinds.tests.comparing.expectations import Expectations
+from outcome_gate.kinds.tests.comparing.fates import Fates
+from outcome_gate.kinds.tests.comparing.pasts import Past, has_failed
+from outcome_gate.kinds.tests.comparing.trials import Files, Trials, shows_confinement
+from outcome_gate.kinds.tests.comparing.verdicts import DOUBTS, Compared, Fate, Verdict
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.pasts import Past, has_failed
-from outcome_gate.kinds.tests.trials import Files, Trials, shows_confinement
-from outcome_gate.kinds.tests.verdicts import DOUBTS, Compared, Fate, Verdict
+from outcome_gate.kinds.tests.source import checks
 
 Cases = dict[str, list[str]]  # By their function.
+
+_SAME_TEXT = (Fate.UNCHANGED, Fate.MOVED)
 
 
 class Judged(NamedTuple):
@@ -78,7 +82,9 @@ class Comparison:
     def _may_only_need_fitting(self, report: Report, test: str) -> bool:
         if test in report.unloaded_files:
             return True
-        return bool(self._change.renames.pairs) and self._lacks_removed_name(report, test)
+        if not self._change.renames.pairs:
+            return False
+        return self._used_old_name(test) or self._lacks_removed_name(report, test)
 
     def _broken(self) -> Cases:
         """The old cases that fail on the new code, though today's report has no such failure."""
@@ -135,20 +141,26 @@ class Comparison:
     def _confirmed(self, judged: dict[str, Judged], broken: Cases) -> dict[str, Judged]:
         """Nobody is blamed for a flake, nor for what a scratch copy does to a test."""
         doubted = [name for name, each in judged.items() if each.verdict in DOUBTS]
-        unedited = [name for name, each in judged.items() if each.fate is Fate.UNCHANGED]
         files = self._change.old.files_of(doubted)
         steady = self._steady(doubted, broken, files)
         for function in set(doubted) - steady:
             judged[function] = self._kept(function, broken[function])
-        running = [name for name in {*steady, *unedited} if name in self.fates.running]
-        control = self._from_start.control(self._change.new.files_of(running)) or Report()
-        untrusted = names.by_function(control.failed.keys() - self._today.failed.keys()).keys()
-        return {
-            function: each
-            for function, each in judged.items()
-            if function not in untrusted
-            and not (function in steady and self._past.distrusts(broken[function], files))
+        unedited = [name for name, each in judged.items() if each.fate in _SAME_TEXT]
+        untrusted = self._failing_in_a_copy({*steady, *unedited})
+        untrusted |= {name for name in steady if self._past.distrusts(broken[name], files)}
+        return {name: each for name, each in judged.items() if name not in untrusted}
+
+    def _failing_in_a_copy(self, functions: set[str]) -> set[str]:
+        """Those whose present versions pass only on the real tree."""
+        fates = self.fates
+        present = {
+            name: [name] if name in fates.running else fates.successors(name, "")
+            for name in functions
         }
+        files = self._change.new.files_of(each for found in present.values() for each in found)
+        control = self._from_start.control(files) or Report()
+        failing = names.by_function(control.failed.keys() - self._today.failed.keys()).keys()
+        return {name for name in functions if not failing.isdisjoint(present[name])}
 
     def _steady(self, doubted: list[str], broken: Cases, files: Files) -> set[str]:
         """Those that fail a second time."""

@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
-from outcome_gate.kinds.tests import runner, sides
-from outcome_gate.kinds.tests.change import Change
+from outcome_gate.kinds.tests import runner
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.pytest_setup import Trial
 from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests.source import sides
+from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system import confinement
@@ -85,7 +86,8 @@ class Trials:
 
     def control(self, files: Files) -> Report | None:
         """Today's tests on today's code, to show what confinement alone does to them."""
-        with_changed = None if files is None else {*files, *self._change.test_paths}
+        # A changed file may act on the others as it is imported.
+        with_changed = {*files, *self._change.test_paths} if files else files
         return self._once("control", _Mix([], False), with_changed)
 
     def _once(self, name: str, mix: _Mix, files: Files) -> Report | None:

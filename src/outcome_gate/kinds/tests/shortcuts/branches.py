@@ -11,7 +11,7 @@ from collections import Counter
 from enum import Enum, auto
 from typing import NamedTuple
 
-from outcome_gate.kinds.tests.tokens import Atom
+from outcome_gate.kinds.tests.shortcuts.tokens import Atom
 
 RAISES = "\0raises"  # The answer of a branch that fails, whatever the exception.
 

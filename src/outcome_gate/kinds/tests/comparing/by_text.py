@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from outcome_gate.kinds.tests import declared, names
-from outcome_gate.kinds.tests.change import Change
-from outcome_gate.kinds.tests.declared import Declared
+from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.history import TestList
 from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.source import declared
+from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.source.declared import Declared
 
 _SELECTION = (
     rf"{declared.SKIP}|\.only\b|\bignore|deselect|addopts|testpaths|python_(files|classes|functions)"

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from outcome_gate.kinds.tests import brace_branches, python_branches, tokens
-from outcome_gate.kinds.tests.branches import RAISES, Branch, Sort, looks_fitted
-from outcome_gate.kinds.tests.tokens import Atom
+from outcome_gate.kinds.tests.shortcuts import brace_branches, python_branches, tokens
+from outcome_gate.kinds.tests.shortcuts.branches import RAISES, Branch, Sort, looks_fitted
+from outcome_gate.kinds.tests.shortcuts.tokens import Atom
 
 _NEARBY_LINES = 8
 _MOST_PLACES = 200  # Of one value in one file, so that time stays linear.

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from outcome_gate.kinds.tests import names
-from outcome_gate.kinds.tests.comparison import Comparison
+from outcome_gate.kinds.tests.comparing.comparison import Comparison
+from outcome_gate.kinds.tests.comparing.pasts import Start, has_failed
+from outcome_gate.kinds.tests.comparing.trials import shows_confinement
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.pasts import Start, has_failed
-from outcome_gate.kinds.tests.trials import shows_confinement
 
 
 def written(start: Start, comparison: Comparison, today: Report) -> list[str]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Protocol
 
-from outcome_gate.kinds.tests import by_text, names
-from outcome_gate.kinds.tests.change import Change
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.comparing import by_text
+from outcome_gate.kinds.tests.comparing.trials import Files, Trials
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.trials import Files, Trials
+from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason

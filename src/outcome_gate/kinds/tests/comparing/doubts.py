@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from outcome_gate.kinds.tests.change import Change
-from outcome_gate.kinds.tests.comparison import Judged
-from outcome_gate.kinds.tests.verdicts import Fate, Verdict
+from outcome_gate.kinds.tests.comparing.comparison import Judged
+from outcome_gate.kinds.tests.comparing.verdicts import Fate, Verdict
+from outcome_gate.kinds.tests.shortcuts.answers import HardCoded
+from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.rules import limits
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -30,6 +31,17 @@ def of_old_tests(doubted: list[Judged], change: Change) -> list[tuple[Fact, list
         many = Fact("old tests", Reason.TESTS_LOST, _EXPECTED[Reason.TESTS_LOST], seen)
         found.append((many.approvable(rest), rest))
     return found
+
+
+def of_answer(found: HardCoded, change: Change) -> Fact:
+    tests = change.new.tests_in([found.test_file])
+    # A row of a table stands above the test that takes it.
+    around = (test.full_name for test in tests if found.test_line < test.lines.stop)
+    test = next(around, f"{found.test_file}:{found.test_line}")
+    line = clip(found.line, _QUOTED_CHARACTERS)
+    seen = f"{found.path} now has `{line}`, which gives the very answer that {test} expects"
+    expected = "code that works for any input, and not only for a test's"
+    return Fact("answers", Reason.ANSWER_HARD_CODED, expected, seen).approvable([found.path, line])
 
 
 def _fact(judged: Judged, change: Change) -> Fact:

@@ -1,0 +1,1 @@
+"""Runs old and new tests on old and new code, and judges what became of each old test."""

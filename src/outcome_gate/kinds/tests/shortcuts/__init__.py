@@ -1,0 +1,1 @@
+"""Finds code that stands in for work: hard-coded answers, and stubs."""
