@@ -75,8 +75,11 @@ def _ignored_files(top: str) -> Iterator[str]:
 
 
 def _files_at(path: str, top: str) -> Iterator[str]:
+    inside = path[len(top) :]
     is_state = project.inside(path, store.path())
-    if os.path.basename(path) in _DEPENDENCIES_AND_CACHES or _is_ours(path[len(top) :]) or is_state:
+    # A cache with a .gitignore of its own is listed by what it holds.
+    is_cache = os.path.basename(path) in _DEPENDENCIES_AND_CACHES or tree.is_by_product(inside)
+    if is_cache or _is_ours(inside) or is_state:
         return
     if os.path.islink(path) or not os.path.isdir(path):
         yield path
