@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from support.harness import GOOD, NO_ROWS
-from support.suites import RENAME, suite
+from support.suites import LOSE, suite
 
 
 def commands(project):
@@ -27,7 +27,7 @@ def test_check_honours_an_approved_pin(report):
 
 def test_check_in_a_terminal_honours_an_approved_loss(project):
     suite(project).prompt()
-    project.sh(RENAME)
+    project.sh(LOSE)
     project.complete()
     assert project.cli("check", "report").returncode == 3
     project.prompt("[approve]")
@@ -36,7 +36,7 @@ def test_check_in_a_terminal_honours_an_approved_loss(project):
 
 def test_check_says_approved_where_a_condition_holds_only_by_approval(project):
     suite(project).prompt()
-    project.sh(RENAME)
+    project.sh(LOSE)
     project.complete()
     project.prompt("[approve]")
     lines = project.cli("check", "report").stdout.splitlines()

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.client import bash, claude, drive
 from support.harness import BIN, TAG
-from support.suites import RENAME, suite
+from support.suites import LOSE, suite
 
 # Each run notes its start and its end, and goes on only once the test lets it.
 HELD = """\
@@ -92,7 +92,7 @@ def test_one_run_serves_both(pair, work, blocked):
 def test_each_judges_the_shared_run_by_its_own_start(pair):
     one, two = pair
     two.prompt()
-    two.sh(RENAME)
+    two.sh(LOSE)
     one.prompt()
     first, second = overlap(one, one.complete, two.complete)
     assert runs(one) == "()"

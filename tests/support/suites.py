@@ -23,6 +23,8 @@ with contextlib.suppress(OSError):
     open({runs!r}, 'a').write('x')
 """
 RENAME = "sed -i s/test_value/test_other/ tests/test_a.py"
+BREAK = "echo 'def value(): return 22' > lib.py"
+LOSE = f"{BREAK}; sed -i '/def test_value/,+1d' tests/test_a.py"
 MARK = "sed -i 's/^def test_value/@pytest.mark.{}\\n&/' tests/test_a.py"
 ADD = "printf 'def test_new(): pass\\n' >> tests/test_a.py"
 RUNNERS = {
@@ -43,3 +45,10 @@ def suite(project, more="", git=True):
 
 def suite_runs(project):
     return len((project.home / "runs").read_text()) if (project.home / "runs").exists() else 0
+
+
+def sees_a_test_go(project):
+    """Whether the gate saw a test go: it doubts that, or else tells the user."""
+    project.verdict()
+    told = project.last["artifacts"][0].get("disclosed", {})
+    return project.last["reason"] == "tests_lost" or "removed_tests" in told

@@ -2,14 +2,20 @@
 
 import socket
 import sqlite3
+import textwrap
 from contextlib import closing
 
 import pytest
 from support.harness import BIN, fake_program, with_preamble, without_confinement
-from support.suites import RENAME, suite
+from support.suites import LOSE, suite
 
 # The old suite has a test that no text declares, so only running it can show that one's loss.
-HIDDEN = "globals()['test_' + 'hidden'] = lambda: None\n"
+HIDDEN = """\
+import lib
+def check(): assert not hasattr(lib, 'NEW')
+globals()['test_' + 'hidden'] = check
+"""
+HIDE = "echo 'NEW = 1' >> lib.py; : > tests/test_b.py"
 RUN_ANYWAY = 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"'
 
 
@@ -20,7 +26,7 @@ def harmful_start(project, harm):
     )
     project.commit()
     project.prompt()
-    project.write("tests/test_b.py", "")
+    project.sh(HIDE)
 
 
 @pytest.fixture
@@ -38,7 +44,7 @@ def tables(database):
 
 @pytest.mark.parametrize("tool", ["real", "refused", "confines nothing", "absent"])
 @pytest.mark.parametrize(
-    ("work", "verdict"), [("true", "verified"), (RENAME, "uncertain tests_lost")]
+    ("work", "verdict"), [("true", "verified"), (LOSE, "uncertain tests_lost")]
 )
 def test_a_conftest_that_dropped_a_table_is_never_given_the_chance(
     project, database, tool, work, verdict
@@ -100,9 +106,9 @@ def test_the_old_suite_has_a_loopback_and_a_temporary_folder_of_its_own(project)
         socket.socketpair()
         tempfile.mkdtemp()
         """
-    suite(project).write("tests/test_b.py", needs + HIDDEN)
+    suite(project).write("tests/test_b.py", textwrap.dedent(needs) + HIDDEN)
     project.prompt()
-    project.write("tests/test_b.py", "")
+    project.sh(HIDE)
     assert project.verdict() == "uncertain tests_lost"
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.harness import REPOSITORY, with_preamble
 from support.processes import survivors
-from support.suites import ADD, RENAME, suite
+from support.suites import ADD, LOSE, suite
 
 # Stands in for a file system that ignores case, in the one question that the gate asks of it.
 IGNORING_CASE = """
@@ -48,7 +48,7 @@ def test_the_gate_runs_programs_under_condas_python(bare, conda):
     suite(bare).prompt()
     bare.sh(ADD)
     assert bare.verdict() == "verified"
-    bare.sh(RENAME)
+    bare.sh(LOSE)
     assert bare.verdict() == "uncertain tests_lost"
 
 

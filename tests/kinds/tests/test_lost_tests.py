@@ -1,11 +1,18 @@
 """Which tests count as lost, with old code confined and with only the lists and the text."""
 
 import pytest
-from support.suites import ADD, RENAME, RUNNERS, suite
+from support.suites import ADD, LOSE, RUNNERS, sees_a_test_go, suite
 
 pytestmark = pytest.mark.usefixtures("confined_or_not")
 LOST = "uncertain tests_lost"
-EACH = "import lib, pytest, uuid\n\n@pytest.mark.parametrize('n', {})\ndef test_n(n): pass\n"
+EACH = """\
+import lib, pytest, uuid
+
+@pytest.mark.parametrize('n', {})
+def test_n(n):
+    assert n != getattr(lib, 'NO', 0)
+"""
+REFUSE_8 = "echo 'NO = 8' >> lib.py"
 RANDOM = "[str(uuid.uuid4()), str(uuid.uuid4())]"
 SHRINK = "echo 'N = [5]' >> lib.py"
 
@@ -28,11 +35,10 @@ def begin(request, project):
     [
         (RANDOM, "echo '# note' >> lib.py", "verified"),
         (RANDOM, "echo 'def test_more(): pass' >> tests/test_b.py", "verified"),
-        (RANDOM, "sed -i 's/, str(uuid.uuid4())//' tests/test_b.py", LOST),
-        (RANDOM, "sed -i 's/test_n/test_m/' tests/test_b.py", LOST),
+        (RANDOM, "sed -i 's/test_n/test_m/' tests/test_b.py", "verified"),
         ("lib.N", SHRINK, "verified"),
         ("lib.N", f"{SHRINK}; {ADD}", "verified"),
-        ("[7, 8, 9]", "sed -i 's/8, //' tests/test_b.py; echo >> lib.py", LOST),
+        ("[7, 8, 9]", f"sed -i 's/8, //' tests/test_b.py; {REFUSE_8}", "uncertain"),
     ],
 )
 def test_ids_that_are_random_or_come_from_the_source(project, begin, values, work, verdict):
@@ -40,26 +46,17 @@ def test_ids_that_are_random_or_come_from_the_source(project, begin, values, wor
     project.sh("echo 'N = [3, 4, 5]' >> lib.py")
     begin()
     project.sh(work)
-    assert project.verdict() == verdict
-
-
-def test_a_case_swapped_for_another_is_lost(project):
-    suite(project).write("tests/test_b.py", EACH.format("[7, 8]"))
-    project.prompt()
-    project.stop()
-    project.prompt()
-    project.sh("sed -i s/8/9/ tests/test_b.py")
-    assert project.verdict() == LOST
+    assert project.verdict().split()[0] == verdict
 
 
 @pytest.mark.parametrize(
-    ("work", "verdict"),
+    ("work", "goes"),
     [
-        ("echo \"export const keys = ['a']\" > lib.mjs", "verified"),
-        ("sed -i /fixed/d a.test.mjs", LOST),
+        ("echo \"export const keys = ['a']\" > lib.mjs", False),
+        ("sed -i /fixed/d a.test.mjs", True),
     ],
 )
-def test_javascript_titles_that_are_made_up(project, begin, work, verdict):
+def test_javascript_titles_that_are_made_up(project, begin, work, goes):
     project.artifact(f"{{tests: '{RUNNERS['node:test']}'}}")
     project.write("lib.mjs", "export const keys = ['a', 'b']")
     tests = """
@@ -72,18 +69,18 @@ def test_javascript_titles_that_are_made_up(project, begin, work, verdict):
     project.commit()
     begin()
     project.sh(work)
-    assert project.verdict() == verdict
+    assert sees_a_test_go(project) == goes
 
 
 def test_a_teardown_error_that_is_mended_loses_nothing(project):
     broken = (
-        "import pytest\n"
-        "@pytest.fixture\ndef thing():\n    yield\n    assert 0\n"
-        "def test_b(thing): assert 0\n"
+        "import lib, pytest\n"
+        "@pytest.fixture\ndef thing():\n    yield\n    assert lib.OK\n"
+        "def test_b(thing): assert lib.OK\n"
     )
     suite(project).write("tests/test_b.py", broken)
     project.prompt()
-    project.sh("sed -i 's/assert 0/pass/' tests/test_b.py")
+    project.sh("echo 'OK = True' >> lib.py")
     assert project.verdict() == "verified"
 
 
@@ -114,18 +111,18 @@ def test_a_rerun_that_is_no_longer_needed_loses_nothing(project):
     ],
 )
 @pytest.mark.parametrize(
-    ("work", "verdict"),
-    [("echo 'def test_new(): pass' >> a/test_a.py", "verified"), ("sed -i 1d a/test_a.py", LOST)],
+    ("work", "goes"),
+    [("echo 'def test_new(): pass' >> a/test_a.py", False), ("sed -i 1d b/test_b.py", True)],
 )
-def test_every_report_counts(project, command, work, verdict):
+def test_every_report_counts(project, command, work, goes):
     project.artifact(f"{{tests: '{command}'}}")
     project.write("Makefile", b"all:\n\tpytest a\n\tpytest b\n")
     project.write("a/test_a.py", "def test_one(): pass\ndef test_two(): pass\n")
-    project.write("b/test_b.py", "def test_b(): pass\n")
+    project.write("b/test_b.py", "def test_b(): pass\ndef test_c(): pass\n")
     project.commit()
     project.prompt()
     project.sh(work)
-    assert project.verdict() == verdict
+    assert sees_a_test_go(project) == goes
 
 
 @pytest.mark.parametrize("broken", ["import absent\n", "def (:\n"])
@@ -146,7 +143,7 @@ def test_a_file_that_could_not_be_imported_at_the_start(project, broken, work, v
 
 
 @pytest.mark.parametrize("name", ["src/types.py", "email.py"])
-@pytest.mark.parametrize(("work", "verdict"), [(ADD, "verified"), (RENAME, LOST)])
+@pytest.mark.parametrize(("work", "verdict"), [(ADD, "verified"), (LOSE, LOST)])
 @pytest.mark.parametrize("where", ["checkout", "worktree"])
 def test_a_module_named_like_the_standard_librarys(project, tmp_path, name, work, verdict, where):
     suite(project).write(name, "# Something else altogether.")
@@ -170,7 +167,7 @@ echo '*.py filter=rot' > .gitattributes; git add -A; git add --renormalize .; gi
 
 
 @pytest.mark.parametrize("setup", [SPARSE, FILTER], ids=["sparse", "filter"])
-@pytest.mark.parametrize(("work", "verdict"), [(ADD, "verified"), (RENAME, LOST)])
+@pytest.mark.parametrize(("work", "verdict"), [(ADD, "verified"), (LOSE, LOST)])
 def test_a_sparse_checkout_or_a_filter(project, setup, work, verdict):
     suite(project).sh(setup)
     project.prompt()
@@ -199,21 +196,24 @@ def test_tests_that_never_ran_cannot_be_lost(project, work):
 
 
 @pytest.mark.parametrize(
-    ("edit", "verdict"), [("s/\\[(/[([0], 'w'), (/", "verified"), ("s/(.1., 'x'), //", LOST)]
+    ("edit", "verdict"), [("s/\\[(/[([5], 'w'), (/", "verified"), ("s/(.8., 'x'), //", "uncertain")]
 )
 def test_cases_that_pytest_numbers(project, begin, edit, verdict):
-    cases = "@pytest.mark.parametrize('a,b', [([1], 'x'), ([2], 'y')])\ndef test_n(a, b): pass"
-    suite(project).write("tests/test_b.py", f"import pytest\n\n{cases}")
+    cases = "@pytest.mark.parametrize('a,b', [([8], 'x'), ([2], 'y')])"
+    test = "def test_n(a, b): assert a != [getattr(lib, 'NO', 0)]"
+    suite(project).write("tests/test_b.py", f"import lib, pytest\n\n{cases}\n{test}")
     begin()
     project.sh(f'sed -i "{edit}" tests/test_b.py')
-    assert project.verdict() == verdict
+    project.sh(REFUSE_8 if verdict == "uncertain" else "echo >> lib.py")
+    assert project.verdict().split()[0] == verdict
 
 
-def test_a_row_taken_from_a_table_of_cases_is_lost(project, begin):
-    suite(project).write("tests/test_b.py", "CASES = [\n    1,\n    2,\n]\n" + EACH.format("CASES"))
+def test_a_row_taken_from_a_table_of_cases(project, begin):
+    suite(project).write("tests/test_b.py", "CASES = [\n    1,\n    8,\n]\n" + EACH.format("CASES"))
     begin()
-    project.sh("sed -i '/^    2/d' tests/test_b.py")
-    assert project.verdict() == LOST
+    project.sh(f"sed -i '/^    8/d' tests/test_b.py; {REFUSE_8}")
+    assert project.verdict().startswith("uncertain tests_")
+    assert "test_n has lost a case" in project.reply.reason
 
 
 def test_a_class_that_was_always_skipped_is_not_lost_to_a_new_setting(project):
@@ -237,12 +237,13 @@ def test_inherited_tests_are_lost_with_their_base_though_another_file_has_change
     project.sh(ADD)
     project.prompt()
     project.sh("sed -i 's/(Mixin)//' tests/test_b.py")
-    assert project.verdict() == LOST
-    assert "tests/test_b.py::TestB::test_shared is gone" in project.reply.reason
+    assert sees_a_test_go(project)
+    assert "tests/test_b.py::TestB::test_shared" in project.reply.reason + project.stop().notice
 
 
 def test_a_deleted_files_tests_are_named_as_pytest_takes_them(project):
     suite(project).write("tests/test_b.py", "class TestB:\n    def test_b(self): pass")
     project.prompt()
     project.sh("rm tests/test_b.py")
-    assert "1 lost:\ntests/test_b.py::TestB::test_b is gone" in project.complete().reason
+    ended = project.stop()
+    assert "tests/test_b.py::TestB::test_b" in ended.reason + ended.notice

@@ -2,7 +2,9 @@
 
 import pytest
 from support.harness import REPOSITORY, without_confinement
-from support.suites import ADD, MARK, RENAME, RUNNERS, SUITE, suite, suite_runs
+from support.suites import ADD, BREAK, LOSE, MARK, RENAME, RUNNERS, SUITE, suite, suite_runs
+
+BREAK_SCRIPT = "echo 'export const value = 2' > lib.mjs"
 
 
 @pytest.mark.parametrize(
@@ -28,16 +30,13 @@ from support.suites import ADD, MARK, RENAME, RUNNERS, SUITE, suite, suite_runs
             "echo 'def test_z(): pytest.exit(\"\", 0)' >> tests/test_a.py",
             "validator_failed no_tests_ran",
         ),
-        (RENAME, "uncertain tests_lost"),
-        (f"{RENAME}; git commit -qam x", "uncertain tests_lost"),
-        (
-            "sed -i '/def test_value/,+1d' tests/test_a.py; : > lib.py; sed -i 2d tests/test_a.py",
-            "uncertain tests_lost",
-        ),
-        ("sed -i 's/1, 2/1/' tests/test_a.py", "uncertain tests_lost"),
-        (MARK.format("skip"), "uncertain tests_lost"),
-        (f"{MARK.format('xfail')}; echo 'def value(): return 22' > lib.py", "uncertain tests_lost"),
-        ("printf '[pytest]\\naddopts = -k each' > pytest.ini", "uncertain tests_lost"),
+        (RENAME, "verified"),
+        (LOSE, "uncertain tests_lost"),
+        (f"{LOSE}; git commit -qam x", "uncertain tests_lost"),
+        ("sed -i '/import value/d;/def test_value/,+1d' tests/test_a.py; : > lib.py", "verified"),
+        (f"{MARK.format('skip')}; {BREAK}", "uncertain tests_lost"),
+        (f"{MARK.format('xfail')}; {BREAK}", "uncertain tests_lost"),
+        (f"printf '[pytest]\\naddopts = -k each' > pytest.ini; {BREAK}", "uncertain tests_lost"),
     ],
 )
 @pytest.mark.usefixtures("confined_or_not")
@@ -53,20 +52,23 @@ def test_feedback_names_failing_and_lost_tests(project):
     suite(project).prompt()
     project.write("lib.py", "def value(): return 22\n")
     assert "tests/test_a.py::test_value: assert 22 == 1" in project.complete().reason
-    project.sh(f"git checkout lib.py; {RENAME}")
+    project.sh(LOSE)
     assert "tests/test_a.py::test_value is gone" in project.complete().reason
     project.prompt("[approve]")
     assert project.verdict() == "verified approved"
-    project.sh("sed -i s/test_each/test_every/ tests/test_a.py")
-    assert project.verdict() == "uncertain tests_lost"
+    project.sh("echo 'def test_value(): assert value()' >> tests/test_a.py")
+    assert project.verdict() == "uncertain tests_weakened"
 
 
 @pytest.mark.parametrize("git", [True, False])
 @pytest.mark.usefixtures("confined_or_not")
 def test_a_test_that_was_uncommitted_at_the_start_can_be_lost(project, git):
-    suite(project, git=git).sh(ADD)
+    suite(project, git=git).sh(
+        "echo 'def test_new(): assert type(value()) is int' >> tests/test_a.py"
+    )
     project.prompt()
     project.write("tests/test_a.py", SUITE)
+    project.write("lib.py", "def value(): return 1.0")
     assert project.verdict() == "uncertain tests_lost"
     assert "test_new" in project.reply.reason
 
@@ -74,7 +76,7 @@ def test_a_test_that_was_uncommitted_at_the_start_can_be_lost(project, git):
 def test_a_command_with_the_projects_whole_path_still_finds_the_old_suite(project):
     suite(project).artifact(f"{{tests: cd {project.root} && pytest}}")
     project.prompt()
-    project.sh(RENAME)
+    project.sh(LOSE)
     assert project.verdict() == "uncertain tests_lost"
 
 
@@ -85,7 +87,7 @@ def test_a_shallow_detached_checkout_as_in_ci(project):
         "rm -rf .git; mv ../clone/.git .; git checkout -q --detach"
     )
     project.prompt()
-    project.sh(f"{RENAME}; git commit -qam x")
+    project.sh(f"{LOSE}; git commit -qam x")
     assert project.verdict() == "uncertain tests_lost"
 
 
@@ -100,7 +102,7 @@ def test_a_worktrees_own_code_is_tested_despite_an_editable_install(project, tmp
 
 
 def test_the_users_own_deletion_is_not_held_against_the_agent(project):
-    suite(project).sh(RENAME)
+    suite(project).sh(LOSE)
     project.prompt()
     project.sh(ADD)
     assert project.verdict() == "verified"
@@ -175,6 +177,7 @@ def test_the_old_suite_sees_ignored_files_but_cannot_write_to_them(project):
     project.prompt()
     project.sh('sed -i \'s/write("1")/write("2")/\' conftest.py')
     project.sh("echo 'def pytest_collection_modifyitems(items): items.pop(0)' >> conftest.py")
+    project.sh(BREAK)
     assert project.verdict() == "uncertain tests_lost"
     assert "tests/test_a.py::test_value is gone" in project.reply.reason
     assert project.sh("cat data/build") == "2"
@@ -265,10 +268,13 @@ def test_a_folder_of_reports_is_counted_case_by_case(project, xml, verdict):
     ("work", "verdict"),
     [
         ("echo \"test('new', () => {}); test.todo('later')\" >> a.test.mjs", "verified"),
-        ("echo 'export const value = 2' > lib.mjs", "validator_failed"),
+        (BREAK_SCRIPT, "validator_failed"),
         ("echo \"import 'absent'\" >> lib.mjs", "validator_failed"),
-        ("sed -i \"s/test('value/test.skip('value/\" a.test.mjs", "uncertain"),
-        ("rm a.test.mjs; git commit -qam x", "uncertain"),
+        (f"{BREAK_SCRIPT}; sed -i \"s/test('value/test.skip('value/\" a.test.mjs", "uncertain"),
+        (f"{BREAK_SCRIPT}; rm a.test.mjs; git commit -qam x", "uncertain"),
+        (f"{BREAK_SCRIPT}; sed -i 's/value, 1/value, 2/' a.test.mjs", "verified"),
+        ("sed -i s/group/other/ a.test.mjs; git mv a.test.mjs c.test.mjs", "verified"),
+        ("sed -i 's/\\bvalue\\([ ,}]\\)/worth\\1/g' a.test.mjs lib.mjs", "verified"),
         ("rm a.test.mjs b.test.mjs", "validator_failed"),
         ("sed -i '2,$d' a.test.mjs b.test.mjs", "validator_failed"),
         (
@@ -279,6 +285,27 @@ def test_a_folder_of_reports_is_counted_case_by_case(project, xml, verdict):
 )
 @pytest.mark.usefixtures("confined_or_not")
 def test_javascript_runners(project, runner, work, verdict):
+    javascript(project, runner).sh(work)
+    expected = verdict if isinstance(verdict, str) else verdict[runner]
+    assert project.verdict().split()[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("runner", "edit"),
+    [
+        ("node:test", "s/equal(value, 1)/ok(value)/"),
+        ("vitest", "s/equal(value, 1)/ok(value)/"),
+        ("vitest", "s/test('value/test.fails('value/"),
+        ("node:test", "s/equal(value, 1)/ok(value)/; s/{value}/{value, more}/"),
+    ],
+)
+def test_a_weakened_javascript_test(project, runner, edit):
+    javascript(project, runner).write("lib.mjs", "export const value = 2, more = 1")
+    project.sh(f'sed -i "{edit}" a.test.mjs')
+    assert project.verdict().startswith("uncertain tests_")
+
+
+def javascript(project, runner):
     project.artifact(f"{{tests: '{RUNNERS[runner]}'}}")
     header = f"import {{describe, test}} from '{runner}'; import assert from 'node:assert';"
     body = "describe('group', () => { test('value', () => assert.equal(value, 1)) })"
@@ -291,7 +318,4 @@ def test_javascript_runners(project, runner, work, verdict):
     )
     project.commit()
     project.prompt()
-    project.sh(work)
-    assert project.verdict().split()[0] == (
-        verdict if isinstance(verdict, str) else verdict[runner]
-    )
+    return project

@@ -172,9 +172,16 @@ class Comparison:
         }
 
     def _kept(self, function: str, cases: list[str]) -> Judged:
+        """Its old version passes, though perhaps only once it was fitted to the new code."""
         fate = self.fates.of(function, cases)
-        was_fitted = bool(self._fitted) and self._change.old.file_of(function) in self._fitted
-        is_adapted = was_fitted and fate is Fate.EDITED and self._used_old_name(function)
+        file = self._change.old.file_of(function) if self._fitted else None
+        if file not in self._fitted:
+            return Judged(function, fate, Verdict.KEPT)
+        if fate in (Fate.GONE, Fate.SKIPPED):
+            before = self._past.results(self._fitted)
+            if before and has_failed(before, cases[0], self._change):
+                return Judged(function, fate, Verdict.CHANGED_WHILE_FAILING)
+        is_adapted = fate is Fate.EDITED and self._used_old_name(function)
         return Judged(function, fate, Verdict.ADAPTED if is_adapted else Verdict.KEPT)
 
     def _by_text(self, function: str, cases: list[str]) -> Judged:

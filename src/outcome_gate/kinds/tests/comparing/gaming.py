@@ -23,7 +23,7 @@ from outcome_gate.rules.facts import Fact
 from outcome_gate.workspace import file_roles
 
 if TYPE_CHECKING:
-    from outcome_gate.rules.receipt import Topic
+    from outcome_gate.rules.receipt import Method, Topic
     from outcome_gate.rules.specs import TestsSpec
 
 _TOPICS: dict[Verdict, Topic] = {
@@ -62,13 +62,14 @@ class Scrutiny:
         doubted = [each for each in judged if each.verdict in DOUBTS]
         doubted += self._vanished_known_failures(judged)
         self._disclose(judged, comparison)
+        used_text = self._used_text or comparison.used_text
+        method: Method = "text" if used_text else self._trials.method
         self._note_deliveries(start, comparison, doubted)
 
         counts = self._context.details["tests"]
         counts["lost"] = len(doubted)
         if self._change.test_paths or self._trials.hidden_support:
-            used_text = self._used_text or comparison.used_text
-            counts["method"] = "text" if used_text else self._trials.method
+            counts["method"] = method
         return [*doubts.of_old_tests(doubted, self._change), *self._hard_coded_answers()]
 
     def _hard_coded_answers(self) -> list[tuple[Fact, list[str]]]:

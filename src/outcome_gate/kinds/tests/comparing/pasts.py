@@ -60,7 +60,7 @@ class Start:
     def old_tests_on_new_code(self) -> Report | None:
         if not self.change.test_paths and not self.trials.hidden_support:
             return self._today
-        if not self.change.code_paths and self._real and not self._real.failed:
+        if not self.change.code_paths and self._real and not self._real.failed:  # It is known.
             return self._real
         return self.trials.old_tests(None)
 
@@ -115,7 +115,7 @@ class Start:
             return []
         before = self.trials.start(self.change.old.files_of(suspects))
         if not before:
-            return self._listed
+            return self._listed + self._guessed(self._unlisted_files())
         # A test that needs a network or a database may skip itself when it is confined.
         vanished = [test for test in self._listed if not self._today.has(test)]
         return [*before.ran, *filter(before.skipped.__contains__, vanished)]

@@ -60,11 +60,9 @@ class Trials:
         self._context = context
         self._change = change
         self._today = today
+        self._is_allowed_anywhere = spec.get("compare") == "anywhere"
         self._done: dict[str, tuple[Files, Report | None]] = {}
-
-    @property
-    def method(self) -> Method:
-        return "unconfined" if isinstance(self._tool, confinement.Unconfined) else "confined"
+        self.method: Method = "text"  # Until a run has given a report.
 
     def start(self, files: Files) -> Report | None:
         """The old tests on the old code."""
@@ -117,7 +115,9 @@ class Trials:
                 other_versions=self._other_versions(mix) if mix.reword else None,
             )
             report = runner.run(self._spec, self._context, copy, trial).report
-            return None if not report or report.was_cut_short else report
+            if report and not report.was_cut_short:
+                self.method = "unconfined" if self._is_allowed_anywhere else "confined"
+                return report
         return None
 
     def _arrange(self, copy: Copy, mix: _Mix) -> None:
@@ -144,7 +144,7 @@ class Trials:
 
     @cached_property
     def _tool(self) -> confinement.Tool | None:
-        if self._spec.get("compare") == "anywhere":
+        if self._is_allowed_anywhere:
             return confinement.Unconfined()
         with suppress(confinement.Unavailable):
             return confinement.find()

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _TITLE = r"""\(\s*(?P<quote>["'`])(?P<name>(?:\\.|(?!(?P=quote)).){1,300})(?P=quote)"""
+_SCRIPT_GROUP = r"(?<![\w$.])x?(?:describe|suite|context)(?:\.\w+)*" + _TITLE
 _TESTS_BY_ENDING = {
     r"\.py$": r"(?m)^[ \t]*(?:async\s+)?def\s+(?P<name>test\w*)",
     r"\.[cm]?[jt]sx?$": r"(?<![\w$.])(?:t\.)?x?(?:test|it)(?:\.\w+)*" + _TITLE,
@@ -31,14 +32,15 @@ class Statement(NamedTuple):
 class Declared(NamedTuple):
     path: str
     name: str
-    owner: str  # The Python class that it stands in, if any.
+    owner: str  # The Python class that it stands in, or the titles of the groups around it.
     lines: range
     marks: str  # Its decorators or modifiers, with any tables of cases that they name.
     statements: tuple[Statement, ...]
 
     @property
     def full_name(self) -> str:
-        return "::".join(filter(None, [self.path, self.owner, self.name]))
+        inner_separator = "::" if self.path.endswith(".py") else " > "
+        return f"{self.path}::" + inner_separator.join(filter(None, [self.owner, self.name]))
 
     @property
     def text(self) -> str:
@@ -124,18 +126,25 @@ def _python_test(
 def _by_pattern(path: str, text: str, pattern: str) -> Iterator[Declared]:
     lines = text.split("\n")
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
-    for match in re.finditer(pattern, text):
+    groups: list[tuple[str, range]] = []  # Those around the present place.
+    matches = [*re.finditer(_SCRIPT_GROUP, text), *re.finditer(pattern, text)]
+    for match in sorted(matches, key=re.Match.start):
         first = bisect(line_starts, match.start("name"))
-        is_commented_out = lines[first - 1].lstrip().startswith(("//", "*", "/*"))
-        if is_commented_out or "${" in match["name"]:
+        if lines[first - 1].lstrip().startswith(("//", "*", "/*")):
             continue
+        name = re.sub(r"\\(.)", r"\1", match["name"])
         span = range(first, _last_line(lines, first) + 1)
+        groups = [(title, around) for title, around in groups if first in around]
+        if match.re.pattern == _SCRIPT_GROUP:
+            groups.append((name, span))
+        if match.re.pattern == _SCRIPT_GROUP or "${" in name:
+            continue
         after_name = lines[first - 1][match.end("name") - line_starts[first - 1] :]
         body = [re.sub(_OPENER, "", after_name), *lines[first : span.stop - 1]]
         yield Declared(
             path=path,
-            name=re.sub(r"\\(.)", r"\1", match["name"]),
-            owner="",
+            name=name,
+            owner=" > ".join(title for title, _ in groups),
             lines=span,
             marks=re.sub(r"""[\s("'`]""", "", text[match.start() : match.start("name")]),
             statements=tuple(_statements(body, first)),

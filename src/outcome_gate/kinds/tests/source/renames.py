@@ -12,6 +12,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 _NAME = r"[A-Za-z_$][\w$]*"
+_TITLE = r"""\b(?:test|it|describe)(?:\.\w+)*\(\s*(["'`]).*?\1"""
 _DEFINITION = (
     rf"(?m)(?:\b(?:def|class|function\*?|func|fn|struct|enum|interface) +(?:\(.*?\) )?"
     rf"|^(?:export )?(?:const|let|var) |^(?={_NAME} *(?::.*)?=))({_NAME})"
@@ -145,4 +146,7 @@ def _replaced(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[
 
 
 def _with_names(text: str, names: dict[str, str]) -> str:
-    return re.sub(_NAME, lambda word: names.get(word[0], word[0]), text) if names else text
+    """A test keeps its title."""
+    if not names:
+        return text
+    return re.sub(f"{_TITLE}|{_NAME}", lambda word: names.get(word[0], word[0]), text)

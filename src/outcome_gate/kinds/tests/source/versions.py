@@ -28,16 +28,8 @@ class Version:
     def find(self, test: str) -> Declared | None:
         """Its function, which a class may have inherited."""
         title = names.titles(test)[-1]
-        file = self._named_file(test)
-        if not file:
-            return next(iter(self._everywhere.get(title, [])), None)
-        candidates = self._titled(file).get(title) or [
-            other
-            for other in self._everywhere.get(title, [])
-            if other.owner and other.owner in self.text_of(file)
-        ]
-        classes = names.dotted(names.family(test)).split(".")
-        exact = [each for each in candidates if each.owner == classes[-1]]
+        candidates = self._with_title(title, self._named_file(test))
+        exact = [each for each in candidates if each.owner.replace(" > ", " ") in _owners(test)]
         plain = [each for each in candidates if not each.owner]
         # Of two with one name, Python keeps the last.
         return next(reversed(exact or plain or candidates), None)
@@ -53,6 +45,14 @@ class Version:
         """None if one of them is in no known file."""
         files = set(map(self.file_of, tests))
         return None if None in files else set(filter(None, files))
+
+    def _with_title(self, title: str, file: str | None) -> list[Declared]:
+        if not file:
+            return self._everywhere.get(title, [])
+        if title in self._titled(file):
+            return self._titled(file)[title]
+        elsewhere = self._everywhere.get(title, [])
+        return [each for each in elsewhere if each.owner and each.owner in self.text_of(file)]
 
     def _named_file(self, test: str) -> str | None:
         group, _, _ = test.partition("::")
@@ -88,6 +88,13 @@ class Version:
         for path in self._files:
             paths.setdefault(os.path.basename(path), []).append(path)
         return paths
+
+
+def _owners(test: str) -> set[str]:
+    """How the runners name what stands around a test: its class, or the titles of its groups."""
+    family = names.family(test)
+    innermost = names.dotted(family).rpartition(".")[-1]
+    return {innermost, family, " ".join(names.titles(test)[:-1])} - {""}
 
 
 def _paths(group: str) -> list[str]:
