@@ -154,7 +154,7 @@ def _of_confinement() -> Diagnosis:
     except confinement.Unavailable as error:
         return note(
             f"old code is never run here, because {error}. "
-            "Lost tests are found from the last list and the files' text",
+            "Tests are compared by the last list and the files' text",
             f"for a surer comparison, {error.fix}",
         )
     return ok(
