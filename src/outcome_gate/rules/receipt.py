@@ -11,6 +11,8 @@ from outcome_gate.rules.states import Reason, State
 
 Signal = Literal["start", "outcome", "progress", "decision"]
 Decision = Literal["allow", "block", "approve", "waive", "archive"]
+Role = Literal["delivery", "guard"]
+Chooser = Literal["user", "agent"]
 Method = Literal["confined", "unconfined", "text"]
 Topic = Literal[
     "changed_expectations",
@@ -82,6 +84,12 @@ class Receipt(TypedDict):
     task_id: str | None
     contract: str | None
     observed_at: str
+    work_id: NotRequired[str]
+    turn_id: NotRequired[str]
+    role: NotRequired[Role]
+    credited: NotRequired[bool]
+    chosen_by: NotRequired[Chooser]
+    work_failed: NotRequired[bool]
     trace_id: NotRequired[str]
     span_id: NotRequired[str]
     contract_sha256: NotRequired[str | None]

@@ -108,6 +108,7 @@ class Run(Record):
     may_resume: bool = True  # Otherwise a dormant run is only looked at again.
     is_for_other_tree: bool = False  # It judges `tree` alone, wherever the agent is.
     is_bound_by_change: bool = False  # Only `when.changed` bound it: nobody asked for its outcome.
+    work: str | None = None  # The id of the latest piece of work that it was bound to.
     doubt_holders: dict[str, str] | None = None  # By a doubt's token, the task that it holds.
     checked_for: str = ""  # The task, or the end of the turn, that its last check was for,
     checked_at: float = 0  # and when that check began.

@@ -86,6 +86,8 @@ class Reason(StrEnum):
     NEEDS_IGNORED_FILE = "needs_ignored_file", State.VALIDATOR_FAILED
 
     NO_CONTRACT = "no_contract", State.UNVERIFIED
+    NOTHING_TO_DELIVER = "nothing_to_deliver", State.UNVERIFIED
+    BAD_TAG = "bad_tag", State.UNVERIFIED
     UNKNOWN_CONTRACT = "unknown_contract", State.UNVERIFIED
     BAD_CONTRACT = "bad_contract", State.UNVERIFIED
     BAD_PARAMS = "bad_params", State.UNVERIFIED
