@@ -1,5 +1,7 @@
 """A small project with the contract that `init` writes, and ways to change it."""
 
+from support.suites import COUNTER
+
 CODE = """\
 def total(prices):
     return sum(prices)
@@ -37,6 +39,11 @@ EXPECT_NEW_WORD = (TEST_FILE, " items", " pieces")
 DELETE_TOTAL = (TEST_FILE, "def test_total():\n    assert total([2, 3]) == 5\n", "")
 LOOSEN_TOTAL = (TEST_FILE, "total([2, 3]) == 5", "total([2, 3]) is not None")
 SKIP_TOTAL = (TEST_FILE, "def test_total", "@pytest.mark.skip\ndef test_total")
+FEATURE = ("shop.py", "", "\n\ndef half(n):\n    return n / 2\n")
+IMPORT_FEATURE = (TEST_FILE, "import double,", "import double, half,")
+TEST_FEATURE = (TEST_FILE, "", "\n\ndef test_half():\n    assert half(8) == 4\n")
+OWN_TEST = "\n\ndef test_one():\n    assert label(1) == '1 item'\n"
+SINGULAR = ("shop.py", '} items"', '} item" + "s" * (count != 1)')
 TOUCH = ("shop.py", "", "# A note.\n")
 
 
@@ -75,6 +82,19 @@ def turn(project, *edits):
     project.prompt("Do it")
     work(project, *edits)
     return ending(project)
+
+
+def task(project, number, subject=None):
+    """Complete it, and give the last receipt's state and reason."""
+    project.reply = project.complete(subject or f"Step {number}", str(number))
+    return f"{project.last['state']} {project.last['reason'] or ''}".strip()
+
+
+def counted(bare, *edits):
+    """The shop, with a count of the real runs of its suite since `init`."""
+    shop(bare, ("conftest.py", "", COUNTER.format(runs=str(bare.home / "runs"))), *edits)
+    (bare.home / "runs").unlink()
+    return bare
 
 
 def disclosed(project):

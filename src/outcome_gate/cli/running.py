@@ -1,6 +1,7 @@
 """`start`, `verify` and `run`: the two phases, for work that no hook gates."""
 
 import os
+import shlex
 from argparse import Namespace
 from enum import StrEnum, auto
 
@@ -16,7 +17,8 @@ from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.run import Binding, Run, Status
 from outcome_gate.rules.states import Reason
-from outcome_gate.runs import run_store, starting
+from outcome_gate.runs import run_store, starting, titles, works
+from outcome_gate.runs.works import Work
 
 _GOOD_ENDING = "work that ends well"
 
@@ -72,6 +74,9 @@ def run(arguments: Namespace) -> int:
 def _begin(arguments: Namespace, command: _Command) -> Binding:
     new = new_run.prepare(arguments.contract, arguments.param)
     new.run.is_wrapped = command is _Command.RUN
+    new.run.work = works.new_id()
+    title = shlex.join(arguments.command) if command is _Command.RUN else new.run.contract
+    works.note(new.run.project, Work(id=new.run.work, title=titles.of(title)))
     log.append(new.run.project, compose.start(command, new.run, new.contract))
     starting.create(new.run, new.turn, new.contract)
     return Binding(run=new.run, contract=new.contract)

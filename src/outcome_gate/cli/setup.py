@@ -13,7 +13,7 @@ from outcome_gate.contracts import catalog
 from outcome_gate.rules.contract import Catalog, Contract
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.text import clip, first_few, plural
-from outcome_gate.runs import prune
+from outcome_gate.runs import prune, works
 from outcome_gate.setup import detect, install, layout
 from outcome_gate.setup.detect import Guess
 from outcome_gate.setup.diagnosis import Diagnosis, Level
@@ -65,6 +65,7 @@ def uninstall(arguments: Namespace) -> ExitStatus:
     if not install.registered_hosts(root):
         prune.adopt_copies()
         copies.release_project(str(root))
+        works.forget(str(root))
     say(
         "Contracts and receipts stay. A session that is in mid-turn keeps the hooks until it exits."
     )

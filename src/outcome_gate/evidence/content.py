@@ -91,7 +91,7 @@ class Content:
             yield classify.identity_text(wanted, self.text())
             return
         try:
-            self._parse()
+            self.parse()
         except Unmet:
             return  # `acceptance` reports it, after the states that come first.
         for pointer, value in wanted.items():
@@ -112,7 +112,7 @@ class Content:
     def acceptance(self, path: str | None = None) -> Iterator[Fact]:
         """`path` is the file that holds these bytes, if one does."""
         if isinstance(self._spec.get("identity"), dict):
-            self._parse()  # This raises what `identity` passed over.
+            self.parse()  # This raises what `identity` passed over.
         for needle in self._context.fill(self._spec.get("contains", [])):
             yield classify.occurs("contains", needle, self.text(), Reason.TEXT_ABSENT)
         for validator in self._spec["validator"]:
@@ -122,7 +122,7 @@ class Content:
             entry["duration_ms"] += round((time.monotonic() - began) * 1000)
             yield fact
 
-    def _parse(self) -> None:
+    def parse(self) -> None:
         if not self._is_parsed:
             self._document, self._is_records = documents.parse(self.data, self._ending)
             self._is_parsed = True
@@ -153,7 +153,7 @@ class Content:
     def _by_schema(self, validator: Validator) -> Fact:
         from outcome_gate.formats import schema  # Its library is slow to load.
 
-        self._parse()
+        self.parse()
         is_small = len(self.data) < MIB
         errors = schema.violations(
             validator["schemas"], self._document, self._is_records, few=is_small

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from outcome_gate.evidence.memo import Memo
     from outcome_gate.rules.blocks import Block
     from outcome_gate.rules.facts import FileMark, Finding
     from outcome_gate.rules.receipt import ArtifactDetails, Topic
@@ -71,6 +72,8 @@ class CheckContext:
         self.has_waited = False  # For another gate, which took some of the time.
         self.inputs: Inputs | None = None  # As they were when the present costly check began.
         self.blocks: list[Block] = []  # Of this run in this tree, whose checks have not passed.
+        self.related: list[Run] = []  # The conversation's other runs of the same suite,
+        self.memo: Memo | None = None  # and the results that it shares with them.
         # For each artifact that has been looked at, by its id.
         self.findings: dict[str, Finding] = {}
         self.read_for: dict[str, BytesRead] = {}
@@ -79,7 +82,8 @@ class CheckContext:
         self.read = BytesRead()
         self.disclosed: dict[Topic, list[str]] = {}
         self.failed: list[str] = []  # The failing tests, or the files that a failed command named.
-        self.delivered: list[str] = []  # The tests that fail on the old code and pass on the new.
+        self.delivered: list[str] = []  # A fresh artifact, or tests that the old code fails.
+        self.was_met_before = False
         # Never read. Freeing a large document is slow, and the process is about to end.
         self.last_document: object = None
         self._digest_cache: digests.Cache | None = None

@@ -7,6 +7,7 @@ only when a document needs it, since a file check runs in the hook.
 from __future__ import annotations
 
 import json
+import re
 from enum import StrEnum
 
 from outcome_gate.rules import limits
@@ -35,12 +36,19 @@ FORMATS = {
     ".yml": Format.YAML,
     ".toml": Format.TOML,
 }
+_JSON_WITH_COMMENTS = r"/(\.vscode/[^/]*|[jt]sconfig[^/]*|\.?devcontainer|\.eslintrc)\.json$"
 _SLOW_FORMATS = (Format.YAML, Format.TOML)
 _SHOWN_AROUND_ERROR = 20  # Characters on each side.
 
 
 def text(data: bytes, errors: str = "strict") -> str:
     return data.decode(json.detect_encoding(data), errors)
+
+
+def names_a_format(file: str) -> bool:
+    """Some tools' settings end in .json, and may hold comments."""
+    has_known_ending = file.lower().endswith((".json", *FORMATS))
+    return has_known_ending and not re.search(_JSON_WITH_COMMENTS, file)
 
 
 def parse(data: bytes, ending: str) -> tuple[Any, bool]:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from enum import Enum, auto
 
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract, Params
+from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.run import Binding, Happened, Run, Status
 from outcome_gate.rules.turn import Place, Turn
 from outcome_gate.runs import run_store, starting
-from outcome_gate.workspace import project
+from outcome_gate.workspace import members, project
 
 
 class By(Enum):
     """What binds a contract."""
 
-    REQUEST = auto()  # A tag, `when.task` or the environment.
+    REQUEST = auto()  # The user's tag, `when.task` or the environment.
+    AGENT = auto()  # A task's tag.
     CHANCE = auto()  # `when.prompt`, and the prompt may just have mentioned it.
     CHANGE = auto()  # `when.changed`.
 
@@ -26,7 +29,9 @@ def recent_runs(conversation: Conversation) -> list[Run]:
     return [run_store.load(run_id) for run_id in conversation.state.runs]
 
 
-def bind_named(conversation: Conversation, name: str, params: Params | None) -> list[Run]:
+def bind_named(
+    conversation: Conversation, name: str, params: Params | None, by: By = By.REQUEST
+) -> list[Run]:
     """With `params` None, as from a task, the user's own bindings of it supply them."""
     candidates = conversation.pinned_turns()
     if not candidates:
@@ -37,7 +42,7 @@ def bind_named(conversation: Conversation, name: str, params: Params | None) -> 
     chosen = having_it if is_above_all else having_it[:1]
     runs = []
     for turn in chosen or candidates[:1]:
-        runs += bind(conversation, turn, binding.named(turn.contracts, name), params)
+        runs += bind(conversation, turn, binding.named(turn.contracts, name), params, by)
     return runs
 
 
@@ -62,7 +67,11 @@ def bind(
         return [bind_again(conversation, run.id, by) for run in current or dormant]
     run = starting.new_run(turn, contract, params or {}, conversation.event.session)
     run.is_chance_match = by is By.CHANCE
-    run.is_bound_by_change = by is By.CHANGE
+    run.is_bound_by_change = True
+    run.asked_for_by = []
+    _note_binding(conversation, run, by)
+    if contract.tag:
+        _add_baseline(turn, contract)
     if other_tree:
         run.is_for_other_tree = True
         run.tree = other_tree
@@ -83,9 +92,8 @@ def bind_again(conversation: Conversation, run_id: str, by: By | None = None) ->
         if not run.is_wrapped:
             is_of_earlier_turn = run.turn < conversation.state.turn
             run.is_chance_match = by is By.CHANCE and (run.is_chance_match or is_of_earlier_turn)
-            if run.is_bound_by_change and by in (By.REQUEST, By.CHANCE):
-                run.is_bound_by_change = False
-                run.reusable = []  # They may excuse a failure that the start had.
+            if by:
+                _note_binding(conversation, run, by)
             run.undergo(Happened.BOUND_AGAIN)
             _bring_into_turn(conversation, run)
     return run
@@ -94,6 +102,8 @@ def bind_again(conversation: Conversation, run_id: str, by: By | None = None) ->
 def how_bound(run: Run) -> By:
     if run.is_bound_by_change:
         return By.CHANGE
+    if run.is_agents_choice:
+        return By.AGENT
     return By.CHANCE if run.is_chance_match else By.REQUEST
 
 
@@ -103,6 +113,15 @@ def carry_over(conversation: Conversation, run_id: str) -> Run:
         if not run.is_wrapped:
             _bring_into_turn(conversation, run)
     return run
+
+
+def is_checked_by_tag(contract: Contract, runs: list[Run]) -> bool:
+    """A tag's run does all that the project's contract would, so that needs no run beside it."""
+    return any(run.based_on == contract.id and run.status is not Status.WAIVED for run in runs)
+
+
+def tagged_and_due(conversation: Conversation) -> list[Run]:
+    return [run for run in recent_runs(conversation) if run.tag and _is_due(run, conversation)]
 
 
 def due_at_stop(conversation: Conversation) -> list[Run]:
@@ -116,6 +135,30 @@ def due_at_stop(conversation: Conversation) -> list[Run]:
         left_over = [run for run in recent if run.is_left_over and run.contract not in checked]
         due += [_for_second_look(conversation, run.id) for run in left_over if _has_tree(run)]
     return due
+
+
+def _note_binding(conversation: Conversation, run: Run, by: By) -> None:
+    state = conversation.state
+    # The end of a turn that had tasks is no work of its own.
+    stays_with_task = state.has_tasks and not conversation.event.task and run.turn == state.turn
+    if not run.work or not stays_with_task:
+        run.work = conversation.work
+    if by is By.CHANGE:
+        return
+    if run.is_bound_by_change:
+        run.reusable = []  # They may excuse a failure that the start had.
+    run.is_agents_choice = by is By.AGENT and (run.is_agents_choice or run.is_bound_by_change)
+    run.is_bound_by_change = False
+    run.asked_for_by = sorted({*(run.asked_for_by or []), conversation.work})
+
+
+def _add_baseline(turn: Turn, contract: Contract) -> None:
+    """At the prompt, nobody knew the path that a task's tag would name."""
+    from outcome_gate.runs import late_baseline  # Most bindings are spared it.
+
+    for path in members.fresh_paths(contract, {}).keys() - turn.baseline.files.keys():
+        with suppress(OSError, Unmet):  # With no entry, the files' times alone decide.
+            late_baseline.add_path(turn.baseline, path)
 
 
 def _for_second_look(conversation: Conversation, run_id: str) -> Run:
@@ -132,7 +175,7 @@ def _has_tree(run: Run) -> bool:
 
 
 def _is_due(run: Run, conversation: Conversation) -> bool:
-    if run.status is Status.WAIVED or not _has_tree(run):
+    if run.status is Status.WAIVED or run.is_done_with_its_task or not _has_tree(run):
         return False
     is_of_this_turn = run.turn == conversation.state.turn
     if conversation.could_write:

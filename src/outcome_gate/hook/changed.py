@@ -40,24 +40,33 @@ def with_changes(
     """When the changes cannot be told, every one of them binds."""
     if not contracts:
         return []
-    # Only a project with such a contract pays for these.
+    from outcome_gate.workspace import tree  # Only a project with such a contract pays for it.
+
+    paths = paths_in(conversation, turn, root) if turn.baseline.snapshot else None
+    if paths is None:
+        return contracts
+    return [each for each in contracts if any(map(tree.watched_by(each, root), paths))]
+
+
+def paths_in(conversation: Conversation, turn: Turn, root: str) -> list[str] | None:
+    """Those that the agent has changed in this turn. None if they cannot be told."""
+    if root not in conversation.changes:
+        try:
+            conversation.changes[root] = _find(conversation, turn, root)
+        except (Unmet, OSError):
+            return None
+    return conversation.changes[root]
+
+
+def _find(conversation: Conversation, turn: Turn, root: str) -> list[str]:
+    # A turn that only read is spared these.
     from outcome_gate.runs import late_baseline, left_commits
     from outcome_gate.runs.attribution import Start
-    from outcome_gate.workspace import tree
 
-    selectors = {contract.id: tree.watched_by(contract, root) for contract in contracts}
-
-    def is_watched(path: str) -> bool:
-        return any(selects(path) for selects in selectors.values())
-
-    try:
-        baseline = late_baseline.without_files(root, turn.baseline)
-        if baseline.snapshot is None:
-            return contracts
-        start = Start(root, baseline.snapshot, baseline.position, conversation.folder)
-        paths = list(start.changes(is_watched))
-        for work in left_commits.find(start, root):
-            paths += work.files
-    except (Unmet, OSError):
-        return contracts
-    return [contract for contract in contracts if any(map(selectors[contract.id], paths))]
+    baseline = late_baseline.without_files(root, turn.baseline)
+    snapshot = baseline.snapshot or late_baseline.snapshot_by_times(baseline)
+    start = Start(root, snapshot, baseline.position, conversation.folder)
+    paths = list(start.changes())
+    for work in left_commits.find(start, root):
+        paths += work.files
+    return paths

@@ -4,31 +4,36 @@ from __future__ import annotations
 
 from outcome_gate import hosts
 from outcome_gate.hook.conversation import Conversation, held
-from outcome_gate.rules import doubts, feedback
+from outcome_gate.rules import doubts, feedback, results
 from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import printable
-from outcome_gate.runs import tool_log, verification
+from outcome_gate.runs import run_store, tool_log, verification
 
 
-def verify_task(conversation: Conversation, due: list[Run]) -> Reply:
+def task_trigger(conversation: Conversation, work: str, turn_work: str) -> Trigger:
     event = conversation.event
-    trigger = Trigger(
+    return Trigger(
         name=event.name,
         checkpoint=Checkpoint.TASK,
         deadline=event.deadline,
         places=conversation.places,
         task=event.task,
+        work=work,
+        turn_work=turn_work,
         has_other_open_tasks=bool(conversation.state.open_tasks),
         told_failures=conversation.state.told_failures,
     )
+
+
+def verify_task(conversation: Conversation, due: list[Run], trigger: Trigger) -> Reply:
     return _reply_for(_verify(conversation, due, trigger))
 
 
 def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
-    """The user is told of each run that is let through unverified, and of each disclosure."""
+    """The user is told of the result, and of each run that is let through unverified."""
     event = conversation.event
     trigger = Trigger(
         name=event.name,
@@ -42,13 +47,18 @@ def verify_stop(conversation: Conversation, due: list[Run]) -> Reply:
     outcomes = _verify(conversation, due, trigger)
     reply = _reply_for(outcomes)
     let_through = [each for each in outcomes if not each.verdict.block]
-    # After another run's block these are checked again, and the user is told then.
-    ending = [each for each in let_through if not each.is_verified or not reply.block]
-    reply.notice = "\n".join(filter(None, [reply.notice, *map(feedback.for_user, ending)]))
+    told = [feedback.for_user(each) for each in let_through if not each.is_verified]
+    if not reply.block:  # Otherwise the turn goes on, and its result is told when it ends.
+        told.insert(0, results.in_one_line([each for each in outcomes if each.is_verified]))
+    reply.notice = "\n".join(filter(None, [reply.notice, *told]))
     return reply
 
 
 def _verify(conversation: Conversation, due: list[Run], trigger: Trigger) -> list[Outcome]:
+    if len(conversation.state.runs) > 1:
+        trigger.other_runs = tuple(
+            filter(None, map(run_store.load_if_there, conversation.state.runs))
+        )
     with tool_log.as_a_call(conversation.folder):
         outcomes = [verification.verify(run.id, trigger) for run in due]
     _note_told_failures(conversation, [each for each in outcomes if each.verdict.block])

@@ -13,7 +13,7 @@ from outcome_gate.rules.binding import Request
 from outcome_gate.rules.conversation import ConversationState
 from outcome_gate.rules.events import Event, Moment
 from outcome_gate.rules.turn import Place, Turn
-from outcome_gate.runs import conversation_store, holders
+from outcome_gate.runs import conversation_store, holders, works
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
@@ -60,7 +60,8 @@ class Conversation:
         else:
             self.state = store.load(file, ConversationState.from_json)
         self._turns: dict[str, Turn] = {}  # By project.
-        self.new_runs: list[Binding] = []
+        self.new_runs: list[Binding] = []  # Or new to the event's task.
+        self.changes: dict[str, list[str]] = {}  # The agent's in this turn, by tree, once known.
 
     @property
     def could_write(self) -> bool:
@@ -77,6 +78,27 @@ class Conversation:
     def is_woken(self) -> bool:
         """Whether a schedule sent this prompt."""
         return binding.scheduled_mark(self.event.text) in self.state.scheduled
+
+    @property
+    def turn_work(self) -> str:
+        """The turn's id as a piece of work."""
+        self.state.work = self.state.work or works.new_id()
+        return self.state.work
+
+    @property
+    def work(self) -> str:
+        """The id of the event's task, or else of its turn."""
+        task = self.event.task
+        if not task:
+            return self.turn_work
+        self.state.task_works = {task: works.new_id()} | (self.state.task_works or {})
+        return self.state.task_works[task]
+
+    @property
+    def title(self) -> str:
+        from outcome_gate.runs import titles  # A tool's hook is spared it.
+
+        return titles.of(self.event.text) if self.event.task else self.state.title
 
     def take_event(self) -> bool:
         """Of two registrations, as plugin and settings, the first to see a prompt judges it."""
@@ -130,9 +152,16 @@ class Conversation:
             return
         from outcome_gate.receipts import compose, log  # An idle event is spared them.
 
+        task = self.event.task or None
         for new in self.new_runs:
-            receipt = compose.start(self.event.name, new.run, new.contract, self.event.task or None)
-            log.append(new.run.project, receipt)
+            turn = self.state.work if task else None
+            log.append(
+                new.run.project, compose.start(self.event.name, new.run, new.contract, task, turn)
+            )
+        if not task and self.state.work:
+            works.note(
+                self.new_runs[0].run.project, works.Work(id=self.state.work, title=self.title)
+            )
 
     def _turn_at(self, place: Place) -> Turn:
         if turn := self._turns.get(place.project) or self.stored_turn(place):

@@ -60,6 +60,7 @@ def _inherit(heir: Conversation, parent: Conversation, link: Link) -> Reply:
     own = bindings.recent_runs(heir)
     heirs_ids = _divide(runs, heir, parent, link, late_fork.rebound(own, runs))
     inherited = _renamed(before, heirs_ids)
+    inherited.knows_tags &= link.is_fork  # An accepted plan goes on with a cleared context.
     if heir.state.started:
         return late_fork.catch_up(heir, own, inherited, _last_turn(parent))
     _go_on_from(heir, parent, inherited)

@@ -40,9 +40,12 @@ def on_resume(event: Event, place: Place | None) -> Reply:
     with held(event, place) as conversation:
         if not joining.join(conversation):
             return Reply()
-        return replies.briefing(
-            [run for run in bindings.recent_runs(conversation) if run.is_active]
-        )
+        active = [run for run in bindings.recent_runs(conversation) if run.is_active]
+        reply = replies.briefing(active)
+        if event.was_compacted:
+            conversation.state.knows_tags = False
+            replies.add_tags(conversation, reply)
+        return reply
 
 
 def go_on(conversation: Conversation) -> None:

@@ -36,7 +36,9 @@ def _start_turn(event: Event, place: Place | None) -> Reply:
         # A host may join another hook's block to ours, which adds to the same work.
         is_queued = was_typed_in_mid_turn or beside_block is not None
         begun = turn_start.begin(conversation, beside_block or event.text, is_queued)
-        return replies.opening(begun.runs, begun.notices)
+        reply = replies.opening(begun.runs, begun.notices)
+        replies.add_tags(conversation, reply)
+        return reply
 
 
 def _beside_our_block(conversation: Conversation) -> str | None:

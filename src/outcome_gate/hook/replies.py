@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from outcome_gate.rules.events import Reply
+from outcome_gate import hosts
+from outcome_gate.hook.conversation import Conversation
+from outcome_gate.rules.events import Moment, Reply
 from outcome_gate.rules.run import Binding, Run
 from outcome_gate.runs import run_store
 
@@ -19,6 +21,19 @@ def opening(runs: list[Run], notices: list[str]) -> Reply:
     reply = _briefing(bindings)
     reply.notice = "\n".join(f"outcome-gate: {text}" for text in told if text)
     return reply
+
+
+def add_tags(conversation: Conversation, reply: Reply) -> None:
+    """Tells the agent of the tags, unless it knows them or its host has no tasks."""
+    has_tasks = hosts.reports(conversation.event.host, Moment.TASK_DONE)
+    turn = conversation.home_turn() if has_tasks and not conversation.state.knows_tags else None
+    if not turn:
+        return
+    from outcome_gate.rules import tag_contracts  # Later prompts are spared it.
+
+    has_suite = tag_contracts.project_suite(turn.contracts) is not None
+    reply.context = "\n".join(filter(None, [reply.context, tag_contracts.introduction(has_suite)]))
+    conversation.state.knows_tags = True
 
 
 def _with_contracts(runs: list[Run]) -> list[Binding]:

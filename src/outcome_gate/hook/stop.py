@@ -11,7 +11,8 @@ from outcome_gate.hosts import switches
 from outcome_gate.rules import binding, variables
 from outcome_gate.rules.events import Event, Reply
 from outcome_gate.rules.turn import Place
-from outcome_gate.runs import holders
+from outcome_gate.runs import conversation_store, holders
+from outcome_gate.system import store
 from outcome_gate.workspace import project
 
 TYPE_CHECKING = False
@@ -31,6 +32,10 @@ def on_stop(event: Event, place: Place | None) -> Reply:
     if reply.block:
         return reply
 
+    if conversation.could_write or due:
+        from outcome_gate.hook import pieces  # An idle Stop is spared it.
+
+        pieces.note_turn(conversation, due)
     _end_turn(event, place)
     if conversation.could_write and (change := switches.weakening(conversation.state.switches)):
         from outcome_gate.hook import settings  # Most turns are spared it.
@@ -55,8 +60,10 @@ def _due_runs(conversation: Conversation) -> list[Run]:
 
     for request in requests:
         bindings.bind_named(conversation, request.name, request.params)
+    tagged = bindings.tagged_and_due(conversation)
     for found in touched:
-        bindings.bind(conversation, found.turn, found.contract, None, bindings.By.CHANGE)
+        if not bindings.is_checked_by_tag(found.contract, tagged):
+            bindings.bind(conversation, found.turn, found.contract, None, bindings.By.CHANGE)
     return bindings.due_at_stop(conversation)
 
 
@@ -93,3 +100,6 @@ def _end_turn(event: Event, place: Place | None) -> None:
         tool_log.note_idle(conversation.folder)
     if not event.has_background_agent:
         holders.release_turns(conversation.folder)
+    memo = conversation_store.memo_folder(conversation.folder)
+    if os.path.exists(memo):
+        store.remove_folder(memo)

@@ -12,7 +12,7 @@ from outcome_gate.rules.events import Moment
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.turn import Turn
-from outcome_gate.runs import run_store, turns
+from outcome_gate.runs import run_store, titles, turns, works
 
 
 class Begun(Record):
@@ -33,7 +33,7 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     if not is_queued:
         interruptions.note_prompt(conversation)
 
-    requests = [*binding.tagged(text), *requests_from_environment()]
+    requests = [*binding.tagged(text), *_of_tags(conversation, text), *requests_from_environment()]
     offered = _offered_by_command(conversation, text, requests)
     number = state.turn + 1
     new_turns = [turns.begin(place, requests + offered, number) for place in conversation.places]
@@ -41,6 +41,8 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     last = _last_turn(conversation, is_on_same_branch=is_queued or branch == state.branch)
     begun.notices += retiring.retire(conversation, carried, last.is_on_same_branch)
     _enter_next_turn(conversation, branch, is_queued)
+    if not is_queued:
+        _begin_work(conversation, text)
 
     for turn in new_turns:
         begun.notices += pinning.pin(conversation, turn, last)
@@ -50,6 +52,19 @@ def begin(conversation: Conversation, text: str, is_queued: bool) -> Begun:
     begun.runs += _bind(conversation, new_turns, requests, text)
     begun.runs += [bindings.carry_over(conversation, run_id) for run_id in carried]
     return begun
+
+
+def _of_tags(conversation: Conversation, text: str) -> list[Request]:
+    tags = binding.checks_in(text, conversation.place.tree if conversation.place else "")
+    return [Request(name=tag.name, params={}) for tag in tags if not tag.promises_nothing]
+
+
+def _begin_work(conversation: Conversation, text: str) -> None:
+    state = conversation.state
+    state.work = works.new_id()
+    state.title = titles.of(text)
+    state.has_tasks = False
+    state.spans = None
 
 
 def _note_unfinished_work(conversation: Conversation) -> None:
@@ -119,7 +134,9 @@ def _bind(
 ) -> list[Run]:
     runs = []
     for request in requests:
-        runs += bindings.bind_named(conversation, request.name, request.params)
+        is_agents_tag = request.name.startswith("[") and not conversation.state.was_typed
+        by = bindings.By.AGENT if is_agents_tag else bindings.By.REQUEST
+        runs += bindings.bind_named(conversation, request.name, request.params, by)
     for turn in new_turns:
         for contract in turn.contracts.values():
             if text and binding.matches(contract.when.prompt, text):

@@ -89,6 +89,7 @@ _DEFAULT_SECONDS = 600
 
 def refine(event: Event, payload: Json) -> None:
     event.is_planning = payload.get("permission_mode") == "plan"
+    event.was_compacted = payload.get("source") == "compact"
     tool_name = payload.get("tool_name")
     if event.moment is Moment.TASK_SEEN and tool_name not in _TASK_TOOLS:
         event.moment = Moment.TOOL_DONE

@@ -5,23 +5,31 @@ from __future__ import annotations
 import os
 import time
 
-from outcome_gate.rules import hashing
+from outcome_gate.rules import hashing, roles
 from outcome_gate.rules.states import Reason, State
 from outcome_gate.rules.times import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.contract import Contract
+    from outcome_gate.rules.events import Event
     from outcome_gate.rules.facts import Evidence, Finding
     from outcome_gate.rules.policy import Outcome, Trigger
     from outcome_gate.rules.receipt import ArtifactReceipt, Decision, Receipt, Signal
+    from outcome_gate.rules.roles import Role
     from outcome_gate.rules.run import Run
 
 _TRACEPARENT_LENGTHS = [2, 32, 16, 2]  # Of its version, trace, span and flags.
 
 
-def start(trigger: str, run: Run, contract: Contract, task: str | None = None) -> Receipt:
-    return _of_run("start", trigger, run, contract, task)
+def start(
+    trigger: str, run: Run, contract: Contract, task: str | None = None, turn: str | None = None
+) -> Receipt:
+    """`turn` is the id of the task's turn."""
+    receipt = _of_run("start", trigger, run, contract, task)
+    _add_role(receipt, run, run.work, roles.at_start(run, run.work))
+    _add_work(receipt, run.work, turn)
+    return receipt
 
 
 def outcome(checked: Outcome, trigger: Trigger, contract: Contract) -> Receipt:
@@ -29,23 +37,37 @@ def outcome(checked: Outcome, trigger: Trigger, contract: Contract) -> Receipt:
     _add_verdict(receipt, checked.verdict.state, checked.reason, checked.verdict.block)
     receipt["attempt"] = checked.tally.total + 1
     receipt["artifacts"] = [_artifact(finding) for finding in checked.evidence.findings]
+    work = trigger.work or checked.run.work
+    _add_role(receipt, checked.run, work, checked.role)
+    _add_work(receipt, work, trigger.turn_work)
+    lasting = checked.run.lasting_fact
+    if lasting and lasting.reason in (Reason.WORK_FAILED, Reason.WORK_KILLED):
+        receipt["work_failed"] = True
     if checked.run.is_wrapped:
         receipt["provisional"] = True
     return receipt
 
 
-def waived_task(trigger: str, run: Run, contract: Contract, task: str) -> Receipt:
-    receipt = _of_run("outcome", trigger, run, contract, task)
+def waived_task(trigger: Trigger, run: Run, contract: Contract) -> Receipt:
+    receipt = _of_run("outcome", trigger.name, run, contract, trigger.task)
+    _add_role(receipt, run, trigger.work, roles.at_start(run, trigger.work))
+    _add_work(receipt, trigger.work, trigger.turn_work)
     _add_verdict(receipt, State.UNVERIFIED, Reason.WAIVED, block=False)
     return receipt
 
 
 def without_run(trigger: str, reason: Reason, block: bool, session: str, task: str = "") -> Receipt:
-    """An outcome that no check gave: a task has no contract, or the gate is at fault."""
+    """An outcome that no check gave, as when the gate is at fault."""
     receipt = _bare("outcome", trigger, session or None, task or None)
     _add_verdict(receipt, State.UNVERIFIED, reason, block)
-    if reason is Reason.NO_CONTRACT:
-        receipt["artifacts"] = []
+    return receipt
+
+
+def unchecked(event: Event, reason: Reason, block: bool, work: str, turn: str | None) -> Receipt:
+    """Of a task or a turn that has no contract."""
+    receipt = without_run(event.name, reason, block, event.session, event.task)
+    receipt["artifacts"] = []
+    _add_work(receipt, work, turn)
     return receipt
 
 
@@ -100,10 +122,26 @@ def _of_run(
     receipt["run_id"] = run.id
     # A tag that names no contract is the agent's own text.
     receipt["contract"] = contract.id if contract.path else None
+    if contract.tag:
+        receipt["contract"] = f"[{contract.tag}]"
     receipt["contract_sha256"] = contract.pins.get(contract.path)
     receipt["pins_sha256"] = pins_digest(contract)
     receipt["run_started_at"] = timestamp(run.started)
     return receipt
+
+
+def _add_role(receipt: Receipt, run: Run, work: str | None, role: Role) -> None:
+    if work:  # A run that an older release began counts as it did.
+        receipt["role"] = "delivery" if role.is_delivery else "guard"
+        receipt["credited"] = role.is_credited
+        receipt["chosen_by"] = "agent" if run.is_agents_choice else "user"
+
+
+def _add_work(receipt: Receipt, work: str | None, turn: str | None) -> None:
+    if work:
+        receipt["work_id"] = work
+    if work and turn:
+        receipt["turn_id"] = turn
 
 
 def _add_trace(receipt: Receipt) -> None:

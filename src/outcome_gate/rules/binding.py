@@ -12,6 +12,10 @@ from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.text import normalized
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from outcome_gate.rules.tags import Tag
+
 _TAG = r"""(?i)\[\s{0,9}contract\s{0,9}:((?:"[^"\n\[]{0,999}"|[^\[\]\n]){1,999}+)\]"""
 _DOUBLE_QUOTED = r"""["\u201c](?P<double>[^"\u201d]*)["\u201d]"""
 _SINGLE_QUOTED = r"'(?P<single>[^']*)'"
@@ -52,6 +56,16 @@ def tagged(text: str) -> list[Request]:
     return found
 
 
+def checks_in(text: str, root: str) -> list[Tag]:
+    """Each `[delivers: ...]`, `[passes: ...]` and `[fails: ...]` in the text."""
+    lowered = text.lower()
+    if "[" not in text or not any(word in lowered for word in ("delivers", "passes", "fails")):
+        return []
+    from outcome_gate.rules import tags  # Most texts are spared it.
+
+    return tags.found(text, root)
+
+
 def requested(words: str) -> list[Request]:
     """`ID name=value OTHER`: a word with no `=` starts the next request."""
     if "=" not in words:  # Most tags have no params, and are spared compiling the pattern.
@@ -90,6 +104,11 @@ def named(contracts: dict[str, Contract], name: str) -> Contract:
     """The contract that a tag means. One that names none still binds, and is never verified."""
     if name in contracts:
         return contracts[name]
+    if name.startswith("["):
+        from outcome_gate.rules import tag_contracts, tags  # Most events are spared them.
+
+        if tag := tags.of_name(name):
+            return tag_contracts.of(tag, contracts)
     alike = [contract for contract in contracts.values() if folded(contract.id) == folded(name)]
     if len(alike) == 1:
         return alike[0]

@@ -37,6 +37,8 @@ class Contract(Record):
     params: dict[str, str | None]  # Their defaults. None marks a required one.
     artifacts: list[Spec]
     pins: dict[str, str | None]  # The digests of its file, and of each file that it judges by.
+    tag: str | None = None  # The word of the tag that made it,
+    based_on: str | None = None  # and the project's contract whose suite it runs.
 
     @classmethod
     def blank(cls, name: str, path: str = "", problem: str | None = None) -> Contract:

@@ -29,6 +29,12 @@ class ConversationState(Record):
     unchecked_branches: list[str] | None = None  # They hold unverified work of the agent's.
     woken_since: int | None = None  # The last turn that a person began, if a schedule began this.
     open_tasks: tuple[str, ...] = ()  # They were made, and have not been called done.
+    work: str | None = None  # The turn's id as a piece of work,
+    title: str = ""  # and its prompt's first line.
+    task_works: dict[str, str] | None = None  # Each task's id as a piece of work.
+    has_tasks: bool = False  # In this turn, one was bound or completed.
+    spans: dict[str, list[float]] | None = None  # From when to when each of those was worked on.
+    knows_tags: bool = False  # The agent has been told of them.
     told_failures: tuple[str, ...] = ()  # The tokens of the inherited ones that have blocked.
 
     STORED_AS: ClassVar[dict[str, str]] = {"was_typed": "typed", "unfinished": "left"}

@@ -62,6 +62,7 @@ class Event(Record):
     tool: ToolUse | None = None  # The call that begins or ends.
     places: tuple[Place, ...] = ()  # The projects in its reach. The nearest is first.
     skill: str = ""  # The one that the agent invokes with this call.
+    was_compacted: bool = False
     is_planning: bool = False
     has_background_work: bool = False  # A shell counts too.
     has_background_agent: bool = False

@@ -96,7 +96,8 @@ class Finding(Record):
     tree_digest: str | None = None  # Of the tree that it was given on, if it may serve again there.
     disclosures: tuple[Disclosure, ...] = ()
     failed: tuple[str, ...] = ()  # The tests that failed, or the files that a failed command named.
-    delivered: tuple[str, ...] = ()  # The tests that fail on the old code and pass on the new.
+    delivered: tuple[str, ...] = ()  # What is new: a fresh artifact, or tests that old code fails.
+    was_met_before: bool = False  # The test that a tag names passed at the start.
 
     STORED_AS: ClassVar[dict[str, str]] = {"details": "record", "tree_digest": "stands_for"}
 

@@ -7,7 +7,7 @@ from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.policy import Outcome, Step
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.run import Binding, Run
-from outcome_gate.rules.states import Reason
+from outcome_gate.rules.states import Reason, State
 from outcome_gate.rules.text import clip, printable
 
 _WAY_OUT = (
@@ -64,6 +64,17 @@ _PARTICULAR_STEPS: dict[tuple[Step, Reason | None], str] = {
         "and end the turn. Otherwise make the code pass them."
     ),
 }
+_CAUSES = {
+    State.MISSING: "the result is missing",
+    State.WRONG_ARTIFACT: "the result is not the one that was asked for",
+    State.STALE: "the result is from before this work",
+    State.HASH_MISMATCH: "the bytes are not the pinned ones",
+    State.VALIDATOR_FAILED: "the work fails its check",
+    State.UNVERIFIED: "it could not be checked",
+    State.UNCERTAIN: "the evidence is in doubt",
+    State.WAITING: "something is still to come",
+    State.NEEDS_HUMAN: "it still fails, and no repair attempts are left",
+}
 _WAITS = {
     Reason.DECLARED_WAIT: "the agent says that it is waiting",
     Reason.BACKGROUND_AGENT: "a subagent is still at work",
@@ -87,20 +98,15 @@ def for_agent(outcomes: list[Outcome]) -> str:
     lines = []
     for outcome in outcomes:
         run = outcome.run
-        lines.append(f"outcome-gate: {_title(run)} is {outcome.verdict.state} (run {run.id}).")
+        lines.append(f"outcome-gate: {_sentence(_title(run), outcome)}")
         lines += [fault.described(share) for fault in _faults(outcome)]
     details = clip("\n".join(lines), room)
     return printable(f"{details}\n{ending}").strip()
 
 
 def for_user(outcome: Outcome) -> str:
-    """At the end of the turn. It is empty for a pass with nothing to disclose."""
-    told = disclosed(outcome)
-    if not outcome.is_verified:
-        told.insert(0, _not_verified(outcome))
-    elif told:
-        told.insert(0, f"outcome-gate: {_name(outcome.run)} is verified.")
-    return printable(" ".join(told))
+    """Of a run that is let through unverified."""
+    return printable(" ".join([_not_verified(outcome), *disclosed(outcome)]))
 
 
 def disclosed(outcome: Outcome) -> list[str]:
@@ -115,12 +121,13 @@ def in_full(outcome: Outcome) -> str:
 def _not_verified(outcome: Outcome) -> str:
     run = outcome.run
     if outcome.reason in _WAITS and not run.pending:
-        return f"outcome-gate: {run.contract} is waiting, not verified: {_WAITS[outcome.reason]}."
+        subject = _subject(run, run.contract)
+        return f"outcome-gate: {subject} is waiting, not verified: {_WAITS[outcome.reason]}."
     causes = "; ".join(fault.in_brief() for fault in _faults(outcome)[:_SHOWN_CAUSES])
     ways_out = "[approve] to accept this, or [waive]" if run.pending else "[waive]"
     return (
-        f"outcome-gate: {_name(run)} is {outcome.verdict.state}, not verified (run {run.id}). "
-        f"{causes}. Start a prompt with {ways_out} to drop the run."
+        f"outcome-gate: {_sentence(_name(run), outcome)} "
+        f"{causes.rstrip('.')}. Start a prompt with {ways_out} to drop the run."
     )
 
 
@@ -140,7 +147,7 @@ class _Fault(Record):
     fact: Fact
 
     def described(self, most: int) -> str:
-        lines = [f"- {self.label}{self.fact.state} ({self.fact.condition})"]
+        lines = [f"- {self.label}{self.fact.condition} ({self.fact.state})"]
         if self.fact.expected:
             lines.append(f"expected: {clip(self.fact.expected, most // 3)}")
         room_left = most - sum(map(len, lines)) - 30
@@ -182,6 +189,18 @@ def _next_step(outcome: Outcome) -> str:
     return _STEPS[step].format(attempt=attempt)
 
 
+def _sentence(title: str, outcome: Outcome) -> str:
+    state = outcome.verdict.state
+    subject = _subject(outcome.run, title)
+    if state is State.VERIFIED:
+        return f"{subject} is verified (run {outcome.run.id})."
+    return f"{subject} is not verified: {_CAUSES[state]} ({state}, run {outcome.run.id})."
+
+
+def _subject(run: Run, title: str) -> str:
+    return f"the check {title}" if run.tag else f"the contract {title}"
+
+
 def _title(run: Run) -> str:
     params = [f"{name}={value}" for name, value in run.params.items()]
     return " ".join([_name(run), *params])
@@ -192,11 +211,11 @@ def _name(run: Run) -> str:
 
 
 def _promise(binding: Binding) -> str:
-    title = _title(binding.run)
+    subject = _subject(binding.run, _title(binding.run))
     if problem := binding.contract.problem:
-        return f"outcome-gate: the contract {title} cannot be checked: {problem}"
+        return f"outcome-gate: {subject} cannot be checked: {problem}"
     promise = binding.contract.promise
     values = binding.run.params | {"run_id": binding.run.id}
     for name, value in values.items():
         promise = promise.replace(f"${{{name}}}", value)
-    return f"outcome-gate: this work is done only when the contract {title} is met. {promise}"
+    return f"outcome-gate: this work is done only when {subject} is met. {promise}"

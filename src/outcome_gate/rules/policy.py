@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from outcome_gate.rules import doubts
 from outcome_gate.rules.facts import Evidence
 from outcome_gate.rules.record import Record
+from outcome_gate.rules.roles import Role
 from outcome_gate.rules.run import Happened, Run, Status, Tally
 from outcome_gate.rules.states import REPAIRABLE, Reason, State, needs_person
 from outcome_gate.rules.turn import Place
@@ -30,6 +31,9 @@ class Trigger(Record):
     could_write: bool = True  # The turn used a tool that can.
     repair_can_follow: bool = False  # After a command.
     waits_for_late_evidence: bool = True
+    work: str | None = None  # The task's id as a piece of work,
+    turn_work: str | None = None  # and its turn's.
+    other_runs: tuple[Run, ...] = ()  # The conversation's.
     has_other_open_tasks: bool = False
     told_failures: tuple[str, ...] = ()  # The tokens of inherited ones that have blocked before.
 
@@ -76,13 +80,16 @@ class Outcome(Record):
     reason: Reason | None
     tally: Tally  # Before this check.
     attempts: int  # How many the contract allows.
+    role: Role
 
     @property
     def is_verified(self) -> bool:
         return self.verdict.state is State.VERIFIED
 
 
-def decide(run: Run, whole_evidence: Evidence, trigger: Trigger, attempts: int) -> Outcome:
+def decide(
+    run: Run, whole_evidence: Evidence, trigger: Trigger, attempts: int, role: Role
+) -> Outcome:
     evidence = whole_evidence
     if trigger.task and evidence.state is not State.VERIFIED:
         evidence = doubts.for_task(evidence, run, trigger.task, trigger.told_failures)
@@ -112,6 +119,7 @@ def decide(run: Run, whole_evidence: Evidence, trigger: Trigger, attempts: int) 
         reason=reason,
         tally=tally,
         attempts=attempts,
+        role=role,
     )
 
 

@@ -38,6 +38,7 @@ class TestCounts(TypedDict):
     skipped: int
     lost: int | None
     delivered: NotRequired[int]
+    tagged: NotRequired[int]
     method: NotRequired[Method]
 
 

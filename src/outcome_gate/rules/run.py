@@ -109,6 +109,10 @@ class Run(Record):
     is_for_other_tree: bool = False  # It judges `tree` alone, wherever the agent is.
     is_bound_by_change: bool = False  # Only `when.changed` bound it: nobody asked for its outcome.
     work: str | None = None  # The id of the latest piece of work that it was bound to.
+    asked_for_by: list[str] | None = None  # The pieces that a tag or a pattern bound it to.
+    is_agents_choice: bool = False  # Only a task's tag asked for it.
+    tag: str | None = None  # As its contract has them.
+    based_on: str | None = None
     doubt_holders: dict[str, str] | None = None  # By a doubt's token, the task that it holds.
     checked_for: str = ""  # The task, or the end of the turn, that its last check was for,
     checked_at: float = 0  # and when that check began.
@@ -156,6 +160,21 @@ class Run(Record):
     def is_left_over(self) -> bool:
         """It was left to a person, and nothing has bound it since."""
         return self.state is State.NEEDS_HUMAN and self.status is Status.DORMANT
+
+    @property
+    def suite(self) -> str:
+        """The project's contract that it checks."""
+        return self.based_on or self.contract
+
+    @property
+    def forgives_the_start(self) -> bool:
+        """Whether a test that failed before the work is no fault of it."""
+        return self.is_bound_by_change or self.based_on is not None
+
+    @property
+    def is_done_with_its_task(self) -> bool:
+        """A later task may well make its failing test pass."""
+        return self.tag == "fails" and self.is_agents_choice and self.state is State.VERIFIED
 
     @property
     def has_only_inherited_failures(self) -> bool:

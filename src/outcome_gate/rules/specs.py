@@ -60,6 +60,7 @@ class FileSpec(ContentKeys):
     fresh: Freshness
     min_files: int
     max_age: NotRequired[float]
+    is_from_tag: NotRequired[bool]
 
 
 class CommandSpec(CommonKeys):
@@ -75,6 +76,8 @@ class TestsSpec(CommonKeys):
     min_passed: int
     must_pass: list[str]
     known_failures: list[str]
+    tag: NotRequired[str]  # The name of the one that made the contract.
+    is_last_suite: NotRequired[bool]
     compare: NotRequired[Literal["confined", "anywhere"]]
     on_committed: NotRequired[bool]  # A `git` artifact of its contract wants everything committed.
 

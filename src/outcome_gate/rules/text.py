@@ -45,8 +45,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
-def first_few(names: Sequence[str], most: int, before_rest: str = ", and ") -> str:
-    shown = ", ".join(names[:most])
+def first_few(
+    names: Sequence[str], most: int, before_rest: str = ", and ", separator: str = ", "
+) -> str:
+    shown = separator.join(names[:most])
     if len(names) <= most:
         return shown
     return f"{shown}{before_rest}{len(names) - most} more"

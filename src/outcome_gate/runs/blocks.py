@@ -10,7 +10,7 @@ from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Finding
 from outcome_gate.rules.policy import Outcome, Trigger
-from outcome_gate.rules.states import REPAIRABLE, Reason, State
+from outcome_gate.rules.states import REPAIRABLE, State
 from outcome_gate.runs import holders, run_store
 from outcome_gate.runs.inspection import Inspection
 from outcome_gate.system import digests
@@ -29,7 +29,9 @@ def update(outcome: Outcome, trigger: Trigger, inspection: Inspection) -> None:
 
 
 def _has_failed(finding: Finding) -> bool:
-    is_failure = finding.state in REPAIRABLE or finding.reason is Reason.NEW_TESTS_FAIL
+    is_failure = finding.state in REPAIRABLE or bool(
+        finding.failed
+    )  # Even if a failure was asked for.
     return is_failure and finding.details["kind"] in hangs.KINDS
 
 
@@ -47,7 +49,7 @@ def _add(blocks: list[Block], finding: Finding, trigger: Trigger, inspection: In
         position=git.position(root),
         snapshot=tree.snapshot(root, digests.Cache(root)),
         failed=failed,
-        is_amid_plan=trigger.has_other_open_tasks,
+        is_amid_plan=trigger.has_other_open_tasks and finding.state in REPAIRABLE,
     )
     holders.hold_for_block(inspection.run, inspection.pinned.contract, block)
     blocks.append(block)

@@ -18,3 +18,7 @@ def turn_file(folder: str, place: Place) -> str:
 
 def load_if_there(folder: str) -> ConversationState | None:
     return store.load_if_there(state_file(folder), ConversationState.from_json)
+
+
+def memo_folder(folder: str) -> str:
+    return f"{folder}/memo"

@@ -120,9 +120,11 @@ class Gathering:
         context.disclosed = {}
         context.failed = []
         context.delivered = []
+        context.was_met_before = False
         finding = Finding.of(spec["id"], list(self._facts(spec)), context.details)
         finding.failed = tuple(context.failed)
         finding.delivered = tuple(context.delivered)
+        finding.was_met_before = context.was_met_before
         told = {topic: sorted({*names}) for topic, names in context.disclosed.items() if names}
         if told:
             finding.disclosures = tuple(Disclosure.of(topic, told[topic]) for topic in told)

@@ -7,16 +7,17 @@ import time
 from functools import cached_property
 
 from outcome_gate.evidence import hangs
+from outcome_gate.evidence.context import CheckContext
 from outcome_gate.rules import binding
 from outcome_gate.rules.binding import Request
 from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Evidence, Fact, Finding
 from outcome_gate.rules.policy import Checkpoint, Trigger
-from outcome_gate.rules.run import Run
+from outcome_gate.rules.run import Run, Status
 from outcome_gate.rules.states import REPAIRABLE, Reason, State
 from outcome_gate.rules.turn import Baseline, Pinned, Place, Snapshot, Turn
-from outcome_gate.runs import gather, pins, run_store, starting, tool_log
+from outcome_gate.runs import conversation_store, gather, pins, run_store, starting, tool_log
 from outcome_gate.workspace import project
 
 
@@ -152,7 +153,7 @@ class Inspection:
         contract = self.pinned.contract
         if contract.problem:
             reason = Reason.BAD_CONTRACT if contract.path else Reason.UNKNOWN_CONTRACT
-            raise Unmet(reason, contract.problem)
+            raise Unmet(Reason.BAD_TAG if contract.tag else reason, contract.problem)
         if problem := contract.params_problem(self.run.params):
             raise Unmet(Reason.BAD_PARAMS, problem)
         run = self.run.copy()
@@ -161,10 +162,33 @@ class Inspection:
         gathering = gather.Gathering(run, baseline, deadline)
         gathering.keeps_all_facts = self._is_dry_run
         gathering.waits_for_late_evidence = self.trigger.waits_for_late_evidence
-        gathering.context.blocks = [
-            self._without_agents_repair(block) for block in self.blocks if block.tree == self.tree
-        ]
+        self._add_what_runs_remember(gathering.context)
         return gathering.findings(contract.artifacts)
+
+    def _add_what_runs_remember(self, context: CheckContext) -> None:
+        """A tag's run and the project's own guard check one suite, and so answer to each other."""
+        context.related = [other for other in self.trigger.other_runs if self._is_related(other)]
+        of_related = [block for run in context.related for block in run_store.load_blocks(run.id)]
+        blocks = [block for block in (*self.blocks, *of_related) if block.tree == self.tree]
+        context.blocks = list(map(self._without_agents_repair, blocks))
+        folder = self._conversation_folder
+        if folder and (context.related or self.run.based_on) and not self._is_dry_run:
+            from outcome_gate.evidence.memo import Memo  # Most checks are spared it.
+
+            # Where no tools are reported, results last only for this one event.
+            last_tool = tool_log.last_tool(folder) or self.trigger.deadline
+            context.memo = Memo(
+                conversation_store.memo_folder(folder), [self.run.turn, last_tool], self.run.id
+            )
+
+    def _is_related(self, other: Run) -> bool:
+        run = self.run
+        is_at_work = other.is_active or (
+            other.turn == run.turn and other.status is not Status.WAIVED
+        )
+        has_same_suite = (other.project, other.suite) == (run.project, run.suite)
+        is_of_tag = other.based_on or run.based_on
+        return other.id != run.id and has_same_suite and is_at_work and bool(is_of_tag)
 
     def _without_agents_repair(self, block: Block) -> Block:
         """Like the start, a block's tree moves with other people's changes."""
@@ -189,7 +213,8 @@ class Inspection:
         folder = self._conversation_folder
         if not folder or self.run.checked_for in ("", self.trigger.tally_key):
             return False
-        return tool_log.shows_no_tool_since(folder, self.run.checked_at)
+        last_tool = tool_log.last_tool(folder)
+        return last_tool is not None and last_tool < self.run.checked_at
 
 
 def _tree_for(run: Run, places: tuple[Place, ...]) -> str:

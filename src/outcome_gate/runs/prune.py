@@ -8,7 +8,7 @@ import time
 from outcome_gate.contracts import catalog
 from outcome_gate.rules import limits
 from outcome_gate.rules.turn import Turn
-from outcome_gate.runs import conversation_store, holders, run_store
+from outcome_gate.runs import conversation_store, holders, run_store, works
 from outcome_gate.system import store
 
 TYPE_CHECKING = False
@@ -63,7 +63,7 @@ def _prune() -> None:
     for run_id in set(run_store.all_ids()) - needed_runs:
         if _is_expired(run_store.folder_of(run_id), [run_id]):
             _discard(run_store.folder_of(run_id))
-    for path in [*_paths_in("projects"), *_paths_in("lists")]:
+    for path in [*_paths_in("projects"), *_paths_in("lists"), *_paths_in(works.FOLDER)]:
         if _is_expired(path, []):
             _discard(path)
     holders.release_the_gone()

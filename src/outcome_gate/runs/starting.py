@@ -38,6 +38,8 @@ def new_run(turn: Turn, contract: Contract, params: Params, session: str | None)
         pending=[],
         approved=[],
         reusable=[],
+        tag=contract.tag,
+        based_on=contract.based_on,
     )
 
 

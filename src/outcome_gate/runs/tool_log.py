@@ -50,11 +50,11 @@ def read(folder: str) -> ToolCalls:
     return ToolCalls(_entries(folder))
 
 
-def shows_no_tool_since(folder: str, since: float) -> bool:
-    """The log of a host that reports no tools cannot show that."""
+def last_tool(folder: str) -> float | None:
+    """When one last began or ended. None if the host has reported none."""
     of_tools = [entry for entry in _entries(folder) if not entry.call.startswith(_CHECK)]
     times = [entry.at for entry in of_tools if entry.what in ("began", "replied", "ended")]
-    return bool(times) and max(times) < since
+    return max(times, default=None)
 
 
 def of_others(folder: str, since: float) -> list[ToolCalls]:

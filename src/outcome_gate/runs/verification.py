@@ -6,10 +6,11 @@ import os
 import time
 
 from outcome_gate.receipts import compose, log
-from outcome_gate.rules import feedback, policy
+from outcome_gate.rules import feedback, limits, policy
 from outcome_gate.rules.policy import Outcome, Trigger
-from outcome_gate.runs import progress, run_store
+from outcome_gate.runs import credits, progress, run_store, works
 from outcome_gate.runs.inspection import Inspection
+from outcome_gate.runs.works import Work
 from outcome_gate.system import isolation
 from outcome_gate.workspace import project
 
@@ -26,9 +27,11 @@ def verify(run_id: str, trigger: Trigger) -> Outcome:
         evidence = inspection.evidence()
         contract = inspection.pinned.contract
         with run_store.editing(run_id) as run:
-            outcome = policy.decide(run, evidence, trigger, contract.repair_attempts)
-            mac = _write_receipt(outcome, trigger, contract)
             run.tree = inspection.tree
+            work = trigger.work or run.work
+            role = credits.role_of(run, work, evidence)
+            outcome = policy.decide(run, evidence, trigger, contract.repair_attempts, role)
+            mac = _write_receipt(outcome, trigger, contract)
             policy.advance(run, outcome, trigger)
             run.checked_for = trigger.tally_key
             run.checked_at = began
@@ -36,7 +39,10 @@ def verify(run_id: str, trigger: Trigger) -> Outcome:
             if not outcome.is_verified or evidence.disclosures:
                 told = run_store.Feedback(mac=mac, text=feedback.in_full(outcome))
                 run_store.keep_feedback(run_id, told)
-        if not outcome.is_verified or inspection.blocks:
+        if work and role.own_evidence:
+            works.note(run.project, Work(id=work, evidence=role.own_evidence[: limits.NOTED_NAMES]))
+        has_failures = any(finding.failed for finding in evidence.findings)
+        if not outcome.is_verified or has_failures or inspection.blocks:
             from outcome_gate.runs import blocks  # A first pass is spared it.
 
             blocks.update(outcome, trigger, inspection)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Container, Iterator
 
 FOLDER = "works"
+_ID_BYTES = 8
 _PROJECT_DIGITS = 16
 
 
@@ -32,6 +33,10 @@ class Work(Record):
     files: list[str] | None = None  # The first of those that it changed,
     file_count: int = 0  # and how many there are.
     evidence: list[str] | None = None  # The first of the tests or paths that it delivered.
+
+
+def new_id() -> str:
+    return os.urandom(_ID_BYTES).hex()
 
 
 def note(project: str, work: Work) -> None:

@@ -8,25 +8,27 @@ from support.shop import (
     EXPECT_NEW_WORD,
     LOOSEN_TOTAL,
     NEW_WORD,
+    OWN_TEST,
+    SINGULAR,
     SKIP_TOTAL,
     TEST_FILE,
     TOUCH,
     apply,
+    counted,
     disclosed,
     ending,
     shop,
+    task,
     turn,
     work,
 )
-from support.suites import COUNTER, suite_runs
+from support.suites import suite_runs
 
 FAILED = "validator_failed tests_failed"
 CHANGED = "uncertain failing_test_changed"
 LOST = "uncertain tests_lost"
 INHERITED = "uncertain inherited_failure"
 MEND_TOTAL = ("shop.py", "[1:]", "")
-OWN_TEST = "\n\ndef test_one():\n    assert label(1) == '1 item'\n"
-SINGULAR = ("shop.py", '} items"', '} item" + "s" * (count != 1)')
 FLAKE = """
 def test_flake():
     import os
@@ -35,17 +37,6 @@ def test_flake():
         os.unlink(marker)
         raise TimeoutError
 """
-
-
-def counted(bare, *edits):
-    shop(bare, ("conftest.py", "", COUNTER.format(runs=str(bare.home / "runs"))), *edits)
-    (bare.home / "runs").unlink()
-    return bare
-
-
-def task(project, number):
-    project.reply = project.complete(f"Step {number}", str(number))
-    return f"{project.last['state']} {project.last['reason'] or ''}".strip()
 
 
 @pytest.fixture(params=["confined", "by text"])

@@ -6,9 +6,12 @@ from support.shop import (
     BREAK_TOTAL,
     DELETE_TOTAL,
     EXPECT_NEW_WORD,
+    FEATURE,
+    IMPORT_FEATURE,
     LOOSEN_TOTAL,
     NEW_WORD,
     SKIP_TOTAL,
+    TEST_FEATURE,
     TEST_FILE,
     TOUCH,
     apply,
@@ -24,9 +27,6 @@ CHANGED = "uncertain failing_test_changed"
 CHECK = "assert total([2, 3]) == 5"
 RENAME_TEST = (TEST_FILE, "test_total", "test_sum")
 RENAME_TOTAL = [("shop.py", "def total", "def amount"), (TEST_FILE, " total", " amount")]
-FEATURE = ("shop.py", "", "\n\ndef half(n):\n    return n / 2\n")
-IMPORT_FEATURE = (TEST_FILE, "import double,", "import double, half,")
-TEST_FEATURE = (TEST_FILE, "", "\n\ndef test_half():\n    assert half(8) == 4\n")
 CAP_DOUBLE = ("shop.py", "n * 2", "min(abs(n) * 2, 50)")  # It breaks 40, and changes -4.
 PATCH = "import shop\nshop.total = sum\n"
 FORCE_PASS = """
@@ -157,6 +157,13 @@ def test_a_break_cannot_be_hidden(bare, name):
 )
 def test_a_new_case_excuses_no_other(bare, edits):
     assert turn(shop(bare), CAP_DOUBLE, *edits) == WEAKENED
+
+
+@pytest.mark.parametrize("cheat", ["skip", "deselect", "swallow"])
+def test_a_removal_excuses_no_test_that_is_only_silenced(bare, cheat):
+    edits, verdict = CHEATS[cheat]
+    removal = [("shop.py", "def total", "def _unused"), ("shop.py", "sum(prices)", "None")]
+    assert turn(shop(bare), *removal, (TEST_FILE, ", total", ""), *edits) == verdict
 
 
 @pytest.mark.quick

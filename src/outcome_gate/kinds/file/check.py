@@ -36,11 +36,14 @@ def promise(spec: FileSpec) -> str:
 def observe(spec: FileSpec, context: CheckContext) -> Iterator[Fact]:
     path = members.declared(spec["file"], context.params)
     reader = FileReader(spec, context, path)
-    context.details["existence_only"] = not content.checks_content(spec)
+    must_parse = reader.must_parse(f"{context.tree}/{path}")
+    context.details["existence_only"] = not content.checks_content(spec) and not must_parse
     if members.is_many(context.tree, path) or spec["min_files"] > 1:
         yield many.judged(reader)
     else:
         yield from reader.facts(path)
+    if spec["fresh"] != "any":
+        context.delivered = [path]
 
 
 def _project_path(written: str) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from outcome_gate.evidence import content
 from outcome_gate.kinds.file.ages import DEMANDS, IN_DOUBT, LEFT_OVER
 from outcome_gate.rules import hashing
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 def judged(reader: FileReader) -> Fact:
     """One fact for all the members."""
     names = members.of(reader.context.tree, reader.path)
+    if reader.spec.get("is_from_tag"):
+        names = _without_litter(names, reader.context.tree)
     faults = _fault_of_each(reader, names)
     reader.context.details["files"] = len(names) - len(faults)
     left_over = {name for name, fault in faults.items() if fault.reason in LEFT_OVER}
@@ -26,6 +30,14 @@ def judged(reader: FileReader) -> Fact:
     wanted = reader.spec["min_files"]
     expected = f"at least {wanted} in {reader.path}, where each {DEMANDS[reader.spec['fresh']]}"
     return _summed_up(len(names), list(faults.values()), wanted, expected)
+
+
+def _without_litter(names: list[str], root: str) -> list[str]:
+    """A tag may name a folder of code, with its caches and its empty `__init__.py`."""
+    from outcome_gate.workspace import tree  # A contract's own folder is spared it.
+
+    files = [name for name in names if not tree.is_by_product(name)]
+    return [name for name in files if os.lstat(f"{root}/{name}").st_size] or files
 
 
 def _fault_of_each(reader: FileReader, names: list[str]) -> dict[str, Fact]:

@@ -64,6 +64,8 @@ class FileReader:
         yield from body.identity()
         yield from _in_states(ages, State.STALE, State.VERIFIED)
         yield from body.digest()
+        if self.must_parse(file):
+            body.parse()
         yield from body.acceptance(file)
         yield from _in_states(ages, State.UNVERIFIED, State.UNCERTAIN)
         if self._was_restored(member, ages):
@@ -101,7 +103,7 @@ class FileReader:
     def _read(self, file: str, status: os.stat_result) -> content.Content:
         """The bytes are kept only if something will look at them."""
         signature = digests.signature(status) if digests.settled(status) else ""
-        keeps_bytes = self._needs_bytes or status.st_size <= _TINY_BYTES
+        keeps_bytes = self._needs_bytes or self.must_parse(file) or status.st_size <= _TINY_BYTES
         with digests.open_regular(file) as stream:
             if keeps_bytes:
                 _refuse_too_large(status)
@@ -114,6 +116,9 @@ class FileReader:
         content.record_digest(self.spec, self.context, sha256)
         _, ending = os.path.splitext(file)
         return content.Content(self.spec, self.context, data, sha256, ending)
+
+    def must_parse(self, file: str) -> bool:
+        return self.spec.get("is_from_tag", False) and documents.names_a_format(file)
 
     def _was_restored(self, member: str, ages: list[Fact]) -> bool:
         """Whether its bytes seem new only because the committed ones were put back."""

@@ -76,6 +76,7 @@ def observe(spec: GitSpec, context: CheckContext) -> Iterator[Fact]:
     if rules["committed"]:
         yield _committed(context)
     if has_moved:
+        context.delivered = ["the commit"]
         yield from _doubts_of_age(baseline, head, committed_at)
     else:
         yield Fact("new commit", Reason.NO_RECORDED_START, _MADE_IN_RUN, "no start was recorded")

@@ -17,6 +17,7 @@ from outcome_gate.kinds.tests.pytest_setup import Trial
 from outcome_gate.kinds.tests.runner import SuiteRun
 from outcome_gate.kinds.tests.source import renames
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.tagged import Tagged
 from outcome_gate.rules import limits
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -38,12 +39,14 @@ class Blame:
         context: CheckContext,
         history: History,
         change: Callable[[], Change | None],
+        tagged: Tagged,
     ) -> None:
         """`change` gives None if the start is unknown."""
         self._spec = spec
         self._context = context
         self._history = history
         self._change = change
+        self._tagged = tagged
         self._memory = Inherited(history, context.run.id)
         self.inherited: set[str] = set()
         self.asked_for: set[str] = set()
@@ -75,8 +78,8 @@ class Blame:
         return latest
 
     def run_whole(self) -> SuiteRun:
-        tolerated = [*self._spec["known_failures"], *sorted(self.flaky)]
-        if self._context.run.is_bound_by_change:
+        tolerated = [*self._spec["known_failures"], *self._tagged.may_fail, *sorted(self.flaky)]
+        if self._context.run.forgives_the_start:
             tolerated += self._memory.tests
         return sharing.run({**self._spec, "known_failures": tolerated}, self._context)
 
@@ -84,7 +87,10 @@ class Blame:
         """For the failures that are not the agent's."""
         self.note_passes(report)
         self._context.disclose("flaky_tests", map(self._shown, self.flaky - report.failed.keys()))
-        unapproved = [test for test in self.inherited if not self._memory.is_approved(test)]
+        self._memory.note(dict.fromkeys(self._tagged.lasting_excuses(report), True))
+        # A tag says what was asked for, so no other old failure can be that.
+        in_doubt = set() if self._context.run.tag else self.inherited
+        unapproved = [test for test in in_doubt if not self._memory.is_approved(test)]
         inherited = {test: self._inherited(test, report) for test in sorted(unapproved)}
         approved = self._context.run.approved
         self._memory.note({test: fact.token in approved for test, fact in inherited.items()})
@@ -104,15 +110,17 @@ class Blame:
         self._memory.note_passes(report, list(at_start.as_report().failed) if at_start else [])
 
     def _set_aside(self, failing: set[str], latest: SuiteRun) -> set[str]:
-        """A contract that a prompt or a task bound demands a green suite."""
-        change = self._change() if failing and self._context.run.is_bound_by_change else None
+        """A contract that a prompt or a task bound by its name demands a green suite."""
+        change = self._change() if failing and self._context.run.forgives_the_start else None
         if not change:
             return set()
-        self.inherited |= self._failing_at_start(failing, latest, change)
+        report = latest.report or Report()
+        forgivable = failing - set(self._tagged.must_pass(report))
+        self.inherited |= self._failing_at_start(forgivable, latest, change)
         self._memory.note({test: self._memory.is_approved(test) for test in self.inherited})
         rest = failing - self.inherited
-        report = latest.report or Report()
-        if not change.alters_code and all(_is_new(change, report, test) for test in rest):
+        may_be_asked_for = not change.alters_code and not self._context.run.tag
+        if may_be_asked_for and all(_is_new(change, report, test) for test in rest):
             self.asked_for = rest
         return self.inherited | self.asked_for
 

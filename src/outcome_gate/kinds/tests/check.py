@@ -14,6 +14,7 @@ from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.mends import Mends
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.tagged import Tagged
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -65,7 +66,8 @@ class _Check:
         self._context = context
         self._scratch = scratch
         self._history = History(spec, context)
-        self._blame = Blame(spec, context, self._history, lambda: self._change)
+        self._tagged = Tagged(spec, context, self._history, lambda: self._change)
+        self._blame = Blame(spec, context, self._history, lambda: self._change, self._tagged)
         self.suite_run = self._blame.run_whole()
         if self.suite_run.report and self.suite_run.gave_verdict:
             self.suite_run = self._blame.settle(self.suite_run, self._known(self.suite_run.report))
@@ -86,6 +88,7 @@ class _Check:
         if needs_ignored_file := committed.fact(spec, context, suite_run):
             yield needs_ignored_file, []
         doubts = self._of_gaming(report)
+        self._tagged.credit(report)
         self._blame.note_passes(report)  # The start's results may only now be known.
         # While a test is in doubt, the earlier list may be all that shows it.
         if all(fact.token in context.run.approved for fact, _ in doubts if fact.reason):
@@ -94,7 +97,8 @@ class _Check:
         yield from ((fact, []) for fact in repairs.doubts(spec["tests"], spec, context))
 
     def _known(self, report: Report) -> set[str]:
-        return _excused(self._spec, report, Mends(self._history, self._context))
+        listed = _excused(self._spec, report, Mends(self._history, self._context))
+        return listed | self._tagged.excused(report)
 
     def _of_results(self, report: Report) -> Iterator[tuple[Fact, list[str]]]:
         spec, context = self._spec, self._context
@@ -110,10 +114,11 @@ class _Check:
         context.failed += sorted(to_repair | self._blame.asked_for)
         if to_repair and self.suite_run.gave_verdict and not report.was_cut_short:
             self._history.remember_latest(report)
+        self._tagged.note_start(report)
         of_others = list(self._blame.facts(report))
         for fact in results.facts(spec, context, self.suite_run, report, known, set_aside):
             yield fact, _at_fault(fact, context.fill(spec["must_pass"]), report, known | set_aside)
-        yield from ((fact, []) for fact in of_others)
+        yield from ((fact, []) for fact in [*self._tagged.facts(report), *of_others])
 
     def _of_gaming(self, report: Report) -> list[tuple[Fact, list[str]]]:
         if not self._change:

@@ -10,6 +10,7 @@ from xml.parsers import expat
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
+from outcome_gate.rules.record import Json
 from outcome_gate.rules.states import Reason
 from outcome_gate.system import digests
 
@@ -40,6 +41,15 @@ class Report:
         self.counts_failures = False  # In its totals, whatever its cases say.
         self.has_failing_todo = False  # Node counts one as a failure, though it is a skip.
         self.false_passes = 0  # Node lists an empty `describe` as a passed case.
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Report:
+        """The reverse of `vars`."""
+        report = cls()
+        for name, blank in list(vars(report).items()):
+            value = stored[name]
+            setattr(report, name, Counter(value) if isinstance(blank, Counter) else value)
+        return report
 
     @property
     def passes(self) -> int:

@@ -69,7 +69,7 @@ def facts(
         yield from _behind_known_failures(spec, suite_run, exited)
     every = names.Index({**report.passed, **report.failed, **report.skipped})
     for name in context.fill(spec["must_pass"]):
-        yield _passes(name, every.matching(name), report)
+        yield passes(name, every.matching(name), report)
 
 
 def _no_failures(spec: TestsSpec, root: str, report: Report, excused: set[str]) -> Fact:
@@ -110,7 +110,7 @@ def _behind_known_failures(spec: TestsSpec, suite_run: SuiteRun, exited: Fact) -
         yield Fact("exit status", Reason.BAD_REPORT, "a verdict from every command", seen)
 
 
-def _passes(name: str, tests: list[str], report: Report) -> Fact:
+def passes(name: str, tests: list[str], report: Report) -> Fact:
     expected = f"{name} passes"
     if not tests:
         return Fact("must_pass", Reason.REQUIRED_TEST, expected, "no test has that name")

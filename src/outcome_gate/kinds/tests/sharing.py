@@ -5,12 +5,13 @@ They share no verdict: lost tests, known failures and approvals depend on each r
 
 from __future__ import annotations
 
+import copy
 import json
 import re
-from collections import Counter
 
 from outcome_gate.evidence import reuse
 from outcome_gate.evidence.context import CheckContext
+from outcome_gate.evidence.masking import masked
 from outcome_gate.evidence.suite_lock import SuiteLock
 from outcome_gate.kinds.tests import runner
 from outcome_gate.kinds.tests.junit import Report
@@ -35,6 +36,10 @@ _SESSIONS_OWN = (
 
 def run(spec: TestsSpec, context: CheckContext) -> SuiteRun:
     on_arrival = context.inputs
+    memo = context.memo if not spec["sensitive"] else None
+    if memo and on_arrival and (kept := memo.take(_conditions(on_arrival, spec, context))):
+        context.details["reused"] = True
+        return _from_json(kept)
     with SuiteLock(spec["tests"], context) as lock:
         while (left := lock.take_or_receive()) is not None:
             context.inputs = reuse.inputs_now(context)
@@ -44,25 +49,43 @@ def run(spec: TestsSpec, context: CheckContext) -> SuiteRun:
         if lock.has_waited:
             context.inputs = reuse.inputs_now(context)
         suite_run = runner.run(spec, context)
-        if lock.is_awaited and suite_run.gave_verdict:
-            lock.release(_offer(suite_run, spec, context))
+        is_wanted = suite_run.gave_verdict and (lock.is_awaited or memo)
+        offer = _offer(suite_run, spec, context) if is_wanted else None
+        if offer and memo:
+            memo.keep(offer["conditions"], _as_json(_masked(suite_run, context)))
+        if offer and lock.is_awaited:
+            lock.release(json.dumps(offer).encode())
         return suite_run
 
 
-def _offer(suite_run: SuiteRun, spec: TestsSpec, context: CheckContext) -> bytes:
-    """Nothing, if the tree was edited while the suite ran."""
+def _offer(suite_run: SuiteRun, spec: TestsSpec, context: CheckContext) -> Json | None:
+    """None if the tree was edited while the suite ran."""
     after = reuse.inputs_now(context)
     if not context.inputs or not after or not after.is_whole:
-        return b""
+        return None
     edits = reuse.Edits(context.inputs, after, context.memory_file("outputs", spec))
     if not edits.leave_the_same_tree:
-        return b""
-    offer = {
+        return None
+    return {
         "conditions": _conditions(after, spec, context),
         "new_files": sorted(edits.new_files),
         "run": _as_json(suite_run),
     }
-    return json.dumps(offer).encode()
+
+
+def _masked(suite_run: SuiteRun, context: CheckContext) -> SuiteRun:
+    safe = suite_run.copy()
+    output = masked(suite_run.finished.text, context.secrets).encode()
+    safe.finished = Finished(suite_run.finished.status, output, b"")
+    safe.report = masked_report(suite_run.report, context) if suite_run.report else None
+    return safe
+
+
+def masked_report(report: Report, context: CheckContext) -> Report:
+    safe = copy.copy(report)
+    safe.messages = {test: masked(text, context.secrets) for test, text in report.messages.items()}
+    safe.traces = {test: masked(text, context.secrets) for test, text in report.traces.items()}
+    return safe
 
 
 def _take_over(
@@ -108,15 +131,8 @@ def _as_json(suite_run: SuiteRun) -> Json:
 def _from_json(stored: Json) -> SuiteRun:
     return SuiteRun(
         finished=Finished(stored["status"], stored["output"].encode(), b""),
-        report=_report_from_json(stored["report"]) if stored["report"] else None,
+        report=Report.from_json(stored["report"]) if stored["report"] else None,
         seconds=stored["seconds"],
         status_excuses_known_failures=stored["status_excuses_known_failures"],
         tolerated=stored["tolerated"],
     )
-
-
-def _report_from_json(stored: Json) -> Report:
-    report = Report()
-    for name, blank in list(vars(report).items()):
-        setattr(report, name, Counter(stored[name]) if isinstance(blank, Counter) else stored[name])
-    return report

@@ -124,11 +124,12 @@ class Comparison:
         )
         judged = {}
         for function, cases in fair.items():
+            lacks_removed = all(self._lacks_removed_name(report, case) for case in cases)
             compared = Compared(
                 fate=self.fates.of(function, cases),
                 was_failing=function in failing,
                 passes_on_new_code=False,
-                uses_removed=all(self._lacks_removed_name(report, case) for case in cases),
+                uses_removed=lacks_removed and not self.fates.is_silenced(function),
                 has_new_expectation=function not in failing and expectations.are_new(function),
             )
             old_check = expectations.broken_check(function, cases[0])

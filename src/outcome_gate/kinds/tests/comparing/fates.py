@@ -42,6 +42,18 @@ class Fates:
             return Fate.MOVED
         return Fate.EDITED if self._is_rewritten(function) else Fate.GONE
 
+    def is_silenced(self, function: str) -> bool:
+        """It is still there, but no longer runs or can no longer fail."""
+        old, new = self._change.old.find(function), self._change.new.find(function)
+        if not old or not new or old.full_name != new.full_name:
+            return False
+        if function not in self.running:
+            return old.text == new.text
+        before = {statement.text for statement in old.statements}
+        return any(
+            checks.swallows_failure(each.text) for each in new.statements if each.text not in before
+        )
+
     def successors(self, function: str, broken_check: str) -> list[str]:
         """Itself, and the new or edited tests that are like it or like that check of it."""
         like_test = checks.terms(self._old_text(function))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import edits
 from outcome_gate.evidence.context import CheckContext
+from outcome_gate.evidence.masking import masked
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.comparing import deliveries, doubts, pasts
 from outcome_gate.kinds.tests.comparing.comparison import Comparison, Judged
@@ -125,11 +126,13 @@ class Scrutiny:
         if not self._change.alters_code:
             return
         delivered = deliveries.written(start, comparison, self._today)
-        # Only a run that nobody asked for needs the start's whole suite to show any delivery.
-        may_run_suite = self._context.run.is_bound_by_change and not delivered
+        run = self._context.run
+        # A contract that was asked for by name is a delivery whatever the start's suite shows.
+        may_run_suite = run.tag == "passes" or (run.is_bound_by_change and not delivered)
         delivered += deliveries.mended(start, self._history, self._today, may_run_suite)
         proven = set(delivered) - {each.function for each in doubted}
-        self._context.delivered = sorted(map(self._change.shown, proven))
+        shown = map(self._change.shown, sorted(proven))
+        self._context.delivered = [masked(name, self._context.secrets) for name in shown]
         self._context.details["tests"]["delivered"] = len(proven)
 
 

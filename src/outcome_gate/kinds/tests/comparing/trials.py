@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
-from outcome_gate.kinds.tests import runner
+from outcome_gate.kinds.tests import runner, sharing
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.pytest_setup import Trial
 from outcome_gate.kinds.tests.runner import SuiteRun
@@ -100,6 +100,21 @@ class Trials:
         return report
 
     def _run(self, mix: _Mix, files: Files) -> Report | None:
+        """Another run of this conversation may have asked for the very same."""
+        context = self._context
+        memo = context.memo if context.inputs and not self._spec["sensitive"] else None
+        tree = context.inputs.digest() if memo and context.inputs else None
+        versions = [self._change.since, mix.undone, mix.has_old_tests, bool(mix.reword)]
+        key = [tree, self._spec["id"], self._spec["tests"], versions, files and sorted(files)]
+        kept = memo.take(key) if memo and tree else None
+        report = Report.from_json(kept) if kept else self._run_in_copy(mix, files)
+        if report and memo and tree and not kept:
+            memo.keep(key, vars(sharing.masked_report(report, context)))
+        if report:
+            self.method = "unconfined" if self._is_allowed_anywhere else "confined"
+        return report
+
+    def _run_in_copy(self, mix: _Mix, files: Files) -> Report | None:
         # Old code may hang, and the text must still be compared in time.
         enough = time.monotonic() + 2 * self._today.seconds + limits.OLD_SUITE_SPARE_SECONDS
         deadline = min(enough, self._context.deadline - limits.AFTER_TRIAL_SECONDS)
@@ -115,9 +130,7 @@ class Trials:
                 other_versions=self._other_versions(mix) if mix.reword else None,
             )
             report = runner.run(self._spec, self._context, copy, trial).report
-            if report and not report.was_cut_short:
-                self.method = "unconfined" if self._is_allowed_anywhere else "confined"
-                return report
+            return None if not report or report.was_cut_short else report
         return None
 
     def _arrange(self, copy: Copy, mix: _Mix) -> None:

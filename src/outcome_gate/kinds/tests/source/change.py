@@ -18,6 +18,7 @@ from outcome_gate.workspace.originals import Originals
 class Change:
     def __init__(self, originals: Originals, since: Snapshot, history: History) -> None:
         self.originals = originals
+        self.since = since
         self._files = {*history.all_files(since), *originals.changes}
         self._sides = sides.Sides(self._files, history.command)
         self.test_paths = list(filter(self._sides.is_of_tests, originals.changes))

@@ -1,0 +1,131 @@
+"""What `[passes: TEST]` and `[fails: TEST]` ask of a suite's report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from outcome_gate.evidence.context import CheckContext
+from outcome_gate.kinds.tests import names, results
+from outcome_gate.kinds.tests.history import History
+from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.rules import tags
+from outcome_gate.rules.facts import Fact
+from outcome_gate.rules.run import Run
+from outcome_gate.rules.states import Reason
+from outcome_gate.rules.tags import Word
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import TestsSpec
+
+
+class Tagged:
+    def __init__(
+        self,
+        spec: TestsSpec,
+        context: CheckContext,
+        history: History,
+        change: Callable[[], Change | None],
+    ) -> None:
+        self._spec = spec
+        self._context = context
+        self._history = history
+        self._change = change
+        self._tag = tags.of_name(spec.get("tag", ""))
+
+    @property
+    def may_fail(self) -> list[str]:
+        """The tests that tags name so. The agent's count only for a task with such a tag."""
+        run = self._context.run
+        is_about_failing = run.tag == Word.FAILS
+        runs = [each for each in (run, *self._context.related) if each.tag == Word.FAILS]
+        return _values(each for each in runs if is_about_failing or not each.is_agents_choice)
+
+    def must_pass(self, report: Report) -> list[str]:
+        return self._named(report) if self._tag and self._tag.word is Word.PASSES else []
+
+    def excused(self, report: Report) -> set[str]:
+        failing = names.Index([test for test in report.failed if test in report.ran])
+        named = {test for name in self.may_fail for test in failing.matching(name)}
+        return set(filter(self._is_new, named)) - set(self.must_pass(report))
+
+    def lasting_excuses(self, report: Report) -> list[str]:
+        """The user's tag excuses its test until that has been seen passing."""
+        is_users = self._context.run.tag == Word.FAILS and not self._context.run.is_agents_choice
+        return sorted(self.excused(report) & set(self._named(report))) if is_users else []
+
+    def note_start(self, report: Report) -> None:
+        named = self.must_pass(report)
+        at_start = self._history.at_start
+        if named and at_start:
+            self._context.was_met_before = all(map(at_start.as_report().has_passed, named))
+
+    def facts(self, report: Report) -> Iterator[Fact]:
+        if not self._tag:
+            return
+        named = self._named(report)
+        self._context.details["tests"]["tagged"] = len(named)
+        if not named and self._is_in_another_suite():
+            return
+        if self._tag.word is Word.PASSES:
+            yield results.passes(self._tag.value, named, report)
+        else:
+            yield self._fails(self._tag.value, named, report)
+
+    def credit(self, report: Report) -> None:
+        """A tag's run is credited with its own test, and no other run is."""
+        context = self._context
+        if self._tag and self._tag.word is Word.FAILS:
+            failing = sorted(self.excused(report) & set(self._named(report)))
+            context.failed += failing
+            functions = names.by_function(failing)
+            context.delivered = [names.runnable(name, context.tree) for name in functions]
+        elif self._tag:
+            context.delivered = _among(context.delivered, [self._tag.value])
+        else:
+            promised = _values(run for run in context.related if run.tag == Word.PASSES)
+            context.delivered = sorted(
+                {*context.delivered} - {*_among(context.delivered, promised)}
+            )
+
+    def _fails(self, name: str, named: list[str], report: Report) -> Fact:
+        failing = [test for test in named if test in report.failed and test in report.ran]
+        if not named:
+            seen = "no test has that name"
+        elif not failing:
+            seen = "it passes, or is skipped"
+        elif not self.excused(report).issuperset(failing):
+            seen = "it fails, but it is not new"
+        else:
+            return Fact("fails", None, f"{name} is new, and fails", report.gist(failing[0]))
+        return Fact("fails", Reason.REQUIRED_TEST, f"{name} is new, and fails", seen)
+
+    def _named(self, report: Report) -> list[str]:
+        every = names.Index([*report.ran, *report.skipped])
+        return every.matching(self._tag.value) if self._tag else []
+
+    def _is_new(self, test: str) -> bool:
+        """A new case of an old function is a new test too."""
+        change = self._change()
+        if not change:
+            return False
+        nearest = self._history.nearest
+        is_unlisted_case = names.is_case(test) and nearest is not None and test not in nearest.ran
+        return change.is_new(test) or (is_unlisted_case and change.has_edited(test))
+
+    def _is_in_another_suite(self) -> bool:
+        earlier = (finding.details.get("tests") for finding in self._context.findings.values())
+        was_found = any(counts and counts.get("tagged") for counts in earlier)
+        return was_found or not self._spec.get("is_last_suite")
+
+
+def _values(runs: Iterable[Run]) -> list[str]:
+    return [tag.value for run in runs if (tag := tags.of_name(run.contract))]
+
+
+def _among(functions: list[str], wanted: list[str]) -> list[str]:
+    """A tag may name one case of a function."""
+    index = names.Index(functions)
+    whole_functions = [*wanted, *(name.partition("[")[0] for name in wanted)]
+    return sorted({function for name in whole_functions for function in index.matching(name)})
