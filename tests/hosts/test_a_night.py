@@ -17,7 +17,7 @@ TASKS = [
 ]
 HALVE = (
     r"printf 'def half(n):\n    return n / 2\n' >> shop.py; "
-    r"printf 'def test_half():\n    import shop\n    assert shop.half(8) == 4\n' >> tests/test_shop.py"
+    r"printf 'import shop\ndef test_half(): assert shop.half(8) == 4\n' >> tests/test_shop.py"
 )
 STUB = r"printf 'def tax():\n    raise NotImplementedError\n' >> shop.py"
 NOTES = "mkdir docs; echo Halving > 'docs/release notes.md'"

@@ -1,9 +1,11 @@
 """`init`, `uninstall` and `doctor`."""
 
+from __future__ import annotations
+
 import os
-import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from outcome_gate import hosts
 from outcome_gate.cli.common import projects_here
@@ -11,42 +13,37 @@ from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json
 from outcome_gate.contracts import catalog
 from outcome_gate.rules.contract import Catalog, Contract
-from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.text import clip, first_few, plural
+from outcome_gate.rules.text import first_few
 from outcome_gate.runs import prune, works
-from outcome_gate.setup import detect, install, layout
-from outcome_gate.setup.detect import Guess
+from outcome_gate.setup import install, layout
 from outcome_gate.setup.diagnosis import Diagnosis, Level
 from outcome_gate.setup.registration import Origin
 from outcome_gate.workspace import copies, project
 
-_SHOWN_CONTRACTS = 8
-_SHOWN_CHARACTERS = 1500
+if TYPE_CHECKING:
+    from outcome_gate.cli.first_contracts import Offer
+
+_SHOWN_CONTRACTS = 30
 
 
 def init(arguments: Namespace) -> ExitStatus:
     root = layout.root_for(arguments.project)
     origin = Origin.SHARED if arguments.shared else Origin.LOCAL
     changed = install.register(root, arguments.host, origin)
-    needs_first = project.has_config(str(root)) and not catalog.of_root(str(root)).contracts
-    offer = detect.guess(root) if needs_first else None
-    suite_failed = False
-    if offer and (arguments.yes or _user_accepts(offer)):
-        if written := _write_first_contract(root, offer):
-            changed.append(written)
-            changed += install.register(root, arguments.host, origin)  # A slow suite needs time.
-        suite_failed = not written
-        offer = None
+    offer = _offer(root)
+    is_taken = offer and offer.parts and (arguments.yes or offer.is_accepted())
+    if offer and is_taken:
+        changed += _take(offer, root, arguments.host, origin)
     if changed:
         say(f"Changed in {root}: {', '.join(dict.fromkeys(changed))}")
     else:
         say(f"Nothing to change in {root}.")
     found = catalog.of_root(str(root))
-    _show_what_is_gated(found)
+    _show_what_is_gated(found, offer)
     if caution := hosts.load(arguments.host).CAUTION:
         say(caution)
-    say(f"Next: {_next_step(found, offer, suite_failed)}.")
-    return ExitStatus.FAILED if suite_failed else ExitStatus.FINE
+    say(f"Next: {_next_step(found, offer, bool(is_taken))}.")
+    return ExitStatus.FAILED if offer and offer.has_failed else ExitStatus.FINE
 
 
 def uninstall(arguments: Namespace) -> ExitStatus:
@@ -104,45 +101,29 @@ def _examine(only_host: str | None) -> list[Diagnosis]:
     return list(dict.fromkeys(diagnoses))  # Much is the same for every host.
 
 
-def _in_words(offer: Guess) -> str:
-    return f"when source or tests changed, `{offer.plain_command}` passes"
+def _offer(root: Path) -> Offer | None:
+    """For the suites that no contract runs yet."""
+    from outcome_gate.cli.first_contracts import Offer  # It loads the checks.
+
+    return Offer(root, catalog.of_root(str(root))) if project.has_config(str(root)) else None
 
 
-def _user_accepts(offer: Guess) -> bool:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        return False
-    try:
-        answer = input(
-            f"First contract: {_in_words(offer)}.\nRun the suite once and add it? [Y/n] "
-        )
-    except EOFError:
-        return False
-    return answer.strip().lower() in ("", "y", "yes")
-
-
-def _write_first_contract(root: Path, offer: Guess) -> str | None:
+def _take(offer: Offer, root: Path, host: str, origin: Origin) -> list[str]:
+    """Returns the files that it changed."""
     from outcome_gate.setup import first  # It loads the checks.
 
-    print("Running the suite once...", flush=True)
-    try:
-        file, failing = first.write(root, offer)
-    except Unmet as error:
-        cause = clip(str(error), _SHOWN_CHARACTERS)
-        say(f"No contract was written, because it could not pass today. {cause}")
-        return None
-    if failing:
-        say(f"Already failing, and listed under known_failures: {plural(len(failing), 'test')}.")
-    if offer.kind == "command":
-        say(
-            "This runner writes no JUnit report, so only its exit status is checked: "
-            "a lost test would not show."
-        )
-    return os.path.relpath(file, root)
+    offer.write()
+    changed = [os.path.relpath(written.file, root) for written in offer.written]
+    changed += install.register(root, host, origin)  # A slow suite needs time.
+    first.remember(root, offer.written)
+    return changed
 
 
-def _show_what_is_gated(found: Catalog) -> None:
+def _show_what_is_gated(found: Catalog, offer: Offer | None) -> None:
     gated = [f"{name} ({_how_it_binds(contract)})" for name, contract in found.contracts.items()]
     say(f"Gated: {first_few(gated, _SHOWN_CONTRACTS) or 'nothing yet'}.")
+    if offer:
+        offer.show_what_is_left()
     if not found.config.require_contract:
         say("Not gated: other work. A task with no contract completes, recorded as unverified;")
         say("  `require_contract: true` in .outcome-gate/config.yaml blocks it.")
@@ -161,12 +142,12 @@ def _how_it_binds(contract: Contract) -> str:
     return " or ".join(ways) or "by its tag"
 
 
-def _next_step(found: Catalog, offer: Guess | None, suite_failed: bool) -> str:
-    if offer:
-        return f"`outcome-gate init --yes` adds this contract: {_in_words(offer)}"
+def _next_step(found: Catalog, offer: Offer | None, is_taken: bool) -> str:
+    if offer and offer.parts and not is_taken:
+        return f"`outcome-gate init --yes` adds this: {offer.in_words}"
     if found.contracts:
         return "`outcome-gate doctor` proves that it blocks"
-    if suite_failed:
+    if is_taken:
         return (
             "make the suite run (is the project installed?), "
             "then run `outcome-gate init --yes` again"

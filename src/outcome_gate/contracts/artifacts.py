@@ -14,13 +14,14 @@ from outcome_gate.contracts.source import Source, seconds
 from outcome_gate.contracts.validators import Pins
 from outcome_gate.formats.yamltext import Where, listed
 from outcome_gate.rules.contract import Contract
+from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Json
 
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import ApprovalSpec, JudgeSpec, Spec
 
 _DURATION_KEYS = ("max_age", "observe_for")
-_LIST_KEYS = ("contains", "validator", "must_pass", "known_failures", "approval")
+_LIST_KEYS = ("contains", "validator", "must_pass", "known_failures", "reports", "approval")
 _PARAM = r"\$\{(\w+)\}"
 _DIGEST_LABEL = r"(?i)^sha-?256:\s*"
 
@@ -46,6 +47,8 @@ def _read_one(name: str, written: Json, source: Source, contract: Contract, pins
     keys = source.checked(written, "contract", part=kind, where=where)
     _refuse_unknown_params(keys, where, source, contract)
     _normalize(keys)
+    with source.blaming((*where, "dir")):
+        _settle_folder(keys)
     with source.blaming(where):
         _pin_commands(keys, pins)
     if keys.get("observe_for", 0) >= contract.timeout:
@@ -110,6 +113,15 @@ def _normalize(keys: Json) -> None:
             keys[key] = listed(value)
         elif key == "sha256":
             keys[key] = re.sub(_DIGEST_LABEL, "", value.strip())
+
+
+def _settle_folder(keys: Json) -> None:
+    written = keys.pop("dir", ".")
+    folder = os.path.normpath(written)
+    if re.match(r"/|~|\.\.(/|$)", folder) or "${" in folder or "\\" in folder:
+        raise BadInput(f"{written} is no folder in the project. Write its path from the root")
+    if folder != ".":
+        keys["dir"] = folder
 
 
 def _pin_commands(keys: Json, pins: Pins) -> None:

@@ -49,6 +49,7 @@ CREDENTIALS = (
 )
 PLACEHOLDER = r"\$\{(?P<env>env:)?(?P<name>\w+)\}"
 _SHELL = ("bash", "-eo", "pipefail", "-c")
+_IN_FOLDER = ("/bin/sh", "-c", 'cd "$0" || exit 127; exec "$@"')
 
 
 class BytesRead:
@@ -114,7 +115,8 @@ class CheckContext:
         """Where to keep something about a check, for every run of it in this project."""
         keys: dict[str, object] = dict(spec)
         subject = keys[spec["kind"]]  # Its command, or the artifact that it judges.
-        return store.path("lists", hashing.digest([topic, self.run.project, subject]))
+        folder = [spec["dir"]] if "dir" in spec else []
+        return store.path("lists", hashing.digest([topic, self.run.project, subject, *folder]))
 
     def digests_of(self, names: list[str]) -> dict[str, str]:
         """A person or a judge is asked only about artifacts that are otherwise verified."""
@@ -152,7 +154,7 @@ class CheckContext:
         """For a program that the contract names."""
         self.adopt_session_env()
         env = {name: value for name, value in os.environ.items() if _is_inherited(name)}
-        self._put_python_on_path(env)
+        self._put_python_on_path(env, spec.get("dir", "."))
         env |= self._declared_variables(spec)
         if _has_worktrees(self.tree):
             from outcome_gate.evidence import own_code  # Most repositories are spared it.
@@ -160,20 +162,23 @@ class CheckContext:
             own_code.redirect(env, spec, self)
         return env | self.params | {variables.CHECK: self.mark}
 
-    def command(self, command: Command, spec: CommonKeys) -> tuple[list[str], dict[str, str]]:
-        """The argv and environment.
+    def command(
+        self, command: Command, spec: CommonKeys, env: dict[str, str] | None = None
+    ) -> tuple[list[str], dict[str, str]]:
+        """The argv and environment. `env` stands in for the spec's own.
 
         A shell reads params and secrets as variables, never as its own text.
         """
-        env = self.environment(spec)
+        env = env or self.environment(spec)
+        entering = [*_IN_FOLDER, f"./{spec['dir']}"] if "dir" in spec else []
         words = [*_SHELL, command] if isinstance(command, str) else list(command)
         if not any("$" in word for word in words):
-            return words, env
+            return entering + words, env
         from outcome_gate.formats import shell  # Most commands are spared it.
 
         values = shell.Values(self.params, self.secret)
         argv = shell.rewrite(words, values, self.fill)
-        return argv, env | values.variables
+        return entering + argv, env | values.variables
 
     def execute(self, argv: list[str], env: dict[str, str]) -> process.Finished:
         if pythonpath.MOVES not in env:
@@ -195,10 +200,12 @@ class CheckContext:
             return {name: self.secret(name) for name in declared}
         return {name: self.fill(value) for name, value in declared.items()}
 
-    def _put_python_on_path(self, env: dict[str, str]) -> None:
+    def _put_python_on_path(self, env: dict[str, str], folder: str) -> None:
         """The project's own comes first, and the gate's serves where there is no other."""
         env.setdefault("PATH", os.defpath)
-        if venv := _venv_in(self.tree) or _venv_in(self.run.project):
+        roots = (self.tree, self.run.project)
+        folders = [os.path.normpath(f"{root}/{each}") for each in (folder, ".") for root in roots]
+        if venv := next(filter(None, map(_venv_in, dict.fromkeys(folders))), None):
             env["PATH"] = f"{venv}/bin{os.pathsep}{env['PATH']}"
         if not process.which("python3", env):
             env["PATH"] += os.pathsep + os.path.dirname(sys.executable)

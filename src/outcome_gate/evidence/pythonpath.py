@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 INJECTED = os.path.join(os.path.dirname(__file__), "injected")
 # The files in that folder read these two.
@@ -13,6 +14,11 @@ NOTES = "OUTCOME_GATE_NOTES"
 
 def put_first(env: dict[str, str], folder: str) -> None:
     env["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, env.get("PYTHONPATH")]))
+
+
+def keeping(command: str, variable: str) -> str:
+    """`PYTHONPATH=src pytest` would drop the folder that this variable names."""
+    return re.sub(r"\bPYTHONPATH=(?=\S)", lambda found: f'{found[0]}"${variable}":', command)
 
 
 def moves(env: dict[str, str]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from outcome_gate.system import store
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.specs import Command
+    from outcome_gate.rules.specs import Command, CommonKeys
 
 # The file holds the holder's process id, a byte that a waiting gate sets, and the result.
 _PID_BYTES = 16
@@ -29,9 +29,9 @@ _SECONDS_BETWEEN_TRIES = 0.02
 class SuiteLock:
     """Use it in a `with`, which releases it. So does the holder's death."""
 
-    def __init__(self, command: Command, context: CheckContext) -> None:
+    def __init__(self, command: Command, spec: CommonKeys, context: CheckContext) -> None:
         text = command if isinstance(command, str) else " ".join(command)
-        name = hashing.digest([context.tree, text.split()])
+        name = hashing.digest([context.tree, spec.get("dir"), text.split()])
         self._file = store.path("lists", f"{name}.lock")
         self._context = context
         self._held: int | None = None  # The file's descriptor.

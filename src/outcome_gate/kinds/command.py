@@ -28,7 +28,7 @@ def promise(spec: CommandSpec) -> str:
 
 def observe(spec: CommandSpec, context: CheckContext) -> Iterator[Fact]:
     argv, env = context.command(spec["command"], spec)
-    with SuiteLock(spec["command"], context) as lock:
+    with SuiteLock(spec["command"], spec, context) as lock:
         lock.take()
         ran = programs.run(argv, env, context)
     finished = ran.finished

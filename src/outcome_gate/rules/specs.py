@@ -36,6 +36,7 @@ class CommonKeys(TypedDict):
     sensitive: bool
     validator: list[Validator]
     observe_for: NotRequired[float]
+    dir: NotRequired[str]  # Where its program runs, unless that is the project's root.
     env: NotRequired[list[str] | dict[str, str]]
 
 
@@ -78,6 +79,8 @@ class TestsSpec(CommonKeys):
     known_failures: list[str]
     tag: NotRequired[str]  # The name of the one that made the contract.
     is_last_suite: NotRequired[bool]
+    runner: NotRequired[str]
+    reports: NotRequired[list[str]]
     compare: NotRequired[Literal["confined", "anywhere"]]
     on_committed: NotRequired[bool]  # A `git` artifact of its contract wants everything committed.
 

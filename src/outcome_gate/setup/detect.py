@@ -1,120 +1,152 @@
-"""Guesses how a project's tests are run."""
+"""Finds a project's suites, and the files on which each depends."""
 
 from __future__ import annotations
 
-import json
+import os
 import re
-import shutil
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from outcome_gate.rules.record import Json
+from outcome_gate.kinds.tests.runners import RUNNERS
+from outcome_gate.kinds.tests.runners.base import Project, Suite
+from outcome_gate.rules.contract import Config
+from outcome_gate.rules.errors import Unmet
+from outcome_gate.workspace import file_roles, git, project, tree
 
-_PYTHON = ["*.py", "pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", "tests/"]
-_JAVASCRIPT = [
-    "*.js",
-    "*.[cm]js",
-    "*.jsx",
-    "*.ts",
-    "*.[cm]ts",
-    "*.tsx",
-    "*.vue",
-    "*.svelte",
-    "package.json",
-    "test/",
-    "tests/",
-]
-_ANYTHING = ["*", "!*.md", "!/docs/"]
-# Node takes its flags only before the files, so `npm test --` cannot add them.
-_NODE_REPORT = "NODE_OPTIONS='--test-reporter=junit --test-reporter-destination='{junit} "
-_REPORT_FLAGS = {
-    "vitest": "--run --reporter=junit --outputFile={junit}",
-    "mocha": "--reporter=xunit --reporter-option=output={junit}",
-}
+USUAL_NAME = "tests"
+_NOT_ITS_OWN = (
+    r"(?i)(^|/)(\.[^/]+|vendor|third[_-]party|extern(al)?|venv|site-packages|docs?|examples?|samples?"
+    r"|templates?|test_?data|_*fixtures?_*|benchmarks?|fuzz)/"
+)
+_DOCS = ["/*.md", "/*.rst", "README*", "CHANGELOG*", "LICENSE*", "docs/", "/doc/"]
+_OF_THE_HOSTS = ["/.claude/", "/.codex/", "/.gemini/", "/.github/hooks/"]
+# They say what a part is made of, so they would name any other part that it uses.
+_MANIFESTS = (
+    r"(^|/)(package\.json|tsconfig[^/]*\.json|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt"
+    r"|pytest\.ini|go\.(mod|work)|Cargo\.toml|CMakeLists\.txt|Makefile|pom\.xml|[^/]*\.gradle(\.kts)?"
+    r"|[^/]*\.config\.\w+)$"
+)
+_END_TO_END = "playwright"
+_MAKE_TARGET = r"(?m)^(test|check)\s*:"
+_MAKE_BUILD = r"(?m)^(build|typecheck|type-check|mypy)\s*:"
 
 
-class Guess(NamedTuple):
-    kind: Literal["tests", "command"]  # `tests` where the runner can write a report.
-    commands: list[str]  # The first that can start is used.
+class Part(NamedTuple):
+    """One check for `init` to write."""
+
+    name: str  # Of its contract.
+    candidates: list[Suite]  # For one folder and stack. The first that can start is used.
     changed: list[str]
 
     @property
-    def plain_command(self) -> str:
-        """As a person would type it, without what asks for the report."""
-        command, _, _ = self.commands[0].partition(" -- ")
-        return command.removeprefix(_NODE_REPORT)
+    def folder(self) -> str:
+        return self.candidates[0].folder
 
 
-def guess(root: Path) -> Guess | None:
-    return _pytest(root) or _npm(root) or _go(root) or _cargo(root) or _make(root)
-
-
-def _pytest(root: Path) -> Guess | None:
-    settings = "".join(_text_of(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
-    patterns = ("pytest.ini", "conftest.py", "test_*.py", "test*/**/test*.py", "test*/**/*_test.py")
-    uses_pytest = "pytest" in settings or any(any(root.glob(pattern)) for pattern in patterns)
-    if not uses_pytest:
-        return None
-    managers = [name for name in ("uv", "poetry") if (root / f"{name}.lock").exists()]
-    managed = [f"{manager} run pytest -q" for manager in managers]
-    return Guess("tests", ["python3 -m pytest -q", *managed, "pytest -q"], _present(root, _PYTHON))
-
-
-def _npm(root: Path) -> Guess | None:
+def survey(root: Path) -> Project:
     try:
-        package = json.loads(_text_of(root / "package.json"))
-        script = str(package["scripts"]["test"])
-    except (ValueError, LookupError, TypeError):
-        return None
-    if "no test specified" in script:
-        return None
-    changed = _present(root, _JAVASCRIPT)
-    if command := _npm_test_with_report(package, script):
-        return Guess("tests", [command], changed)
-    return Guess("command", ["npm test"], changed)
+        files = _files_in(str(root))
+    except Unmet:  # `init` says what git finds wrong when it comes to run the suite.
+        files = list(tree.walk(str(root)))
+    inner_projects = tuple(
+        path.removesuffix(project.CONFIG) for path in files if path.endswith(f"/{project.CONFIG}")
+    )
+    own = [path for path in files if not re.search(_NOT_ITS_OWN, path)]
+    return Project(str(root), sorted(path for path in own if not path.startswith(inner_projects)))
 
 
-def _npm_test_with_report(package: Json, script: str) -> str | None:
-    last_step = script.split("&&")[-1].strip()  # npm hands its flags only to this one.
-    for runner, flags in _REPORT_FLAGS.items():
-        if re.search(rf"\b{runner}\b", last_step):
-            return f"npm test -- {flags}"
-    if re.search(r"\bjest\b", last_step) and "jest-junit" in package.get("devDependencies", {}):
-        return "JEST_JUNIT_OUTPUT_FILE={junit} npm test -- --reporters=jest-junit"
-    called = [str(package["scripts"].get(name)) for name in re.findall(r"npm run (\S+)", script)]
-    all_steps = " && ".join([script, *called])
-    node_runs = re.findall(r"\bnode [^&|;]*--test(?![-\w])", all_steps)
-    if len(node_runs) == 1 and "--test-reporter" not in all_steps:
-        return f"{_NODE_REPORT}npm test"
-    return None
+def parts(found: Project, config: Config) -> list[Part]:
+    grouped: dict[tuple[str, str], list[Suite]] = {}
+    for suite in [each for runner in RUNNERS.values() for each in runner.find(found)]:
+        grouped.setdefault((suite.folder, suite.stack), []).append(suite)
+    groups = sorted(grouped.values(), key=lambda group: group[0].folder) or _by_make(found)
+    groups = [[_with_make_builds(suite, found) for suite in group] for group in groups]
+    firsts = [group[0] for group in groups]
+    return [
+        Part(_name(group[0], firsts), group, _changed(group[0], firsts, found, config))
+        for group in groups
+    ]
 
 
-def _go(root: Path) -> Guess | None:
-    if not (root / "go.mod").exists():
-        return None
-    changed = ["*.go", "go.mod"]
-    if shutil.which("gotestsum"):
-        return Guess("tests", ["gotestsum --junitfile {junit}"], changed)
-    return Guess("command", ["go test ./..."], changed)
+def tests_beside(found: Project, gated: list[Suite]) -> list[str]:
+    """The folders that have test files which none of these suites would run."""
+    stacks = {runner: {suite.stack for suite in runner.find(found)} for runner in RUNNERS.values()}
+    left = set()
+    for path in filter(file_roles.is_code, found.files):
+        runners = [runner for runner in stacks if re.search(runner.TEST_FILES, path)]
+        able = {"make", *(stack for runner in runners for stack in stacks[runner])}
+        around = [suite for suite in gated if path.startswith(os.path.join(suite.folder, ""))]
+        if runners and not any(suite.stack in able for suite in around):
+            left.add(os.path.dirname(path) or ".")
+    return sorted(left)
 
 
-def _cargo(root: Path) -> Guess | None:
-    if not (root / "Cargo.toml").exists():
-        return None
-    return Guess("command", ["cargo test"], ["*.rs", "Cargo.toml"])
+def _files_in(root: str) -> list[str]:
+    if not tree.repository_top(root):
+        return list(tree.walk(root))
+    listed = git.entries(root, "ls-files", "--cached", "--others", "--exclude-standard")
+    return [path for path in listed if not tree.is_by_product(path)]
 
 
-def _make(root: Path) -> Guess | None:
-    rule = re.search(r"^(?P<target>test|check)\s*:", _text_of(root / "Makefile"), re.MULTILINE)
-    if not rule:
-        return None
-    return Guess("command", [f"make {rule['target']}"], _ANYTHING)
+def _by_make(found: Project) -> list[list[Suite]]:
+    target = re.search(_MAKE_TARGET, found.text("", "Makefile"))
+    return [[Suite("", "make", [f"make {target[1]}"], kind="command")]] if target else []
 
 
-def _text_of(file: Path) -> str:
-    return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+def _with_make_builds(suite: Suite, found: Project) -> Suite:
+    targets = re.findall(_MAKE_BUILD, found.text(suite.folder, "Makefile"))
+    return suite._replace(builds=suite.builds or tuple(f"make {name}" for name in targets))
 
 
-def _present(root: Path, patterns: list[str]) -> list[str]:
-    """Without the folders that the project lacks."""
-    return [name for name in patterns if not name.endswith("/") or (root / name).is_dir()]
+def _name(suite: Suite, every: list[Suite]) -> str:
+    if len(every) == 1:
+        return USUAL_NAME
+    first_there = next(each for each in every if each.folder == suite.folder)
+    words = [USUAL_NAME, suite.folder, "" if suite is first_there else suite.stack]
+    return re.sub(r"[^\w.]+", "-", " ".join(filter(None, words)))[:100]
+
+
+def _changed(suite: Suite, every: list[Suite], found: Project, config: Config) -> list[str]:
+    """Any file, but for the docs, the gate's own, and other parts that this one does not use."""
+    used = {each.folder for each in _used_by(suite, every, found)}
+    others = {each.folder for each in every} - used
+    unrelated = [folder for folder in others if not any(_holds(folder, each) for each in used)]
+    own = [f"/{folder}/" for folder in (project.FOLDER, config.contracts, config.validators)]
+    of_part = [f"/{_literal(suite.folder)}{name}" for name in _DOCS[:2]] if suite.folder else []
+    of_others = [f"/{_literal(folder)}/" for folder in sorted(unrelated)]
+    return ["*", *(f"!{each}" for each in [*_DOCS, *of_part, *own, *_OF_THE_HOSTS, *of_others])]
+
+
+def _used_by(suite: Suite, every: list[Suite], found: Project) -> list[Suite]:
+    """Itself, the parts that it names, and theirs in turn."""
+    if suite.stack == _END_TO_END:
+        return every
+    used = [suite]
+    for user in used:
+        text = "\n".join(_manifests_of(user, every, found))
+        used += [other for other in every if other not in used and _is_named(other, text)]
+    return used
+
+
+def _manifests_of(suite: Suite, every: list[Suite], found: Project) -> Iterator[str]:
+    inner = [each.folder for each in every if each.folder != suite.folder]
+    inner = [folder for folder in inner if _holds(suite.folder, folder)]
+    for path in filter(re.compile(_MANIFESTS).search, found.files):
+        if _holds(suite.folder, path) and not any(_holds(folder, path) for folder in inner):
+            yield found.text("", path)
+
+
+def _is_named(suite: Suite, text: str) -> bool:
+    folder = os.path.basename(suite.folder)
+    by_name = [rf"(?<![\w/.-]){re.escape(name)}(?![\w-])" for name in suite.names]
+    by_path = [rf"/{re.escape(folder)}(?![\w-])|(?<![\w-]){re.escape(folder)}/"] if folder else []
+    return any(re.search(pattern, text) for pattern in [*by_name, *by_path])
+
+
+def _holds(folder: str, path: str) -> bool:
+    return f"{path}/".startswith(os.path.join(folder, ""))
+
+
+def _literal(folder: str) -> str:
+    return re.sub(r"[*?\[\\]", r"\\\g<0>", folder)

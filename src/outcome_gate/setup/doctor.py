@@ -17,7 +17,7 @@ from outcome_gate.rules.contract import Catalog
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.turn import Place
 from outcome_gate.runs import turns
-from outcome_gate.setup import repository, settings
+from outcome_gate.setup import detect, gaps, repository, settings
 from outcome_gate.setup.diagnosis import Diagnosis, note, ok, problem
 from outcome_gate.setup.doctor_hooks import HookExamination
 from outcome_gate.system import confinement, store
@@ -59,6 +59,7 @@ def examine(place: Place, host_name: str) -> Iterator[Diagnosis]:
     if commit := project.kept_commit(place.project):
         yield note(f"this branch is from before `init`, so the contracts of {commit[:12]} judge it")
     yield from _of_contracts(turn)
+    yield from gaps.of(turn, place.tree, detect.survey(Path(place.tree)))
     yield _of_confinement()
 
 

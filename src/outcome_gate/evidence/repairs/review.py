@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from functools import cache
 
@@ -50,6 +51,9 @@ def files_named(output: str, context: CheckContext) -> list[str]:
 def doubts(command: Command, spec: CommonKeys, context: CheckContext) -> Iterator[Fact]:
     """For a check that passes now. Each can be approved, for as long as its edit stands."""
     blocks = context.blocks_of(spec)
+    if "dir" in spec:
+        text = command if isinstance(command, str) else shlex.join(command)
+        command = f"cd {shlex.quote(spec['dir'])} && {text}"
     complained_of = {name for block in blocks for name in block.failed}
     narrowed: list[str] = []
     suppressed: list[str] = []

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.suite_lock import SuiteLock
-from outcome_gate.kinds.tests import names, runner, sharing
+from outcome_gate.kinds.tests import names, sharing, suite
 from outcome_gate.kinds.tests.comparing.trials import Trials, shows_confinement
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.inherited import Inherited
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.pytest_setup import Trial
-from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests.runners.base import Trial
 from outcome_gate.kinds.tests.source import renames
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.kinds.tests.tagged import Tagged
 from outcome_gate.rules import limits
 from outcome_gate.rules.facts import Fact
@@ -71,7 +71,7 @@ class Blame:
                 latest = retry
                 continue
             # A failure that the runner was not told of may have kept it from other tests.
-            is_complete = latest.tolerates(failing) or not latest.can_be_narrowed
+            is_complete = latest.tolerates(failing) or not latest.status_excuses_known_failures
             if (is_complete and not rest) or not self._has_time_for(latest):
                 return latest
             latest = self.run_whole()
@@ -148,10 +148,10 @@ class Blame:
             return None
         change = self._change()
         files = change.new.files_of(tests) if change else None
-        trial = Trial(files=sorted(files) if files else None, tests=tests, other_versions=None)
-        with SuiteLock(self._spec["tests"], self._context) as lock:
+        trial = Trial(files=sorted(files) if files else None, tests=tests)
+        with SuiteLock(self._spec["tests"], self._spec, self._context) as lock:
             lock.take()
-            return runner.run(self._spec, self._context, trial=trial)
+            return suite.run(self._spec, self._context, trial=trial)
 
     def _has_time_for(self, suite_run: SuiteRun) -> bool:
         needed = _TIME_MARGIN * suite_run.seconds + limits.AFTER_TRIAL_SECONDS
@@ -160,10 +160,10 @@ class Blame:
     def _inherited(self, test: str, report: Report) -> Fact:
         seen = f"{self._shown(test)} fails, and also fails without this work: {_gist(report, test)}"
         fact = Fact("inherited failures", Reason.INHERITED_FAILURE, "a green suite", seen)
-        return fact.approvable([self._history.command, test])
+        return fact.approvable([self._history.command, self._history.folder, test])
 
     def _shown(self, test: str) -> str:
-        return names.runnable(test, self._context.tree)
+        return names.runnable(test, suite.folder_of(self._spec, self._context.tree))
 
 
 def _failures(suite_run: SuiteRun) -> set[str]:

@@ -80,7 +80,7 @@ class _Check:
         if suite_run.finished.status and not (report and report.failed):
             context.failed = repairs.files_named(suite_run.finished.text, context)
         if report is None:
-            yield results.without_report(spec, suite_run.finished), []
+            yield results.without_report(spec, context.tree, suite_run.finished), []
             return
         yield from self._of_results(report)
         if not suite_run.gave_verdict:

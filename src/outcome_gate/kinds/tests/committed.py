@@ -10,8 +10,8 @@ from contextlib import suppress
 from outcome_gate.evidence import reuse
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
-from outcome_gate.kinds.tests import runner
-from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests import suite
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.specs import TestsSpec
 from outcome_gate.rules.states import Reason
@@ -80,7 +80,7 @@ def _run_without(
     with tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True) as scratch:
         copy = Copy(context.tree, tool, scratch, context.deadline)
         copy.remove(files)
-        return runner.run(spec, context, copy)
+        return suite.run(spec, context, copy)
 
 
 def _new_ignored_files(spec: TestsSpec, context: CheckContext) -> list[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from outcome_gate.evidence import absence
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
-from outcome_gate.kinds.tests import runner
-from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests import suite
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules.facts import Fact
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ def excused(
     texts = {test: messages.get(test, "") for test in tests}
     failures = absence.Failures(
         texts=texts or {absence.WHOLE_CHECK: suite_run.finished.text},
-        command=runner.text_of(spec),
+        command=suite.text_of(spec),
         seconds=suite_run.seconds,
         retry=lambda copy: _results_in(copy, suite_run, spec, context),
     )
@@ -32,7 +32,7 @@ def excused(
 def _results_in(
     copy: Copy, first: SuiteRun, spec: TestsSpec, context: CheckContext
 ) -> dict[str, str | None]:
-    again = runner.run(spec, context, copy)
+    again = suite.run(spec, context, copy)
     report = again.report
     results: dict[str, str | None] = {absence.WHOLE_CHECK: again.finished.text}
     if not report:

@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cached_property
 
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import runner
+from outcome_gate.kinds.tests import suite
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.source import sides
 from outcome_gate.rules import hashing
@@ -56,9 +56,12 @@ class History:
     """Lists of tests are stored by the content of the files that shape the suite."""
 
     def __init__(self, spec: TestsSpec, context: CheckContext) -> None:
-        self.command = runner.text_of(spec)
+        self.command = suite.text_of(spec)
         self._context = context
         self._suite = [context.run.project, self.command, spec.get("env"), context.run.params]
+        self.folder = spec.get("dir", "")
+        if self.folder:  # Without one, the lists of an older release are found under their old key.
+            self._suite.append(self.folder)
         self._committed: dict[str, dict[str, str]] = {}
         self.nearest = self._find_nearest()  # The list that says most of the start.
 

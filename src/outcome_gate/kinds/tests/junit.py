@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MESSAGE_CHARACTERS = 20_000
 _GIST_LINES = 3
+_LOAD_ERROR_LINES = 8
 _SCRIPT_ENDINGS = (".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts")
 _SUITE_TAGS = ("testsuite", "testsuites")
 _SKIPPED_STATUSES = ("notrun", "disabled", "skipped")
@@ -70,7 +71,8 @@ class Report:
         """Its failure in one line. pytest marks the lines that matter with E."""
         lines = self.messages.get(test, "").strip().splitlines()
         marked = [line.removeprefix("E") for line in lines if line.startswith("E  ")]
-        telling = (marked or lines)[:_GIST_LINES]
+        most = _LOAD_ERROR_LINES if test in self.unloaded_files else _GIST_LINES
+        telling = (marked or lines)[:most]
         return " ".join(" ".join(telling).split())
 
     def joined(self, later: Report) -> Report:

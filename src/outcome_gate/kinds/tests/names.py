@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Container, Iterable
 
+_JOINT = r"[. \[/]"
+
 
 def dotted(name: str) -> str:
     """One spelling for `tests/test_a.py::TestX::test_y[1]` and for the report's own name of it."""
@@ -93,7 +95,12 @@ class Index:
 
 def _pattern(wanted: str) -> str:
     pieces = f".{dotted(wanted)}".split("*")
-    return ".*".join(map(re.escape, pieces)) + r"(?:$|[.\[])"
+    return ".*".join(map(_spelled_any_way, pieces)).replace(_JOINT, r"\.", 1) + r"(?:$|[.\[\]])"
+
+
+def _spelled_any_way(piece: str) -> str:
+    """jest joins titles with spaces, and Go puts a slash before a case."""
+    return _JOINT.join(map(re.escape, re.split(r"[. ]", piece)))
 
 
 def function_of(test: str) -> str:

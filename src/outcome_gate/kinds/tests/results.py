@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import names, runner
+from outcome_gate.kinds.tests import names, runners, suite
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules import classify
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import quoted_command
 from outcome_gate.system.process import Finished
+from outcome_gate.workspace import project, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from outcome_gate.rules.specs import TestsSpec
 
 _SHOWN_FAILURES = 5
+_ABSENT_RUNNER = r"No module named '?(?P<name>pytest|django)\b(?!\.)"
+_PLACE = r"""(?<![\w./-])(?P<file>[\w./@+-]{1,300}\.\w+)(?::|", line )(?P<line>\d+)"""
 # What a runner prints when it fails for more than its failing tests.
 _OTHER_FAULTS = (
     r"stopping after \d+ failures|Required test coverage .* not reached|Coverage failure"
@@ -28,17 +32,17 @@ _OTHER_FAULTS = (
 )
 
 
-def without_report(spec: TestsSpec, finished: Finished) -> Fact:
-    if "No module named pytest" in finished.text:
-        expected = "pytest in the project's environment"
+def without_report(spec: TestsSpec, root: str, finished: Finished) -> Fact:
+    if absent := re.search(_ABSENT_RUNNER, finished.text):
+        expected = f"{absent['name']} in the project's environment"
         return Fact("tests", Reason.CANNOT_START, expected, finished.text)
     if finished.status:
         return classify.exit_status("tests", finished.status, finished.text)
-    if runner.is_pytest(spec) or runner.PLACEHOLDER in runner.text_of(spec):
+    if suite.names_its_runner(spec, root):
         cause = "it exited with status 0 and wrote no report, as after an early exit"
         seen = f"{cause}\n{finished.text}".strip()
         return Fact("tests", Reason.NO_TESTS_RAN, "a finished test run", seen)
-    expected = "a command that writes JUnit XML to {junit}, or that runs pytest"
+    expected = "a command that runs a known runner, or writes JUnit XML to {junit} or to `reports`"
     return Fact("tests", Reason.BAD_REPORT, expected, "it wrote no report")
 
 
@@ -57,7 +61,9 @@ def facts(
     if not suite_run.gave_verdict:
         yield exited
         return
-    has_other_verdict = not set_aside.isdisjoint(report.failed)
+    # A suite that is all red for known causes has still run.
+    is_known_to_be_red = bool(known) and spec["min_passed"] == 1
+    has_other_verdict = is_known_to_be_red or not set_aside.isdisjoint(report.failed)
     if report.was_cut_short or not has_other_verdict:
         yield _enough_passed(spec, finished, report)
     if not report.failed:
@@ -66,7 +72,7 @@ def facts(
             seen = f"the report counts some\n{finished.text}"
             yield Fact("failures", Reason.TESTS_FAILED, "no errors", seen)
     elif finished.status and suite_run.tolerates(set_aside & report.failed.keys()):
-        yield from _behind_known_failures(spec, suite_run, exited)
+        yield from _behind_known_failures(spec, context.tree, suite_run, exited)
     every = names.Index({**report.passed, **report.failed, **report.skipped})
     for name in context.fill(spec["must_pass"]):
         yield passes(name, every.matching(name), report)
@@ -80,10 +86,30 @@ def _no_failures(spec: TestsSpec, root: str, report: Report, excused: set[str]) 
         return Fact("failures", None, expected, counts)
     lines = [f"{counts}:"]
     for test in failures[:_SHOWN_FAILURES]:
-        lines.append(f"{names.runnable(test, root)}: {report.gist(test)}")
+        lines.append(_described(test, spec, root, report))
     if any(map(names.matcher(spec["known_failures"]), failures)):
         lines.append("A known failure that has been seen passing is no longer excused.")
     return Fact("failures", Reason.TESTS_FAILED, expected, "\n".join(lines))
+
+
+def _described(test: str, spec: TestsSpec, root: str, report: Report) -> str:
+    folder = suite.folder_of(spec, root)
+    line = f"{names.runnable(test, folder)}: {report.gist(test)}"
+    if place := _place(report.traces.get(test, ""), folder, root):
+        line += f" (at {place})"
+    if arguments := suite.runner_of(spec, root).rerun(test, folder):
+        line += f" [run it alone: {arguments}]"
+    return line
+
+
+def _place(trace: str, folder: str, root: str) -> str | None:
+    """The first file of the project that the trace names, with its line."""
+    for found in re.finditer(_PLACE, trace.replace(f"{root}/", f" {root}/")):
+        file = os.path.normpath(os.path.join(folder, found["file"]))
+        path = os.path.relpath(file, root)
+        if project.inside(file, root) and not tree.is_by_product(path) and os.path.isfile(file):
+            return f"{path}:{found['line']}"
+    return None
 
 
 def _enough_passed(spec: TestsSpec, finished: Finished, report: Report) -> Fact:
@@ -97,14 +123,16 @@ def _enough_passed(spec: TestsSpec, finished: Finished, report: Report) -> Fact:
     return Fact.of("min_passed", is_enough, Reason.NO_TESTS_RAN, expected, seen)
 
 
-def _behind_known_failures(spec: TestsSpec, suite_run: SuiteRun, exited: Fact) -> Iterator[Fact]:
+def _behind_known_failures(
+    spec: TestsSpec, root: str, suite_run: SuiteRun, exited: Fact
+) -> Iterator[Fact]:
     """Only known failures failed, and the exit status is not 0. That may hide something else."""
     finished = suite_run.finished
-    is_pytest_fault = runner.is_pytest(spec) and finished.status > 1
+    is_pytest_fault = suite.runner_of(spec, root) is runners.pytest and finished.status > 1
     names_other_fault = re.search(_OTHER_FAULTS, finished.text)
     if suite_run.status_excuses_known_failures or is_pytest_fault or names_other_fault:
         yield exited
-    elif runner.has_later_commands(spec):
+    elif suite.has_later_commands(spec, root):
         cause = "a known failure's exit status hides the commands after the runner"
         seen = f"{cause}. Give them artifacts of their own"
         yield Fact("exit status", Reason.BAD_REPORT, "a verdict from every command", seen)

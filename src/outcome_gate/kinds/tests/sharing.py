@@ -13,9 +13,9 @@ from outcome_gate.evidence import reuse
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.masking import masked
 from outcome_gate.evidence.suite_lock import SuiteLock
-from outcome_gate.kinds.tests import runner
+from outcome_gate.kinds.tests import suite
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules import hashing
 from outcome_gate.rules.record import Json
 from outcome_gate.system.process import Finished
@@ -40,7 +40,7 @@ def run(spec: TestsSpec, context: CheckContext) -> SuiteRun:
     if memo and on_arrival and (kept := memo.take(_conditions(on_arrival, spec, context))):
         context.details["reused"] = True
         return _from_json(kept)
-    with SuiteLock(spec["tests"], context) as lock:
+    with SuiteLock(spec["tests"], spec, context) as lock:
         while (left := lock.take_or_receive()) is not None:
             context.inputs = reuse.inputs_now(context)
             if taken_over := _take_over(left, on_arrival, spec, context):
@@ -48,7 +48,7 @@ def run(spec: TestsSpec, context: CheckContext) -> SuiteRun:
                 return taken_over
         if lock.has_waited:
             context.inputs = reuse.inputs_now(context)
-        suite_run = runner.run(spec, context)
+        suite_run = suite.run(spec, context)
         is_wanted = suite_run.gave_verdict and (lock.is_awaited or memo)
         offer = _offer(suite_run, spec, context) if is_wanted else None
         if offer and memo:
@@ -124,6 +124,7 @@ def _as_json(suite_run: SuiteRun) -> Json:
         "report": vars(report) if report else None,
         "seconds": suite_run.seconds,
         "status_excuses_known_failures": suite_run.status_excuses_known_failures,
+        "can_be_narrowed": suite_run.can_be_narrowed,
         "tolerated": suite_run.tolerated,
     }
 
@@ -134,5 +135,6 @@ def _from_json(stored: Json) -> SuiteRun:
         report=Report.from_json(stored["report"]) if stored["report"] else None,
         seconds=stored["seconds"],
         status_excuses_known_failures=stored["status_excuses_known_failures"],
+        can_be_narrowed=stored["can_be_narrowed"],
         tolerated=stored["tolerated"],
     )

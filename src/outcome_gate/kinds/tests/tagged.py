@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import names, results
+from outcome_gate.kinds.tests import names, results, suite
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.source.change import Change
@@ -80,7 +80,8 @@ class Tagged:
             failing = sorted(self.excused(report) & set(self._named(report)))
             context.failed += failing
             functions = names.by_function(failing)
-            context.delivered = [names.runnable(name, context.tree) for name in functions]
+            folder = suite.folder_of(self._spec, context.tree)
+            context.delivered = [names.runnable(name, folder) for name in functions]
         elif self._tag:
             context.delivered = _among(context.delivered, [self._tag.value])
         else:

@@ -78,7 +78,7 @@ class Guess:
     @cached_property
     def _tests_today(self) -> list[Declared]:
         change = self._change
-        return change.new.tests_in({*change.new.test_files, *change.originals.changes})
+        return change.new.tests_in({*change.new.test_files, *change.own_paths})
 
     @cached_property
     def _files_by_folder(self) -> dict[str, set[str]]:

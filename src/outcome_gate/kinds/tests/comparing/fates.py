@@ -104,7 +104,7 @@ class Fates:
         """Those under a name that the start did not have."""
         if self._old_functions is not None:
             return self.written.keys() - set(self._old_functions)
-        before = self._change.old.tests_in(self._change.originals.changes)
+        before = self._change.old.tests_in(self._change.own_paths)
         old_names = {test.full_name for test in before}
         written = self.written.items()
         return {name for name, test in written if test and test.full_name not in old_names}

@@ -15,10 +15,10 @@ from outcome_gate.kinds.tests.comparing.trials import Trials
 from outcome_gate.kinds.tests.comparing.verdicts import DOUBTS, Fate, Verdict
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.runner import SuiteRun
 from outcome_gate.kinds.tests.shortcuts import answers, stubs
 from outcome_gate.kinds.tests.source import checks
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules import limits
 from outcome_gate.rules.facts import Fact
 from outcome_gate.workspace import file_roles

@@ -147,7 +147,7 @@ class Start:
         return guess.tests_in(sorted(paths))
 
     def _unlisted_files(self) -> set[str]:
-        files = {*self.change.old.test_files, *self.change.code_texts}
+        files = {*self.change.old.test_files, *self.change.own_paths}
         nearest = self._history.nearest
         if not nearest:
             return files

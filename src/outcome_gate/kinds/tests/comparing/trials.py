@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
-from outcome_gate.kinds.tests import runner, sharing
+from outcome_gate.kinds.tests import sharing, suite
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.pytest_setup import Trial
-from outcome_gate.kinds.tests.runner import SuiteRun
+from outcome_gate.kinds.tests.runners.base import Trial
 from outcome_gate.kinds.tests.source import sides
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.system import confinement
@@ -129,7 +129,7 @@ class Trials:
                 tests=[],
                 other_versions=self._other_versions(mix) if mix.reword else None,
             )
-            report = runner.run(self._spec, self._context, copy, trial).report
+            report = suite.run(self._spec, self._context, copy, trial).report
             return None if not report or report.was_cut_short else report
         return None
 

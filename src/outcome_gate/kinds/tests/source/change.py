@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 
 from outcome_gate.kinds.tests import names
@@ -19,10 +20,13 @@ class Change:
     def __init__(self, originals: Originals, since: Snapshot, history: History) -> None:
         self.originals = originals
         self.since = since
-        self._files = {*history.all_files(since), *originals.changes}
-        self._sides = sides.Sides(self._files, history.command)
-        self.test_paths = list(filter(self._sides.is_of_tests, originals.changes))
+        self._folder = os.path.join(history.folder, "")
+        every = {*history.all_files(since), *originals.changes}
+        self._files = set(filter(self._is_in_folder, every))
+        self._sides = sides.Sides(list(map(self._from_folder, self._files)), history.command)
+        self.test_paths = list(filter(self._is_of_tests, originals.changes))
         self.code_paths = sorted(originals.changes.keys() - set(self.test_paths))
+        self.own_paths = list(filter(self._is_in_folder, originals.changes))  # Of the suite's part.
 
     @property
     def alters_code(self) -> bool:
@@ -39,7 +43,7 @@ class Change:
     @cached_property
     def written_tests(self) -> list[Declared]:
         """Those that are new or edited."""
-        changed = self.originals.changes
+        changed = self.own_paths
         before = {(test.full_name, test.text) for test in self.old.tests_in(changed)}
         now = self.new.tests_in(changed)
         return [test for test in now if (test.full_name, test.text) not in before]
@@ -74,8 +78,26 @@ class Change:
 
     def shown(self, test: str) -> str:
         """By a name that its runner takes."""
-        return names.runnable(test, self.originals.root, self._files)
+        folder = os.path.join(self.originals.root, self._folder)
+        return names.runnable(test, folder, self._files_from_folder)
+
+    def _is_of_tests(self, path: str) -> bool:
+        """Outside the suite's folder, only settings further up can be."""
+        if self._is_in_folder(path):
+            return self._sides.is_of_tests(self._from_folder(path))
+        is_above = self._folder.startswith(os.path.join(os.path.dirname(path), ""))
+        return is_above and (sides.is_settings(path) or sides.steers_runner(path))
+
+    def _is_in_folder(self, path: str) -> bool:
+        return path.startswith(self._folder)
+
+    def _from_folder(self, path: str) -> str:
+        return path.removeprefix(self._folder)
+
+    @cached_property
+    def _files_from_folder(self) -> set[str]:
+        return set(map(self._from_folder, self._files))
 
     @cached_property
     def _test_files(self) -> list[str]:
-        return sorted(filter(self._sides.is_of_tests, self._files))
+        return sorted(filter(self._is_of_tests, self._files))

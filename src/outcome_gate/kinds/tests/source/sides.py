@@ -5,23 +5,16 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
+from outcome_gate.kinds.tests.runners import RUNNERS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-_NAMED_AS_TEST = (
-    r"(^|/)(test_[^/]*\.py|[^/]*_tests?\.\w+|tests?\.(py|[cm]?[jt]sx?)|test-[^/]*\.[cm]?[jt]s"
-    r"|[^/]*[.-](test|spec)\.[cm]?[jt]sx?|[^/]*_spec\.rb|[^/]*(Tests?|IT|Spec)\.(java|kt|scala|cs))$"
-)
-_SUPPORT = (
-    r"(^|/)(tests|__tests__|__mocks__|__snapshots__|__fixtures__|test_?data|test_?utils)/|^test/"
-    r"|(^|/)(conftest\.py|setupTests\.\w+|(jest|vitest)[.-]setup\.\w+)$|\.snap$"
-)
-_SETTINGS = (
-    r"(^|/)(noxfile\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|\.coveragerc"
-    r"|package\.json|(jest|vite|vitest|playwright|karma)\.(conf|config|workspace)\.\w+"
-    r"|\.mocharc[^/]*|(GNU)?[Mm]akefile|justfile)$"
-)
+# A project may mix runners in one command, so every runner's files count.
+_NAMED_AS_TEST = "|".join(runner.TEST_FILES for runner in RUNNERS.values())
+_SETTINGS = "|".join(runner.SETTINGS for runner in RUNNERS.values())
+_SUPPORT = r"(^|/)(tests|test_?data|test_?utils)/|^test/"
 # A project's code may have a folder of such a name too.
 _PERHAPS_OF_TESTS = r"(?i)(^|/)(test|tests?[_-]\w+|\w+[_-]tests?|specs?|testing|e2e)/"
 _DOCS = (

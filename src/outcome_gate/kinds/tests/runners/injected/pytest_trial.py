@@ -14,7 +14,7 @@ from contextlib import suppress
 
 import pytest
 
-from . import names
+from ... import names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

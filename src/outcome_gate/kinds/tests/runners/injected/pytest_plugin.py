@@ -14,7 +14,8 @@ import tempfile
 
 import pytest
 
-from . import names, pytest_trial
+from ... import names
+from . import pytest_trial
 
 _FOLDER_VARIABLE = "OUTCOME_GATE_PYTEST"
 
