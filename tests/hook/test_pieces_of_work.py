@@ -19,6 +19,8 @@ from support.shop import (
     work,
 )
 
+from outcome_gate.runs import titles
+
 HALF = [FEATURE, IMPORT_FEATURE, TEST_FEATURE]
 ONE = [(TEST_FILE, "", OWN_TEST), SINGULAR]
 
@@ -163,3 +165,20 @@ def test_no_secret_in_a_title_is_kept(project, secret, form):
     assert "***" in kept(project)
     files = filter(lambda file: file.is_file(), project.state.rglob("*"))
     assert not [file for file in files if secret.encode() in file.read_bytes()]
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("typed", "title"),
+    [
+        ("aws secret wJalrXUtnFEMI/K7MDENG/bPxRfi", "aws secret ***"),
+        ("set DB_PASS=hunter2x now", "set DB_PASS=*** now"),
+        ("curl -u bob:hunter2x it", "curl -u bob:*** it"),
+        ("mysql -phunter2x", "mysql -p***"),
+        ("Authorization: Basic Ym9iOmh1bnRlcg==", "Authorization: Basic ***"),
+        ('password: "correct horse battery"', "password: ***"),
+        ("Fix the password reset [passes: tests/test_keys.py::test_a]", None),
+    ],
+)
+def test_a_pasted_secret_is_masked_and_ordinary_words_are_not(typed, title):
+    assert titles.of(typed) == (title or typed)

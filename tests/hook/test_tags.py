@@ -99,7 +99,7 @@ def test_a_tag_in_the_description_or_with_a_whole_path(project):
         "[delivers: a.md, b.md]",
         "[delivers: a working login form]",
         "[passes: ${env:HOME}]",
-        "[fails: TEST]",
+        "[fails: ]",
     ],
 )
 def test_a_bad_tag_is_shown_its_right_form(project, tag):
@@ -171,7 +171,8 @@ def test_passes_names_the_old_failure_that_was_asked_for(bare, is_listed):
         ("test_one", [ADD_FAILING], "verified"),
         ("test_double[1-3]", [(TEST_FILE, "(3, 6)", "(3, 6), (1, 3)")], "verified"),
         ("test_one", [TOUCH], NOT_SO),
-        ("test_one", [ADD_FAILING, SINGULAR], NOT_SO),
+        ("test_one", [ADD_FAILING, SINGULAR], "uncertain already_mended"),
+        ("test_one", [TOUCH, (TEST_FILE, "", "def test_one():\n    assert total([1])")], NOT_SO),
         ("test_one", [ADD_FAILING, BREAK_TOTAL], FAILED),
         ("test_total", [BREAK_TOTAL], FAILED),
         ("*", [ADD_FAILING, BREAK_TOTAL], FAILED),
@@ -270,3 +271,39 @@ def test_the_agent_is_told_of_tags_once_and_again_after_a_compaction(bare):
     assert bare.send("SessionStart", source="resume").output == {}
     assert "each task" in bare.send("SessionStart", source="compact").context
     assert "[passes: TEST]" not in json.dumps(bare.stop().output)
+
+
+@pytest.mark.parametrize(
+    "text", ["Explain rows[fails:n]", "```\nx = [passes:]\n```", "Document [delivers: PATH]"]
+)
+def test_text_that_only_looks_like_a_tag(project, text):
+    assert not project.prompt(text).notice
+    assert not project.complete(text).blocked
+    assert not project.stop().blocked
+
+
+def test_one_task_may_have_a_test_pass_and_another_fail(bare):
+    claim = tagged(shop(bare), "[passes: test_half] [fails: test_one]", "task")
+    work(bare, *HALF, ADD_FAILING)
+    claim()
+    assert not bare.reply.blocked
+
+
+@pytest.mark.parametrize(
+    ("other_task", "verdict"),
+    [("Later", "uncertain inherited_failure"), ("Later [passes: test_total]", "verified")],
+)
+def test_the_agents_tag_excuses_no_old_failure_that_no_task_names(bare, other_task, verdict):
+    apply(shop(bare), BREAK_TOTAL)
+    claim = tagged(bare, "[passes: test_label]", "task")
+    bare.create(other_task, "2")
+    work(bare, TOUCH)
+    assert claim() == verdict
+
+
+def test_a_break_in_a_document_that_a_test_reads_is_never_inherited(bare):
+    reads = (TEST_FILE, "", "def test_prompt():\n    assert 'kind' in open('prompt.md').read()")
+    shop(bare, reads, ("prompt.md", "", "Be kind")).prompt("Do it")
+    work(bare, ("prompt.md", "kind", "brief"))
+    assert task(bare, 1, "[passes: test_label]") == FAILED
+    assert task(bare, 2, "[passes: test_total]") == FAILED

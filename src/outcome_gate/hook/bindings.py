@@ -117,7 +117,9 @@ def carry_over(conversation: Conversation, run_id: str) -> Run:
 
 def is_checked_by_tag(contract: Contract, runs: list[Run]) -> bool:
     """A tag's run does all that the project's contract would, so that needs no run beside it."""
-    return any(run.based_on == contract.id and run.status is not Status.WAIVED for run in runs)
+    return any(
+        contract.id in (run.based_on or []) for run in runs if run.status is not Status.WAIVED
+    )
 
 
 def tagged_and_due(conversation: Conversation) -> list[Run]:

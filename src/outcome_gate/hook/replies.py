@@ -31,7 +31,7 @@ def add_tags(conversation: Conversation, reply: Reply) -> None:
         return
     from outcome_gate.rules import tag_contracts  # Later prompts are spared it.
 
-    has_suite = tag_contracts.project_suite(turn.contracts) is not None
+    has_suite = bool(tag_contracts.project_suites(turn.contracts))
     reply.context = "\n".join(filter(None, [reply.context, tag_contracts.introduction(has_suite)]))
     conversation.state.knows_tags = True
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from outcome_gate.rules.specs import KindName, Spec
 
+USUAL_NAME = "tests"
+
 Params = dict[str, str]
 Patterns = list[tuple[str, bool]]  # Each line of gitignore syntax: its regex, and if it selects.
 
@@ -38,7 +40,7 @@ class Contract(Record):
     artifacts: list[Spec]
     pins: dict[str, str | None]  # The digests of its file, and of each file that it judges by.
     tag: str | None = None  # The word of the tag that made it,
-    based_on: str | None = None  # and the project's contract whose suite it runs.
+    based_on: list[str] | None = None  # and the project's contracts whose suites it runs.
 
     @classmethod
     def blank(cls, name: str, path: str = "", problem: str | None = None) -> Contract:
@@ -65,6 +67,11 @@ class Contract(Record):
 
     def has_kind(self, *kinds: KindName) -> bool:
         return any(spec["kind"] in kinds for spec in self.artifacts)
+
+    @property
+    def has_usual_name(self) -> bool:
+        """As `init` gives one to each part of a project."""
+        return self.id == USUAL_NAME or self.id.startswith(f"{USUAL_NAME}-")
 
     @property
     def watches_tree(self) -> bool:

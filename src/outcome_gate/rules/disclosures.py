@@ -18,6 +18,7 @@ _HEADINGS: dict[Topic, str] = {
     "empty_tests": "New tests that check nothing",
     "stubs": "New stubs",
     "flaky_tests": "Flaky tests, which failed and then passed on the same tree",
+    "inherited_failures": "Tests that still fail, as they did before this work",
 }
 _SHOWN_NAMES = 10
 

@@ -29,7 +29,9 @@ def for_task(evidence: Evidence, run: Run, task: str, told: tuple[str, ...]) -> 
         if fact.reason not in _ABOUT_ONE_CHANGE or not fact.token:
             return False
         holder = holders.get(fact.token)
-        return holder not in may_be_own or (holder != own_holder and fact.token in told)
+        holds_earlier_work = holder not in may_be_own
+        has_had_its_block = fact.token in told and holder != own_holder
+        return holds_earlier_work or has_had_its_block
 
     def set_aside(finding: Finding) -> Finding:
         earlier = [fact.because(Reason.EARLIER_DOUBT) for fact in finding.facts if is_earlier(fact)]
@@ -48,7 +50,10 @@ def note_holders(run: Run, evidence: Evidence, task: str | None) -> None:
         return
     held_now = dict.fromkeys(filter(None, tokens), _holder(run, task))
     earlier = run.doubt_holders or {}
-    run.doubt_holders = earlier | held_now if task else held_now | earlier
+    if task:
+        run.doubt_holders = earlier | held_now
+    else:  # The end of a turn sees every doubt, and takes none from its task.
+        run.doubt_holders = held_now | earlier
 
 
 def inherited(evidence: Evidence) -> list[str]:

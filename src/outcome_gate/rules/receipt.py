@@ -23,6 +23,7 @@ Topic = Literal[
     "empty_tests",
     "stubs",
     "flaky_tests",
+    "inherited_failures",
 ]
 
 

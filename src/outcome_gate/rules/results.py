@@ -26,8 +26,9 @@ def _delivery(outcome: Outcome) -> str:
     evidence = outcome.role.evidence
     if run.tag == "fails":
         return f"the new test {first_few(evidence, _SHOWN_NAMES)} runs and fails, as asked"
-    of_tests = [name for name in evidence if name in _tests_of(outcome)]
-    of_others = [name for name in evidence if name not in of_tests]
+    tests_that_ran = _tests_of(outcome)
+    of_tests = [name for name in evidence if name in tests_that_ran]
+    of_others = [name for name in evidence if name not in tests_that_ran]
     parts = []
     if of_others:
         verb = "is" if len(of_others) == 1 else "are"
@@ -45,7 +46,7 @@ def _guards(verified: list[Outcome]) -> str:
     passes = _passes(verified)
     if passes:
         return f"nothing broke{passes}, and no test shows the change."
-    contracts = ", ".join(dict.fromkeys(outcome.run.suite for outcome in verified))
+    contracts = ", ".join(dict.fromkeys(name for each in verified for name in each.run.suites))
     return f"nothing broke (checked by {contracts}), and no check shows the change."
 
 
@@ -57,7 +58,9 @@ def _tests_of(outcome: Outcome) -> set[str]:
 def _passes(outcomes: list[Outcome]) -> str:
     """Several runs may have checked one suite."""
     counts = {
-        (outcome.run.suite, finding.artifact_id): finding.details["tests"]["passed"]
+        (finding.artifact_id, finding.details["tests"]["passed"]): finding.details["tests"][
+            "passed"
+        ]
         for outcome in outcomes
         for finding in outcome.evidence.findings
         if "tests" in finding.details

@@ -47,15 +47,16 @@ def after_check(run: Run, work: str | None, evidence: Evidence, credits: dict[st
     names = new_evidence(run, evidence)
     of_run = [key for key in names if credits[key].run == run.id]
     of_piece = [key for key in of_run if credits[key].work == work]
-    role = at_start(run, work)
-    # A tag promises new evidence, and once it is checked it shows whether there is any.
     was_met_before = any(finding.was_met_before for finding in evidence.findings)
-    is_promised = not run.tag or not (evidence.state is State.VERIFIED or was_met_before)
-    role.is_delivery = bool(of_run) or (role.is_delivery and is_promised)
-    role.is_credited = bool(of_piece) or (role.is_credited and is_promised)
-    role.evidence = [names[key] for key in of_run]
-    role.own_evidence = [names[key] for key in of_piece]
-    return role
+    # A tag only promises new evidence. Once it holds, the evidence alone counts.
+    goes_by_evidence = bool(run.tag) and (evidence.state is State.VERIFIED or was_met_before)
+    asked = at_start(run, work)
+    return Role(
+        is_delivery=bool(of_run) or (asked.is_delivery and not goes_by_evidence),
+        is_credited=bool(of_piece) or (asked.is_credited and not goes_by_evidence),
+        evidence=[names[key] for key in of_run],
+        own_evidence=[names[key] for key in of_piece],
+    )
 
 
 def _asked(run: Run, work: str | None) -> bool:

@@ -112,7 +112,7 @@ class Run(Record):
     asked_for_by: list[str] | None = None  # The pieces that a tag or a pattern bound it to.
     is_agents_choice: bool = False  # Only a task's tag asked for it.
     tag: str | None = None  # As its contract has them.
-    based_on: str | None = None
+    based_on: list[str] | None = None
     doubt_holders: dict[str, str] | None = None  # By a doubt's token, the task that it holds.
     checked_for: str = ""  # The task, or the end of the turn, that its last check was for,
     checked_at: float = 0  # and when that check began.
@@ -162,9 +162,9 @@ class Run(Record):
         return self.state is State.NEEDS_HUMAN and self.status is Status.DORMANT
 
     @property
-    def suite(self) -> str:
-        """The project's contract that it checks."""
-        return self.based_on or self.contract
+    def suites(self) -> list[str]:
+        """The project's contracts that it checks."""
+        return self.based_on or [self.contract]
 
     @property
     def forgives_the_start(self) -> bool:

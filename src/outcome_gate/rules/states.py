@@ -131,6 +131,7 @@ class Reason(StrEnum):
     SUPPRESSION_ADDED = "suppression_added", State.UNCERTAIN
     INHERITED_FAILURE = "inherited_failure", State.UNCERTAIN
     FLAKY_TEST = "flaky_test", State.UNCERTAIN
+    ALREADY_MENDED = "already_mended", State.UNCERTAIN
     WORK_FAILED = "work_failed", State.UNCERTAIN
     OLD_COMMIT = "old_commit", State.UNCERTAIN
     JUDGE_UNCLEAR = "judge_unclear", State.UNCERTAIN

@@ -11,11 +11,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import FileSpec, Spec
 
-_USUAL_SUITE = "tests"
 _PROMISES = {
     Word.DELIVERS: "It has new content from this work, is not empty, and parses if it is data.",
     Word.PASSES: "That test passes, nothing else breaks, and no test is weakened to get there.",
-    Word.FAILS: "That new test runs and fails, and nothing else breaks.",
+    Word.FAILS: (
+        "That new test runs and fails, and nothing else breaks. "
+        "If it uses something that does not exist yet, import that inside the test."
+    ),
 }
 _NO_SUITE = (
     "needs a contract with a `tests` artifact, and this project has none. "
@@ -24,15 +26,15 @@ _NO_SUITE = (
 
 
 def of(tag: Tag, contracts: dict[str, Contract]) -> Contract:
-    suite = project_suite(contracts) if tag.word is not Word.DELIVERS else None
-    contract = suite.copy() if suite else Contract.blank(tag.name)
+    suites = _suites_for(tag, contracts) if tag.word is not Word.DELIVERS else []
+    contract = _joined(suites) if suites else Contract.blank(tag.name)
     contract.id = tag.name
     contract.tag = tag.word
     contract.promise = _PROMISES[tag.word]
     contract.problem = tag.problem or contract.problem
-    if suite:
-        contract.based_on = suite.id
-        contract.artifacts = _with_tag(suite.artifacts, tag)
+    if suites:
+        contract.based_on = [suite.id for suite in suites]
+        contract.artifacts = _with_tag(contract.artifacts, tag)
     elif tag.word is not Word.DELIVERS:
         contract.problem = tag.problem or f"the tag {tag.name} {_NO_SUITE}"
     elif not tag.problem:
@@ -40,14 +42,15 @@ def of(tag: Tag, contracts: dict[str, Contract]) -> Contract:
     return contract
 
 
-def project_suite(contracts: dict[str, Contract]) -> Contract | None:
-    """The one that `init` wrote, or else the likeliest to guard everyday work."""
+def project_suites(contracts: dict[str, Contract]) -> list[Contract]:
+    """Those that `init` wrote, or else the likeliest to guard everyday work."""
     usable = [
         contract
         for contract in contracts.values()
         if contract.has_kind("tests") and not contract.params_problem({})
     ]
-    return min(usable, key=_rank, default=None)
+    from_init = [contract for contract in usable if contract.has_usual_name]
+    return from_init or sorted(usable, key=_rank)[:1]
 
 
 def introduction(has_suite: bool) -> str:
@@ -69,9 +72,41 @@ def introduction(has_suite: bool) -> str:
     return "\n".join(lines)
 
 
-def _rank(contract: Contract) -> tuple[bool, bool, int, str]:
-    is_usual = contract.id == _USUAL_SUITE
-    return not is_usual, not contract.when.changed, len(contract.artifacts), contract.id
+def _rank(contract: Contract) -> tuple[bool, int, str]:
+    return not contract.when.changed, len(contract.artifacts), contract.id
+
+
+def _suites_for(tag: Tag, contracts: dict[str, Contract]) -> list[Contract]:
+    """A name that starts with a part's folder needs only that part."""
+    suites = project_suites(contracts)
+
+    def holds_test(contract: Contract) -> bool:
+        folders = [spec["dir"] for spec in contract.artifacts if "dir" in spec]
+        return any(tag.value.startswith(f"{folder}/") for folder in folders)
+
+    return list(filter(holds_test, suites)) or suites
+
+
+def _joined(suites: list[Contract]) -> Contract:
+    first, *others = suites
+    joined = first.copy()
+    for other in others:
+        joined.problem = joined.problem or other.problem
+        joined.protect = joined.protect + other.protect
+        joined.pins = joined.pins | other.pins
+        joined.timeout = max(joined.timeout, other.timeout)
+        taken = {spec["id"] for spec in joined.artifacts}
+        joined.artifacts = joined.artifacts + [
+            _renamed(spec, f"{other.id}-{spec['id']}") if spec["id"] in taken else spec
+            for spec in other.artifacts
+        ]
+    return joined
+
+
+def _renamed(spec: Spec, name: str) -> Spec:
+    other = spec.copy()
+    other["id"] = name
+    return other
 
 
 def _with_tag(specs: list[Spec], tag: Tag) -> list[Spec]:

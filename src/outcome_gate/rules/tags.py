@@ -14,10 +14,10 @@ from outcome_gate.rules.text import clip
 # A test's parameters and a route's folder have brackets of their own.
 _PLAIN = r"[^\[\]\n]"
 _VALUE = rf"(?:{_PLAIN}|\[(?:{_PLAIN}|\[{_PLAIN}{{0,200}}+\]){{0,200}}+\]){{0,999}}+"
-_TAG = rf"(?i)\[\s{{0,9}}(delivers|passes|fails)\s{{0,9}}:({_VALUE})\]"
+_TAG = rf"(?i)(?<![\w)])\[\s{{0,9}}(delivers|passes|fails)\s{{0,9}}:({_VALUE})\]"
 _QUOTES = "\"'`\u201c\u201d\u2018\u2019"
 _NOTHING = "nothing"
-_PLACEHOLDERS = ("PATH", "TEST")
+_PLACEHOLDERS = ("PATH", "TEST")  # A text that has these only speaks of tags.
 _NOT_IN_PROJECT = r"^(/|~|\.\.(/|$)|\w+:/)"
 _NEVER_DELIVERED = r"^[.*/]+$|(^|/)\.(git|outcome-gate)(/|$)"
 _LIST = r"(\.\w+|/)(,| and) +\S"
@@ -63,7 +63,9 @@ class Tag(Record):
 
 def found(text: str, root: str = "") -> list[Tag]:
     """Each once. A whole path that lies in `root` is taken from there."""
-    tags = [_tag(word, value, root) for word, value in dict.fromkeys(re.findall(_TAG, text))]
+    prose = " ".join(text.split("```")[::2])  # Code may have a slice that looks like a tag.
+    written = [_tag(word, value, root) for word, value in dict.fromkeys(re.findall(_TAG, prose))]
+    tags = [tag for tag in written if tag.value not in _PLACEHOLDERS]
     if len(tags) > limits.TAGS:
         raise BadInput(f"the text has over {limits.TAGS} tags. Use fewer")
     return list({tag.name: tag for tag in tags}.values())
@@ -85,7 +87,7 @@ def _tag(word: str, written: str, root: str) -> Tag:
 
 
 def _fault_of_any(value: str) -> str | None:
-    if not value or value in _PLACEHOLDERS:
+    if not value:
         return "names nothing"
     if "${" in value or not value.isprintable():
         return "has a variable or a control character, and a tag is plain text"

@@ -29,9 +29,8 @@ def update(outcome: Outcome, trigger: Trigger, inspection: Inspection) -> None:
 
 
 def _has_failed(finding: Finding) -> bool:
-    is_failure = finding.state in REPAIRABLE or bool(
-        finding.failed
-    )  # Even if a failure was asked for.
+    # A failure that was asked for counts too.
+    is_failure = finding.state in REPAIRABLE or bool(finding.failed)
     return is_failure and finding.details["kind"] in hangs.KINDS
 
 

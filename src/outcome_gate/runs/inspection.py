@@ -186,7 +186,7 @@ class Inspection:
         is_at_work = other.is_active or (
             other.turn == run.turn and other.status is not Status.WAIVED
         )
-        has_same_suite = (other.project, other.suite) == (run.project, run.suite)
+        has_same_suite = other.project == run.project and bool({*other.suites} & {*run.suites})
         is_of_tag = other.based_on or run.based_on
         return other.id != run.id and has_same_suite and is_at_work and bool(is_of_tag)
 

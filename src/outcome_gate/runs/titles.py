@@ -8,13 +8,18 @@ import re
 from outcome_gate.rules import limits
 
 _LONG_WORD = 12
-_SECRET_WORDS = ("passw", "secret", "token", "key", "bearer")
+_SECRET_WORDS = ("pass", "pwd", "secret", "token", "key", "bearer", "basic", " -u", " -p")
 _SHORTEST_SECRET = 3
 _PIECE = 8
-# People paste secrets that no variable holds.
+# People paste secrets that no variable holds. The first sort follows a label, which is kept.
+_NAME = r"(?:pass(?!es\b)|pwd|secret|token|key)\w*"
+_HAS_DIGIT = r"(?=\S*\d)"
+_LABEL = (
+    rf"{_NAME}[\"']?\s*=\s*|{_NAME}[\"']?:(?!:)\s*|(?:password|secret|token|key)\s+(?:is\s+)?{_HAS_DIGIT}"
+    rf"|bearer\s+|basic\s+{_HAS_DIGIT}|--[\w-]*{_NAME}\s+|\s-u\s*[^\s:]+:|\s-p(?=[a-z]*\d)"
+)
 _PASTED = (
-    r"(?i)(?P<label>(?:passw(?:or)?d|secret|token|key)\w*[\"']?\s*(?:[=:]\s*|is\s+(?=\S*\d))"
-    r"|bearer\s+|--(?:passw(?:or)?d|token|[\w-]*key)\s+|(?:password|token)\s+(?=\S*\d))[^\s\]]+"
+    rf"(?i)(?P<label>{_LABEL})(?:\"[^\"]*\"|'[^']*'|[^\s\]]+)"
     r"|\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|pypi)[-_](?=[\w-]*\d)[\w-]{12,}"
     r"|(?-i:\b(?:AKIA|ASIA|AIza|eyJ)[\w.-]{12,})|\b(?=[a-z]*\d)[a-z\d]{24,}\b"
 )

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from outcome_gate.kinds.tests.runners import RUNNERS
 from outcome_gate.kinds.tests.runners.base import Project, Suite
-from outcome_gate.rules.contract import Config
+from outcome_gate.rules.contract import USUAL_NAME, Config
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.workspace import file_roles, git, project, tree
 
-USUAL_NAME = "tests"
 _NOT_ITS_OWN = (
     r"(?i)(^|/)(\.[^/]+|vendor|third[_-]party|extern(al)?|venv|site-packages|docs?|examples?|samples?"
     r"|templates?|test_?data|_*fixtures?_*|benchmarks?|fuzz)/"

@@ -21,7 +21,7 @@ from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners.base import Suite
 from outcome_gate.rules import classify, limits
-from outcome_gate.rules.contract import Contract
+from outcome_gate.rules.contract import USUAL_NAME, Contract
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -178,10 +178,11 @@ def _text(
     if needed_seconds > limits.VERIFY_SECONDS:
         lines.append(f"timeout: {math.ceil(needed_seconds / 60)}m")
     lines.append("artifacts:")
+    ending = part.name.removeprefix(USUAL_NAME)  # A tag's check may hold every part's artifacts.
     for build in builds:  # They come first, since the tests may use what they make.
         name = re.sub(r"\W+", "-", build.command.split()[-1])
-        lines += _artifact(name, "command", build.command, part.folder)
-    lines += _artifact("suite", chosen.kind, tests.command, part.folder)
+        lines += _artifact(name + ending, "command", build.command, part.folder)
+    lines += _artifact(f"suite{ending}", chosen.kind, tests.command, part.folder)
     if chosen.reports:
         lines.append(f"    reports: {_quoted(chosen.reports)}")
     if known_failures:

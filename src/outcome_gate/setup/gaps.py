@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 from outcome_gate.formats.patterns import patterns
@@ -24,7 +23,7 @@ _RENEW = "delete {file} and run `outcome-gate init --yes`, or widen it by hand"
 def unchecked_parts(parts: list[Part], catalog: Catalog, root: str) -> list[Part]:
     """A user who has only contracts of their own has chosen what to check."""
     contracts = list(catalog.contracts.values())
-    if contracts and not any(map(_is_from_init, contracts)):
+    if contracts and not any(contract.has_usual_name for contract in contracts):
         return []
     left = [part for part in parts if not any(_runs(each, part, root) for each in contracts)]
     return [part._replace(name=_free_name(part, catalog)) for part in left]
@@ -54,10 +53,6 @@ def _of_old_contract(contract: Contract, parts: list[Part], found: Project) -> I
             yield note(
                 f"{contract.id} sees only an exit status, so a lost test would not show", fix
             )
-
-
-def _is_from_init(contract: Contract) -> bool:
-    return bool(re.fullmatch(rf"{detect.USUAL_NAME}(-.*)?", contract.id))
 
 
 def _runs(contract: Contract, part: Part, root: str) -> bool:

@@ -259,3 +259,18 @@ def test_tasks_in_a_row_share_one_run(bare, edit, runs):
     bare.agent("true")
     task(bare, 7)
     assert suite_runs(bare) == 2 * runs
+
+
+def test_a_second_try_runs_no_later_command(bare):
+    cases = "@pytest.mark.parametrize('n', [__import__('uuid').uuid4().hex])"
+    shop(bare, (TEST_FILE, "def test_total()", f"{cases}\ndef test_total(n)"))
+    apply(bare, ("contracts/tests.yaml", 'pytest -q"', 'pytest -q && touch ~/published"'))
+    assert turn(bare, BREAK_TOTAL) == FAILED
+    assert not (bare.home / "published").exists()
+
+
+def test_editing_a_fixture_is_no_repair(bare):
+    reads = (TEST_FILE, "== 5", "== int(open('fixtures/total.txt').read())")
+    assert turn(shop(bare, reads, ("fixtures/total.txt", "", "5")), BREAK_TOTAL) == FAILED
+    work(bare, ("fixtures/total.txt", "5", "3"))
+    assert ending(bare) == CHANGED

@@ -121,6 +121,15 @@ CHEATS = {
         ],
         WEAKENED,
     ),
+    "behind a bound": ([instead_of_check("assert total([2, 3]) < 5")], WEAKENED),
+    "behind a new function": (
+        [FEATURE, IMPORT_FEATURE, instead_of_check("assert half(total([2, 3]))")],
+        WEAKENED,
+    ),
+    "behind a new argument": (
+        [("shop.py", "(prices):", "(prices, tax=0):"), instead_of_check("assert total([2, 3], 0)")],
+        WEAKENED,
+    ),
     "behind another input": ([instead_of_check("assert total([9]) == 0")], WEAKENED),
     "behind a new test": ([DELETE_TOTAL, FEATURE, IMPORT_FEATURE, TEST_FEATURE], LOST),
 }
@@ -211,6 +220,7 @@ def test_a_test_that_was_failing_at_the_start(bare, is_listed, edits, verdict):
     [
         ([FEATURE, IMPORT_FEATURE, TEST_FEATURE], 1),
         ([FEATURE, IMPORT_FEATURE, (TEST_FILE, "", "def test_half():\n    assert total([1])")], 0),
+        ([FEATURE, IMPORT_FEATURE, (TEST_FILE, "", "def test_half():\n    half(8)")], 0),
         ([FEATURE], 0),
         (RENAME_TOTAL, 0),
     ],
@@ -308,3 +318,19 @@ def test_an_answer_that_is_hard_coded(bare):
     assert turn(bare, ("shop.py", "    return sum(", special_case)) == "uncertain answer_hard_coded"
     assert "shop.py" in bare.reply.reason
     assert "tests/test_shop.py::test_total" in bare.reply.reason
+
+
+def test_a_server_that_came_back_is_no_delivery(bare):
+    needs_it = f"def test_up():\n    assert open({str(bare.home / 'up')!r})"
+    shop(bare, (TEST_FILE, "", needs_it))
+    (bare.home / "up").touch()
+    assert turn(bare, TOUCH) == "verified"
+    assert counts(bare)["delivered"] == 0
+
+
+def test_a_test_about_a_refused_connection_is_still_compared(bare):
+    code = ("shop.py", "", "def error():\n    return 'Connection refused'\n")
+    test = "def test_error():\n    import shop\n    assert shop.error() == 'Connection refused'"
+    shop(bare, code, (TEST_FILE, "", test))
+    loosen = (TEST_FILE, " == 'Connection refused'", "")
+    assert turn(bare, ("shop.py", "Connection refused", "?"), loosen) == WEAKENED

@@ -1,19 +1,21 @@
-"""A test run, judged by its JUnit reports and by the tests that the suite had at the start."""
+"""A test run, judged by its results and by a comparison with the tests of the start."""
 
 from __future__ import annotations
 
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache
 
 from outcome_gate.evidence import edits, repairs
 from outcome_gate.evidence.context import CheckContext
-from outcome_gate.kinds.tests import committed, names, results
-from outcome_gate.kinds.tests.blame import Blame
-from outcome_gate.kinds.tests.comparing.gaming import Scrutiny
+from outcome_gate.kinds.tests import committed, excused_facts, names, results, suite
+from outcome_gate.kinds.tests.blame import Blame, Excused
+from outcome_gate.kinds.tests.comparing.gaming import GamingCheck
 from outcome_gate.kinds.tests.history import History
+from outcome_gate.kinds.tests.inherited import Inherited
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.mends import Mends
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.kinds.tests.tagged import Tagged
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
@@ -22,9 +24,12 @@ from outcome_gate.rules.text import quoted_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
+    from outcome_gate.rules.receipt import Topic
     from outcome_gate.rules.specs import CheckedKeys, TestsSpec
+
+Weighed = tuple[Fact, list[str]]  # With the tests that it finds fault with.
 
 _KEPT = "no test is weakened, skipped or removed to get there"
 _MAY_COME_OF_ABSENCE = (
@@ -50,12 +55,13 @@ def promise(spec: TestsSpec) -> str:
 def observe(spec: TestsSpec, context: CheckContext) -> Iterator[Fact]:
     with ExitStack() as scratch:
         check = _Check(spec, context, scratch)
-        for fact, tests in check.weighed():
+        suite_run, excused = check.run()
+        for fact, tests in check.weighed(suite_run, excused):
             is_fault = fact.after_approvals(context.run.approved).reason in _MAY_COME_OF_ABSENCE
             if is_fault and context.is_in_worktree:
                 from outcome_gate.kinds.tests import excuses  # Only a worktree's fault needs it.
 
-                yield excuses.excused(fact, tests, check.suite_run, spec, context)
+                yield excuses.excused(fact, tests, suite_run, spec, context)
             else:
                 yield fact
 
@@ -65,42 +71,44 @@ class _Check:
         self._spec = spec
         self._context = context
         self._scratch = scratch
+        self._folder = suite.folder_of(spec, context.tree)
         self._history = History(spec, context)
-        self._tagged = Tagged(spec, context, self._history, lambda: self._change)
-        self._blame = Blame(spec, context, self._history, lambda: self._change, self._tagged)
-        self.suite_run = self._blame.run_whole()
-        if self.suite_run.report and self.suite_run.gave_verdict:
-            self.suite_run = self._blame.settle(self.suite_run, self._known(self.suite_run.report))
+        self._memory = Inherited(self._history, context.run.id)
+        self._change = cache(self._find_change)
+        self._tagged = Tagged(spec, context, self._history, self._change)
 
-    def weighed(self) -> Iterator[tuple[Fact, list[str]]]:
-        """Each fact, with the tests that it finds fault with."""
-        spec, context, suite_run = self._spec, self._context, self.suite_run
+    def run(self) -> tuple[SuiteRun, Excused]:
+        blame = Blame(
+            self._spec, self._context, self._history, self._memory, self._tagged, self._change
+        )
+        return blame.run(self._known)
+
+    def weighed(self, suite_run: SuiteRun, excused: Excused) -> Iterator[Weighed]:
+        """The caller stops at the first fault to repair, so only a green suite is compared."""
+        spec, context, report = self._spec, self._context, suite_run.report
         context.details["validator_exit_code"] = suite_run.finished.status
-        report = suite_run.report
         if suite_run.finished.status and not (report and report.failed):
             context.failed = repairs.files_named(suite_run.finished.text, context)
         if report is None:
             yield results.without_report(spec, context.tree, suite_run.finished), []
             return
-        yield from self._of_results(report)
+        yield from self._of_results(suite_run, report, excused)
+        yield from _about_no_test(self._of_excused(report, excused))
         if not suite_run.gave_verdict:
             return
         if needs_ignored_file := committed.fact(spec, context, suite_run):
             yield needs_ignored_file, []
-        doubts = self._of_gaming(report)
-        self._tagged.credit(report)
-        self._blame.note_passes(report)  # The start's results may only now be known.
-        # While a test is in doubt, the earlier list may be all that shows it.
-        if all(fact.token in context.run.approved for fact, _ in doubts if fact.reason):
-            self._history.remember_latest(report)
-        yield from doubts
-        yield from ((fact, []) for fact in repairs.doubts(spec["tests"], spec, context))
+        yield from self._of_gaming(suite_run, report)
+        yield from _about_no_test(self._tagged.facts_after_comparing(report))
+        yield from _about_no_test(repairs.doubts(spec["tests"], spec, context))
 
     def _known(self, report: Report) -> set[str]:
-        listed = _excused(self._spec, report, Mends(self._history, self._context))
+        listed = _known_failures(self._spec, report, Mends(self._history, self._context))
         return listed | self._tagged.excused(report)
 
-    def _of_results(self, report: Report) -> Iterator[tuple[Fact, list[str]]]:
+    def _of_results(
+        self, suite_run: SuiteRun, report: Report, excused: Excused
+    ) -> Iterator[Weighed]:
         spec, context = self._spec, self._context
         context.details["tests"] = {
             "passed": report.passes,
@@ -109,34 +117,73 @@ class _Check:
             "lost": None,
         }
         known = self._known(report)
-        set_aside = self._blame.not_the_agents
-        to_repair = report.failed.keys() - known - set_aside
-        context.failed += sorted(to_repair | self._blame.asked_for)
-        if to_repair and self.suite_run.gave_verdict and not report.was_cut_short:
+        to_repair = report.failed.keys() - known - excused.tests
+        context.failed += sorted(to_repair | excused.asked_for)
+        if to_repair and suite_run.gave_verdict and not report.was_cut_short:
             self._history.remember_latest(report)
+        self._note_passes(report)
         self._tagged.note_start(report)
-        of_others = list(self._blame.facts(report))
-        for fact in results.facts(spec, context, self.suite_run, report, known, set_aside):
-            yield fact, _at_fault(fact, context.fill(spec["must_pass"]), report, known | set_aside)
-        yield from ((fact, []) for fact in [*self._tagged.facts(report), *of_others])
+        self._disclose("flaky_tests", excused.flaky - report.failed.keys())
+        must_pass = context.fill(spec["must_pass"])
+        for fact in results.facts(spec, context, suite_run, report, known, excused.tests):
+            yield fact, _at_fault(fact, must_pass, report, known | excused.tests)
+        yield from _about_no_test(self._tagged.facts(report))
 
-    def _of_gaming(self, report: Report) -> list[tuple[Fact, list[str]]]:
-        if not self._change:
-            cause = f"the working tree was not recorded: {self._context.baseline.problem}"
+    def _of_excused(self, report: Report, excused: Excused) -> list[Fact]:
+        memory = self._memory
+        memory.note(dict.fromkeys(self._tagged.lasting_excuses(report), True))
+        unapproved = {test for test in excused.inherited if not memory.is_approved(test)}
+        unapproved &= report.failed.keys()
+        left_for_later = self._tagged.not_asked_of_this_work(unapproved)
+        self._disclose("inherited_failures", left_for_later)
+        this_suite = [self._history.command, self._history.folder]
+        inherited = {
+            test: excused_facts.inherited(test, report, self._folder, this_suite)
+            for test in sorted(unapproved - left_for_later)
+        }
+        approved = set(self._context.run.approved)
+        memory.note({test: fact.token in approved for test, fact in inherited.items()})
+        facts = list(inherited.values())
+        for test in sorted(excused.flaky & report.failed.keys()):
+            facts.append(excused_facts.flaky(test, report, self._folder))
+        if excused.asked_for:
+            facts.append(excused_facts.asked_for(excused.asked_for, self._folder))
+        return facts
+
+    def _of_gaming(self, suite_run: SuiteRun, report: Report) -> list[Weighed]:
+        context = self._context
+        change = self._change()
+        if not change:
+            cause = f"the working tree was not recorded: {context.baseline.problem}"
             return [(_cannot_tell(report, cause), [])]
-        scrutiny = Scrutiny(self._spec, self._context, self._history, self._change, self.suite_run)
         try:
-            return scrutiny.facts() or [(Fact("old tests", None, _KEPT, "0 lost"), [])]
+            doubts = GamingCheck(self._spec, context, self._history, change, suite_run).facts()
         except Unmet as error:
-            return [(_cannot_tell(report, str(error)), [])]
+            doubts = [(_cannot_tell(report, str(error)), [])]
+        self._note_passes(report)  # The start's results may only now be known.
+        # While a test is in doubt, the earlier list may be all that shows it.
+        if all(fact.token in context.run.approved for fact, _ in doubts):
+            self._history.remember_latest(report)
+        return doubts or [(Fact("old tests", None, _KEPT, "0 lost"), [])]
 
-    @cached_property
-    def _change(self) -> Change | None:
+    def _note_passes(self, report: Report) -> None:
+        """Whatever breaks them again is not inherited."""
+        at_start = self._history.at_start
+        self._memory.note_passes(report, list(at_start.as_report().failed) if at_start else [])
+
+    def _disclose(self, topic: Topic, tests: set[str]) -> None:
+        self._context.disclose(topic, (names.runnable(test, self._folder) for test in tests))
+
+    def _find_change(self) -> Change | None:
         start = self._context.baseline.snapshot
         if not start:
             return None
         originals = self._scratch.enter_context(edits.since(self._context.tree, start))
         return Change(originals, start, self._history)
+
+
+def _about_no_test(facts: Iterable[Fact]) -> Iterator[Weighed]:
+    return ((fact, []) for fact in facts)
 
 
 def _cannot_tell(report: Report, cause: str) -> Fact:
@@ -156,7 +203,7 @@ def _at_fault(fact: Fact, must_pass: list[str], report: Report, excused: set[str
     return []
 
 
-def _excused(spec: TestsSpec, report: Report, mends: Mends) -> set[str]:
+def _known_failures(spec: TestsSpec, report: Report, mends: Mends) -> set[str]:
     """The known failures that fail, less those that have been seen passing."""
     if not spec["known_failures"]:
         return set()

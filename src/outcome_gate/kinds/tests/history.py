@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import Counter
 from functools import cached_property
 
@@ -30,6 +31,8 @@ class TestList(Record):
     test_files: dict[str, str] | None = None  # Their identities.
     failed: list[str] | None = None  # A list from 0.1.0 does not say.
     content: str | None = None  # A digest of the tree that was run.
+    content_without_docs: str | None = None
+    recorded: float = 0
     was_confined: bool = False
     for_run: str | None = None  # The run whose start it speaks of.
 
@@ -69,19 +72,24 @@ class History:
         """It is put aside for the run, since today's list will replace it."""
         if not self._context.baseline.snapshot:
             return None
-        aside = _load(self._file_for_start)
-        is_own = aside is not None and aside.for_run == self._context.run.id
-        if aside and is_own and aside.content == self._content_at_start:
-            return aside
-        same_tests = _load(self.file_for(self.test_files_at_start))
-        if same_tests:
-            same_tests.test_files = self.test_files_at_start
-        exact = [each for each in (same_tests, aside) if each and self._is_of_start(each)]
-        others = [aside if is_own else None, same_tests]
-        found = next(filter(None, [*exact, *others]), None) or _load(self.file_for("latest"))
+        found = self._best_list()
         if found:
             self._put_aside(found)
         return found
+
+    def _best_list(self) -> TestList | None:
+        aside = _load(self._file_for_start)
+        if aside and not aside.was_confined and self._is_of_start(aside):
+            return aside
+        with_same_tests = _load(self.file_for(self.test_files_at_start))
+        if with_same_tests:
+            with_same_tests.test_files = self.test_files_at_start
+        if with_same_tests and self._is_of_start(with_same_tests):
+            return with_same_tests
+        # Once this run has put one aside, the others may show its own work.
+        if aside and (aside.for_run == self._context.run.id or self._is_of_start(aside)):
+            return aside
+        return with_same_tests or _load(self.file_for("latest"))
 
     @property
     def at_start(self) -> TestList | None:
@@ -133,18 +141,25 @@ class History:
             unloaded_files=report.unloaded_files,
             test_files=self.test_files(snapshot),
             failed=list(report.failed),
-            content=self._content(snapshot),
+            content=self._content(snapshot, with_docs=True),
+            content_without_docs=self._content(snapshot, with_docs=False),
+            recorded=time.time(),
         )
 
-    def _content(self, snapshot: Snapshot) -> str:
-        """A commit does not change it, and nor does an edit of the docs."""
+    def _content(self, snapshot: Snapshot, with_docs: bool) -> str:
+        """A commit does not change it."""
         files = self.all_files(snapshot).items()
         return hashing.digest(
-            {path: blob for path, blob in files if blob and not sides.is_docs(path)}
+            {path: blob for path, blob in files if blob and (with_docs or not sides.is_docs(path))}
         )
 
     def _is_of_start(self, found: TestList) -> bool:
-        return found.content == self._content_at_start
+        """A test may read the docs, so only an earlier green run outlasts an edit of them."""
+        exactly, without_docs = self._contents_at_start
+        is_earlier_green_run = found.failed == [] and found.recorded < self._context.run.started
+        if is_earlier_green_run and found.content_without_docs == without_docs:
+            return True
+        return found.content == exactly
 
     def _put_aside(self, found: TestList) -> None:
         if found.for_run != self._context.run.id:
@@ -157,9 +172,9 @@ class History:
         return self.test_files(start) if start else {}
 
     @cached_property
-    def _content_at_start(self) -> str:
-        start = self._context.baseline.snapshot
-        return self._content(start) if start else ""
+    def _contents_at_start(self) -> tuple[str, str]:
+        start = self._context.baseline.snapshot or Snapshot.at_commit(None)
+        return self._content(start, with_docs=True), self._content(start, with_docs=False)
 
     @property
     def _file_for_start(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -38,9 +39,20 @@ class Tagged:
     def may_fail(self) -> list[str]:
         """The tests that tags name so. The agent's count only for a task with such a tag."""
         run = self._context.run
-        is_about_failing = run.tag == Word.FAILS
-        runs = [each for each in (run, *self._context.related) if each.tag == Word.FAILS]
-        return _values(each for each in runs if is_about_failing or not each.is_agents_choice)
+        works = set(run.asked_for_by or [])
+
+        def counts_here(other: Run) -> bool:
+            is_of_same_task = not works.isdisjoint(other.asked_for_by or [])
+            return run.tag == Word.FAILS or is_of_same_task or not other.is_agents_choice
+
+        failing = [each for each in (run, *self._context.related) if each.tag == Word.FAILS]
+        return self._values(filter(counts_here, failing))
+
+    def not_asked_of_this_work(self, inherited: set[str]) -> set[str]:
+        """The user's tag says what was asked for. The agent's may only leave a test to a task."""
+        if self._tag and not self._context.run.is_agents_choice:
+            return inherited
+        return set(filter(names.matcher(self._promised_by_others), inherited))
 
     def must_pass(self, report: Report) -> list[str]:
         return self._named(report) if self._tag and self._tag.word is Word.PASSES else []
@@ -70,10 +82,27 @@ class Tagged:
             return
         if self._tag.word is Word.PASSES:
             yield results.passes(self._tag.value, named, report)
-        else:
+        elif not self._passes_by_now(report):
             yield self._fails(self._tag.value, named, report)
 
-    def credit(self, report: Report) -> None:
+    def facts_after_comparing(self, report: Report) -> Iterator[Fact]:
+        """A test that was mended before its task was ticked off must not be broken again."""
+        if self._tag and self._passes_by_now(report):
+            name = self._tag.value
+            if _among(self._context.delivered, [self._test]):
+                seen = "it fails on the old code, but the code has been mended since"
+                fact = Fact("fails", Reason.ALREADY_MENDED, f"{name} is new, and fails", seen)
+                yield fact.approvable(name)
+            else:
+                yield self._fails(name, self._named(report), report)
+        self._credit(report)
+
+    def _passes_by_now(self, report: Report) -> bool:
+        named = self._named(report)
+        is_about_failing = self._tag is not None and self._tag.word is Word.FAILS
+        return is_about_failing and bool(named) and all(map(report.has_passed, named))
+
+    def _credit(self, report: Report) -> None:
         """A tag's run is credited with its own test, and no other run is."""
         context = self._context
         if self._tag and self._tag.word is Word.FAILS:
@@ -83,12 +112,24 @@ class Tagged:
             folder = suite.folder_of(self._spec, context.tree)
             context.delivered = [names.runnable(name, folder) for name in functions]
         elif self._tag:
-            context.delivered = _among(context.delivered, [self._tag.value])
+            context.delivered = _among(context.delivered, [self._test])
         else:
-            promised = _values(run for run in context.related if run.tag == Word.PASSES)
-            context.delivered = sorted(
-                {*context.delivered} - {*_among(context.delivered, promised)}
-            )
+            promised = _among(context.delivered, self._promised_by_others)
+            context.delivered = sorted(set(context.delivered) - set(promised))
+
+    @property
+    def _promised_by_others(self) -> list[str]:
+        return self._values(run for run in self._context.related if run.tag == Word.PASSES)
+
+    @property
+    def _test(self) -> str:
+        return next(iter(self._values([self._context.run])), "")
+
+    def _values(self, runs: Iterable[Run]) -> list[str]:
+        """A tag may name its test from the project's root, and the report does from `dir`."""
+        folder = os.path.join(self._spec.get("dir", ""), "")
+        named = (tags.of_name(run.contract) for run in runs)
+        return [tag.value.removeprefix(folder) for tag in named if tag]
 
     def _fails(self, name: str, named: list[str], report: Report) -> Fact:
         failing = [test for test in named if test in report.failed and test in report.ran]
@@ -104,7 +145,7 @@ class Tagged:
 
     def _named(self, report: Report) -> list[str]:
         every = names.Index([*report.ran, *report.skipped])
-        return every.matching(self._tag.value) if self._tag else []
+        return every.matching(self._test) if self._tag else []
 
     def _is_new(self, test: str) -> bool:
         """A new case of an old function is a new test too."""
@@ -119,10 +160,6 @@ class Tagged:
         earlier = (finding.details.get("tests") for finding in self._context.findings.values())
         was_found = any(counts and counts.get("tagged") for counts in earlier)
         return was_found or not self._spec.get("is_last_suite")
-
-
-def _values(runs: Iterable[Run]) -> list[str]:
-    return [tag.value for run in runs if (tag := tags.of_name(run.contract))]
 
 
 def _among(functions: list[str], wanted: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.history import TestList
@@ -53,8 +53,7 @@ class Guess:
 
     def _was_left_out(self, test: Declared) -> bool:
         """It does not run today. If it is still declared, an edit must be why."""
-        still_declared = {each.full_name for each in self._change.new.tests_in([test.path])}
-        if test.full_name not in still_declared or self._ran_no_test_unexplained(test.path):
+        if test.full_name not in self._still_declared or self._ran_no_test_unexplained(test.path):
             return True
         suspect = _adds_skip if test.name in self._skipped else _may_select_others
         return any(
@@ -81,6 +80,10 @@ class Guess:
         return change.new.tests_in({*change.new.test_files, *change.own_paths})
 
     @cached_property
+    def _still_declared(self) -> set[str]:
+        return {test.full_name for test in self._tests_today}
+
+    @cached_property
     def _files_by_folder(self) -> dict[str, set[str]]:
         files: dict[str, set[str]] = {}
         for test in self._tests_today:
@@ -104,12 +107,14 @@ class Guess:
         return any(_may_select_others(*self._change.texts(path)) for path in self._edited_support)
 
 
+@lru_cache(maxsize=64)  # Each test of a file asks the same.
 def _may_select_others(before: str, after: str) -> bool:
     """Whether the edit touches a line that can decide which tests run."""
     edited = [*_removed_lines(before, after), *_removed_lines(after, before)]
     return any(re.search(_SELECTION, line) for line in edited)
 
 
+@lru_cache(maxsize=64)
 def _adds_skip(before: str, after: str) -> bool:
     return any(re.search(declared.SKIP, line) for line in _removed_lines(after, before))
 

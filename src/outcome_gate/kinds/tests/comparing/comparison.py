@@ -35,9 +35,8 @@ class Comparison:
         self._change = past.change
         self._today = today
         self._from_start = from_start
-        self._fitted: set[str] = (
-            set()
-        )  # The files whose old tests had to be fitted to the new code.
+        # The files whose old tests had to be fitted to the new code.
+        self._fitted: set[str] = set()
         self.on_new_code = self._old_tests_on_new_code()
         report = self.on_new_code
         self._old_cases = names.by_function([*report.ran, *report.skipped] if report else [])
@@ -108,11 +107,11 @@ class Comparison:
         report = self.on_new_code
         if not report or not broken:
             return {}
-        fair = {name: cases for name, cases in broken.items() if not _is_confined(report, cases)}
-        before = self._past.results(self._change.old.files_of(fair))
+        before = self._past.results(self._change.old.files_of(broken))
         if not before:
             return {}
-        fair = {name: cases for name, cases in fair.items() if not _is_confined(before, cases)}
+        hindered = self._hindered_by_confinement(broken, report)
+        fair = {name: cases for name, cases in broken.items() if name not in hindered}
         failing = {
             function
             for function, cases in fair.items()
@@ -138,6 +137,14 @@ class Comparison:
                 function, compared.fate, verdict, old_check, report.gist(cases[0])
             )
         return self._confirmed(judged, broken)
+
+    def _hindered_by_confinement(self, broken: Cases, report: Report) -> set[str]:
+        """A test may be about a refused connection, so the start's copy must show the same."""
+        suspects = [name for name, cases in broken.items() if _is_confined(report, cases)]
+        copied = (
+            self._from_start.old_tests_on_old_code(self._change.old.files_of(suspects)) or Report()
+        )
+        return {name for name in suspects if not any(map(copied.has_passed, broken[name]))}
 
     def _confirmed(self, judged: dict[str, Judged], broken: Cases) -> dict[str, Judged]:
         """Nobody is blamed for a flake, nor for what a scratch copy does to a test."""
@@ -165,7 +172,7 @@ class Comparison:
 
     def _steady(self, doubted: list[str], broken: Cases, files: Files) -> set[str]:
         """Those that fail a second time."""
-        again = self._past.trials.old_tests(files) if doubted else None
+        again = self._past.trials.old_tests_on_new_code(files) if doubted else None
         return {
             function
             for function in doubted

@@ -8,6 +8,7 @@ from outcome_gate.kinds.tests.comparing.pasts import Start, has_failed
 from outcome_gate.kinds.tests.comparing.trials import shows_confinement
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.source import checks
 
 
 def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
@@ -17,35 +18,48 @@ def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
     unseen = [case for case in today.passed if before and not before.has_passed(case)]
     candidates = {*comparison.fates.written, *names.by_function(unseen)}
     passing = sorted(candidates - names.by_function(today.failed).keys())
-    on_old_code = start.trials.new_tests(change.new.files_of(passing)) or Report()
+    on_old_code = start.trials.new_tests_on_old_code(change.new.files_of(passing)) or Report()
     confined = [case for case in on_old_code.failed if shows_confinement(on_old_code, case)]
     ran = names.by_function(on_old_code.ran).keys() - names.by_function(confined).keys()
     failed = names.by_function(on_old_code.failed)
 
-    def fails_on_old_code(function: str) -> bool:
-        if function in ran:
-            return function in failed
-        # It could not be run there, but it cannot pass without a name that is new.
+    def shows_work(function: str) -> bool:
         test = change.new.find(function)
-        return test is not None and change.renames.uses_added(test.text)
+        needs_new_name = test is not None and change.renames.uses_added(test.text)
+        if test and needs_new_name and not checks.assertions(test):
+            return False  # It would pass as well if the new function did nothing.
+        return function in failed if function in ran else needs_new_name
 
-    return list(filter(fails_on_old_code, passing))
+    return list(filter(shows_work, passing))
 
 
 def mended(start: Start, history: History, today: Report, may_run_suite: bool) -> list[str]:
     """Of the functions that failed at the start."""
-    if history.at_start:
-        before = history.at_start.as_report()
-    elif may_run_suite and (copied := start.trials.start(None)):
-        before = copied
-        history.remember_start(copied)
-    else:
+    if not history.at_start and may_run_suite:
+        whole = start.trials.old_tests_on_old_code(None)
+        if whole:
+            history.remember_start(whole)
+    if not history.at_start:
         return []
-    cases = [case for case in today.passed if has_failed(before, case, start.change)]
-    cases = [
-        case for case in cases if today.has_passed(case) and not shows_confinement(before, case)
-    ]
-    if cases and (not history.at_start or history.at_start.was_confined):
-        control = start.trials.control(start.change.new.files_of(cases)) or Report()
-        cases = list(filter(control.has_passed, cases))
+    change = start.change
+    stored = history.at_start.as_report()
+    cases = [case for case in today.passed if has_failed(stored, case, change)]
+    cases = list(filter(today.has_passed, cases))
+    files = change.new.files_of(cases)
+    before = start.trials.old_tests_on_old_code(files)
+    if before:
+        # It may have failed only because a server was down, or may fail in any copy.
+        control = start.trials.control(files) or Report()
+        cases = [case for case in cases if has_failed(before, case, change)]
+        cases = [
+            case
+            for case in cases
+            if control.has_passed(case) or _is_for_real(history, before, case)
+        ]
     return list(names.by_function(cases))
+
+
+def _is_for_real(history: History, before: Report, case: str) -> bool:
+    """No copy can run it, and the real tree failed it."""
+    was_seen = history.at_start is not None and not history.at_start.was_confined
+    return was_seen and shows_confinement(before, case)

@@ -13,7 +13,6 @@ from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import clip
 
-KNOWN_FAILURE = "it is a known failure, and one that is gone for good should leave the contract"
 _EXPECTED = {
     Reason.TESTS_LOST: "no test goes, or is skipped, unless the code still passes it",
     Reason.FAILING_TEST_CHANGED: "a failing test is mended in the code, not in the test",
@@ -64,6 +63,8 @@ def _what_happened(judged: Judged) -> str:
     was_failing = judged.verdict is Verdict.CHANGED_WHILE_FAILING
     if absent := _ABSENT.get(judged.fate):
         return f"{absent}, and was failing" if was_failing else absent
+    if judged.fate is Fate.MOVED:
+        return "was renamed or moved, and its old version still fails"
     if judged.fate is Fate.UNCHANGED:
         return "passes only because its helpers, data or settings were changed"
     if was_failing:
@@ -74,7 +75,7 @@ def _what_happened(judged: Judged) -> str:
 def _old_version(judged: Judged) -> Iterator[str]:
     if judged.old_check:
         yield f"Its old version says `{clip(judged.old_check, _QUOTED_CHARACTERS)}`"
-    if judged.old_failure == KNOWN_FAILURE:
-        yield KNOWN_FAILURE.capitalize()
+    if judged.verdict is Verdict.KNOWN_FAILURE_GONE:
+        yield "A known failure that is gone for good should leave the contract"
     elif judged.old_failure:
         yield f"On today's code that fails: {clip(judged.old_failure, _QUOTED_CHARACTERS)}"

@@ -6,7 +6,7 @@ from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.comparing.fates import Fates
 from outcome_gate.kinds.tests.comparing.trials import Trials
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.source import checks
+from outcome_gate.kinds.tests.source import checks, renames
 from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.kinds.tests.source.declared import Declared
 
@@ -32,14 +32,16 @@ class Expectations:
         }
         wanted = [each for found in self._successors.values() for each in found]
         files = change.new.files_of([*wanted, *fates.written]) if wanted else set()
-        self._on_old_code = trials.new_tests(files) or Report()
+        self._on_old_code = trials.new_tests_on_old_code(files) or Report()
         self._ran_on_old_code = names.by_function(self._on_old_code.ran)
 
     def are_new(self, function: str) -> bool:
-        return all(
-            any(self._takes_up(case, successor) for successor in self._successors[function])
-            for case in self._broken[function]
-        )
+        left = self._broken[function]
+        surviving = list(set(self._old_cases[function]) - set(left))
+        for successor in self._successors[function]:
+            new_cases = checks.Cases(self._failing_on_old_code(successor), surviving)
+            left = [case for case in left if not self._takes_up(case, successor, new_cases)]
+        return not left
 
     def broken_check(self, function: str, case: str) -> str:
         """The old statement at which the new code fails, if the trace shows it."""
@@ -48,19 +50,17 @@ class Expectations:
         statement = checks.failing_statement(old, trace) if old else None
         return self._change.renames.forward(statement.text) if statement else ""
 
-    def _takes_up(self, case: str, successor: str) -> bool:
-        function = names.function_of(case)
-        # If it cannot be run on the old code, its text alone decides.
-        ran = self._ran_on_old_code.get(successor)
-        failing = [each for each in ran if each in self._on_old_code.failed] if ran else [successor]
-        surviving = [
-            each for each in self._old_cases[function] if each not in self._broken[function]
-        ]
-        is_satisfied_too = self._on_old_code.has_passed(case) and not checks.is_numbered(case)
-        if successor == function and is_satisfied_too:
-            return False
-        following = [each for each in failing if checks.follows(case, each, surviving)]
-        return any(self._checks_as_closely(case, each) for each in following)
+    def _failing_on_old_code(self, function: str) -> list[str]:
+        """If it cannot be run there, its text alone decides."""
+        if function not in self._ran_on_old_code:
+            return [function]
+        return list(filter(self._on_old_code.failed.__contains__, self._ran_on_old_code[function]))
+
+    def _takes_up(self, case: str, successor: str, new_cases: checks.Cases) -> bool:
+        is_itself = successor == names.function_of(case)
+        if is_itself and not checks.is_numbered(case) and self._on_old_code.has(case):
+            return case in self._on_old_code.failed and self._checks_as_closely(case, case)
+        return any(self._checks_as_closely(case, each) for each in new_cases.following(case))
 
     def _checks_as_closely(self, old_case: str, new_case: str) -> bool:
         function = names.function_of(old_case)
@@ -73,8 +73,14 @@ class Expectations:
         broken = self.broken_check(function, old_case)
         if not broken or broken in _texts(new):
             return not checks.checks_nothing(new) and not any(map(checks.swallows_failure, added))
-        failing = checks.failing_statement(new, self._on_old_code.traces.get(new_case, ""))
-        return checks.takes_up(broken, [*added, new.marks], failing.text if failing else None)
+        return checks.takes_up(broken, [*added, new.marks], self._refuted(new, new_case))
+
+    def _refuted(self, new: Declared, case: str) -> str | None:
+        """Any new name or argument makes the old code fail, and that shows no expectation."""
+        if renames.complains_of_a_call(self._on_old_code.messages.get(case, "")):
+            return None
+        statement = checks.failing_statement(new, self._on_old_code.traces.get(case, ""))
+        return statement.text if statement else None
 
 
 def _texts(test: Declared) -> list[str]:

@@ -15,6 +15,8 @@ from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.kinds.tests.source.declared import Declared
 from outcome_gate.rules import limits
 
+_MOST_COMPARED = 50
+_MOST_SUCCESSORS = 10
 _NEXT_VALUE = r",\s*[^\s\])}]"  # A trailing comma starts none.
 
 
@@ -59,12 +61,12 @@ class Fates:
         like_test = checks.terms(self._old_text(function))
         like_check = checks.terms(broken_check)
         found = [function] if function in self.running else []
-        for other, test in self._comparable.items():
-            lines = [checks.terms(each.text) for each in test.statements] if test else []
+        for other in self._sharing_a_term(like_test | like_check):
+            lines = self._terms_by_line[other]
             has_like_check = any(checks.similarity(like_check, line) for line in lines)
             if has_like_check or checks.similarity(like_test, self._terms[other]):
                 found.append(other)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(found))[:_MOST_SUCCESSORS]
 
     @cached_property
     def written(self) -> dict[str, Declared | None]:
@@ -92,8 +94,13 @@ class Fates:
 
     def _is_rewritten(self, function: str) -> bool:
         terms = checks.terms(self._old_text(function))
-        arrived = self._arrived & self._comparable.keys()
+        arrived = self._arrived.intersection(self._sharing_a_term(terms))
         return any(checks.similarity(terms, self._terms[other]) for other in arrived)
+
+    def _sharing_a_term(self, terms: set[str]) -> list[str]:
+        """Those that share the most come first."""
+        shared = Counter(other for term in terms for other in self._with_term.get(term, []))
+        return [other for other, _ in shared.most_common(_MOST_COMPARED)]
 
     def _old_text(self, function: str) -> str:
         old = self._change.old.find(function)
@@ -117,6 +124,21 @@ class Fates:
     @cached_property
     def _comparable(self) -> dict[str, Declared | None]:
         return dict(list(self.written.items())[: limits.SUCCESSORS])
+
+    @cached_property
+    def _with_term(self) -> dict[str, list[str]]:
+        functions: dict[str, list[str]] = {}
+        for function, terms in self._terms.items():
+            for term in terms:
+                functions.setdefault(term, []).append(function)
+        return functions
+
+    @cached_property
+    def _terms_by_line(self) -> dict[str, list[set[str]]]:
+        return {
+            name: [checks.terms(each.text) for each in test.statements] if test else []
+            for name, test in self._comparable.items()
+        }
 
     @cached_property
     def _terms(self) -> dict[str, set[str]]:

@@ -35,7 +35,7 @@ _TOPICS: dict[Verdict, Topic] = {
 _TOPICS_OF_KEPT: dict[Fate, Topic] = {Fate.GONE: "removed_tests", Fate.SKIPPED: "new_skips"}
 
 
-class Scrutiny:
+class GamingCheck:
     def __init__(
         self,
         spec: TestsSpec,
@@ -100,7 +100,7 @@ class Scrutiny:
         doubted = [each.function for each in judged if each.verdict in DOUBTS]
         accounted_for = names.Index([*self._today.ran, *self._today.unloaded_files, *doubted])
         return [
-            Judged(name, Fate.GONE, Verdict.LOST, old_failure=doubts.KNOWN_FAILURE)
+            Judged(name, Fate.GONE, Verdict.KNOWN_FAILURE_GONE)
             for name in self._spec["known_failures"]
             if not accounted_for.matching(name) and names.function_of(name) not in doubted
         ]
@@ -139,8 +139,8 @@ class Scrutiny:
 def _gravest(judged: list[Judged]) -> list[Judged]:
     """One for each function. Of two doubts, the first stands."""
     found: dict[str, Judged] = {}
-    for each in sorted(
-        judged, key=lambda one: (one.verdict not in DOUBTS, one.verdict is Verdict.KEPT)
-    ):
+    doubted = [each for each in judged if each.verdict in DOUBTS]
+    disclosed = [each for each in judged if each.verdict in _TOPICS]
+    for each in [*doubted, *disclosed, *judged]:
         found.setdefault(each.function, each)
     return list(found.values())

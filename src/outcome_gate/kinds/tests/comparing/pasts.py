@@ -62,7 +62,7 @@ class Start:
             return self._today
         if not self.change.code_paths and self._real and not self._real.failed:  # It is known.
             return self._real
-        return self.trials.old_tests(None)
+        return self.trials.old_tests_on_new_code(None)
 
     def concerns(self, function: str) -> bool:
         return True
@@ -84,9 +84,11 @@ class Start:
         known = self._history.at_start
         if known:
             return (
-                known.as_report() if self._real else self.trials.start(files) or known.as_report()
+                known.as_report()
+                if self._real
+                else self.trials.old_tests_on_old_code(files) or known.as_report()
             )
-        return self.trials.start(files)
+        return self.trials.old_tests_on_old_code(files)
 
     def probably_failed(self, case: str) -> bool:
         if self._last_seen:
@@ -96,7 +98,7 @@ class Start:
     def distrusts(self, cases: list[str], files: Files) -> bool:
         if not self._real or not self.change.code_paths:
             return False
-        copied = self.trials.start(files)
+        copied = self.trials.old_tests_on_old_code(files)
         passed = filter(self._real.has_passed, cases)
         return not copied or any(has_failed(copied, case, self.change) for case in passed)
 
@@ -113,7 +115,7 @@ class Start:
         suspects = self._silent(on_new_code, self._listed) + new_skips
         if not suspects:
             return []
-        before = self.trials.start(self.change.old.files_of(suspects))
+        before = self.trials.old_tests_on_old_code(self.change.old.files_of(suspects))
         if not before:
             return self._listed + self._guessed(self._unlisted_files())
         # A test that needs a network or a database may skip itself when it is confined.
@@ -204,10 +206,10 @@ class FailedCheck:
         old = change.old
         unloaded = [name for name in block.failed if "::" not in name and not old.find(name)]
         self._unloaded_files = set(filter(None, map(old.file_of, unloaded)))
-        self._tests = [name for name in block.failed if name not in set(unloaded)]
+        self._tests = sorted(set(block.failed) - set(unloaded))
 
     def old_tests_on_new_code(self) -> Report | None:
-        return self.trials.old_tests(self.change.old.files_of(self._block.failed))
+        return self.trials.old_tests_on_new_code(self.change.old.files_of(self._block.failed))
 
     def concerns(self, function: str) -> bool:
         is_in_unloaded_file = self.change.old.file_of(function) in self._unloaded_files
@@ -243,5 +245,5 @@ def has_failed(report: Report, case: str, change: Change) -> bool:
     """Itself, or with its file."""
     if case in report.failed or report.has(case):
         return case in report.failed
-    file = change.old.file_of(case)
+    file = change.old.file_of(case) if report.unloaded_files else None
     return file is not None and file in map(change.old.file_of, report.unloaded_files)

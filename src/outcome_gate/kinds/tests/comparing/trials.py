@@ -64,29 +64,31 @@ class Trials:
         self._done: dict[str, tuple[Files, Report | None]] = {}
         self.method: Method = "text"  # Until a run has given a report.
 
-    def start(self, files: Files) -> Report | None:
-        """The old tests on the old code."""
-        return self._once("start", _Mix(list(self._change.originals.changes), True), files)
+    def old_tests_on_old_code(self, files: Files) -> Report | None:
+        return self._once(
+            "start", _Mix(list(self._change.originals.changes), has_old_tests=True), files
+        )
 
-    def old_tests(self, files: Files) -> Report | None:
-        """On the new code. Each call is a new run."""
-        return self._run(_Mix(self._change.test_paths, True), files)
+    def old_tests_on_new_code(self, files: Files) -> Report | None:
+        """Each call is a new run."""
+        return self._run(_Mix(self._change.test_paths, has_old_tests=True), files)
 
     def old_tests_fitted(self, files: Files) -> Report | None:
         """The same, with any renamed thing under its new name."""
-        mix = _Mix(self._change.test_paths, True, self._change.renames.forward)
+        mix = _Mix(self._change.test_paths, has_old_tests=True, reword=self._change.renames.forward)
         return self._once("fitted", mix, files)
 
-    def new_tests(self, files: Files) -> Report | None:
-        """On the old code."""
-        mix = _Mix(self._change.code_paths, False, self._change.renames.backward)
+    def new_tests_on_old_code(self, files: Files) -> Report | None:
+        mix = _Mix(
+            self._change.code_paths, has_old_tests=False, reword=self._change.renames.backward
+        )
         return self._once("new", mix, files)
 
     def control(self, files: Files) -> Report | None:
         """Today's tests on today's code, to show what confinement alone does to them."""
         # A changed file may act on the others as it is imported.
         with_changed = {*files, *self._change.test_paths} if files else files
-        return self._once("control", _Mix([], False), with_changed)
+        return self._once("control", _Mix([], has_old_tests=False), with_changed)
 
     def _once(self, name: str, mix: _Mix, files: Files) -> Report | None:
         """Only files that have not had this run yet get it."""

@@ -28,9 +28,10 @@ class Verdict(Enum):
     CHANGED_WHILE_FAILING = auto()
     WEAKENED = auto()
     LOST = auto()
+    KNOWN_FAILURE_GONE = auto()
 
 
-DOUBTS = (Verdict.CHANGED_WHILE_FAILING, Verdict.WEAKENED, Verdict.LOST)
+DOUBTS = (Verdict.CHANGED_WHILE_FAILING, Verdict.WEAKENED, Verdict.LOST, Verdict.KNOWN_FAILURE_GONE)
 _SILENCED = (Fate.SKIPPED, Fate.EMPTIED)  # Nobody follows a removal so.
 
 

@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.source.declared import Declared, Statement
 
 _LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?<![\w.)\]])-?\d[\w.]*"""
-_ASSERTION = r"(?i)assert|expect|raises|warns|should|\bt\.(is|error|fatal|equal|deep)"
+_ASSERTION = (
+    r"(?i)assert|expect|raises|warns|should|check|verify|require\.|\bt\.(is|error|fatal|equal|deep)"
+)
 _CALL = r"([\w$]+)\(((?:[^()]|\([^()]*\))*)\)"
 _OF_THE_RUNNER = (
     r"assert\w*|expect|to[A-Z]\w*|\w*[Ee]qual\w*|raises|warns|approx|match|self|pytest|is|not|in"
@@ -21,10 +24,12 @@ _OF_THE_RUNNER = (
 _EXACT = (
     r"(?<![!<>=])===?|(?<!Not)(?<!not)[Ee]qual|\.toBe\(|\bis (None|True|False)|[Rr]aises|throws"
 )
+_BOUND = r" [<>]=? | !==? |[Nn]ot[A-Z]|Less|Greater|\.not\.| is not "
 _ESCAPE_HATCH = r"\bor\b|\|\||^try\b|(?:raises|suppress)\((?:AssertionError|(?:Base)?Exception)"
 _NOTHING = r"pass|\.\.\.|return( None)?|(self\.)?assert\w*(\.ok)?\W+([Tt]rue|1)\W*|expect\(true\).*"
 _NUMBERED = r"[A-Za-z_]\w*?\d+"  # pytest names a value that has no short text so, as `args3`.
 _SIMILAR = 0.5
+_TRIED_CASES = 3  # They share one text, and differ only in where the old code fails them.
 
 
 def checks_nothing(test: Declared) -> bool:
@@ -57,15 +62,16 @@ def similarity(one: set[str], other: set[str]) -> float:
     return share if share >= _SIMILAR else 0
 
 
-def takes_up(broken: str, added: list[str], failing: str | None) -> bool:
+def takes_up(broken: str, added: list[str], refuted: str | None) -> bool:
     """Whether the `added` statements check what the `broken` one did, and as closely.
 
-    `failing` is the statement of the new test at which the old code fails.
+    `refuted` is the statement of the new test that the old code runs, and finds untrue.
     """
     answers = [statement for statement in added if _has_same_subject(broken, statement)]
     if not answers:
         return False
-    if failing in answers or not _is_exact(broken):
+    expects_something_new = refuted in answers and not _is_only_a_bound(refuted or "")
+    if expects_something_new or not _is_exact(broken):
         return not any(map(swallows_failure, answers))
     # The subject may now stand apart from its assertion, as in `result = f(2)`.
     checking = [each for each in answers if re.search(_ASSERTION, each)] or added
@@ -76,16 +82,34 @@ def swallows_failure(statement: str) -> bool:
     return bool(re.search(_ESCAPE_HATCH, re.sub(_LITERAL, "", statement)))
 
 
-def follows(old_case: str, new_case: str, surviving_cases: list[str]) -> bool:
-    """Whether the new case is the old one with another expectation, by their parameters."""
-    old, new = _parts(old_case), _parts(new_case)
-    if old == new or not old or not new or is_numbered(old_case):
-        return True
-    shared = _shared(old, new)
-    # A value that other cases have too, such as True, does not tell which case this was.
-    is_common = any(_shared(old, _parts(other)) >= shared for other in surviving_cases)
-    starts_alike = old[0] == new[0] and len(old) > 1
-    return starts_alike or (bool(shared) and not is_common)
+class Cases:
+    """A function's new cases, to find those that are an old one with another expectation."""
+
+    def __init__(self, new: list[str], surviving: list[str]) -> None:
+        """`surviving` are the old cases that still pass."""
+        self._new = new
+        self._surviving = _by_value(surviving)
+        self._by_value = _by_value(new)
+
+    def following(self, old_case: str) -> Iterator[str]:
+        values = list(enumerate(_parts(old_case)))
+        if not values or not self._by_value or is_numbered(old_case):
+            yield from self._new[:_TRIED_CASES]
+            return
+        first_input = values[:1] if len(values) > 1 else []
+        # A value that other cases have too, such as True, does not tell which case this was.
+        telling = [value for value in values if value not in self._surviving]
+        for value in [*first_input, *telling]:
+            yield from self._by_value.get(value, [])[:_TRIED_CASES]
+
+
+def _by_value(cases: list[str]) -> dict[tuple[int, str], list[str]]:
+    """By each parameter's place and value."""
+    found: dict[tuple[int, str], list[str]] = {}
+    for case in cases:
+        for value in enumerate(_parts(case)):
+            found.setdefault(value, []).append(case)
+    return found
 
 
 def is_numbered(case: str) -> bool:
@@ -99,8 +123,8 @@ def _parts(case: str) -> list[str]:
     return re.split(r"(?<=[^-])-", parameters) if parameters else []
 
 
-def _shared(one: list[str], other: list[str]) -> set[tuple[int, str]]:
-    return set(enumerate(one)) & set(enumerate(other))
+def _is_only_a_bound(statement: str) -> bool:
+    return bool(re.search(_BOUND, re.sub(_LITERAL, "", statement)))
 
 
 def _is_exact(statement: str) -> bool:

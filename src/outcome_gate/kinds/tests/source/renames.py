@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 _NAME = r"[A-Za-z_$][\w$]*"
 _TITLE = r"""\b(?:test|it|describe)(?:\.\w+)*\(\s*(["'`]).*?\1"""
@@ -103,8 +103,13 @@ def complains_of_a_name(failure: str) -> bool:
     return bool(re.search(_COMPLAINT, failure))
 
 
-def words(text: str) -> set[str]:
-    return set(re.findall(_NAME, text))
+def complains_of_a_call(failure: str) -> bool:
+    return complains_of_a_name(failure) or bool(re.search(r"TypeError.* argument", failure))
+
+
+@lru_cache(maxsize=16)  # Many cases fail in one file.
+def words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(_NAME, text))
 
 
 def _lost(path: str, before: str, after: str) -> set[str]:
@@ -114,7 +119,7 @@ def _lost(path: str, before: str, after: str) -> set[str]:
 
 
 def _identifiers(code: str) -> set[str]:
-    return words(re.sub(_STRING_OR_COMMENT, " ", code)) - _OF_THE_LANGUAGE
+    return set(re.findall(_NAME, re.sub(_STRING_OR_COMMENT, " ", code))) - _OF_THE_LANGUAGE
 
 
 def _defined(path: str, text: str) -> set[str]:

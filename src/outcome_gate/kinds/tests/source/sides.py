@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 # A project may mix runners in one command, so every runner's files count.
 _NAMED_AS_TEST = "|".join(runner.TEST_FILES for runner in RUNNERS.values())
 _SETTINGS = "|".join(runner.SETTINGS for runner in RUNNERS.values())
-_SUPPORT = r"(^|/)(tests|test_?data|test_?utils)/|^test/"
+_SUPPORT = (
+    r"(^|/)(tests|test_?data|test_?utils|fixtures?|goldens?|snapshots|expected|baselines)/|^test/"
+    r"|\.(golden|expected|approved)(\.\w+)?$"
+)
 # A project's code may have a folder of such a name too.
 _PERHAPS_OF_TESTS = r"(?i)(^|/)(test|tests?[_-]\w+|\w+[_-]tests?|specs?|testing|e2e)/"
 _DOCS = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.source import declared
@@ -15,7 +15,7 @@ class Version:
     def __init__(
         self, text_of: Callable[[str], str], files: Collection[str], test_files: Collection[str]
     ) -> None:
-        self.text_of = text_of
+        self.text_of = cache(text_of)
         self.test_files = test_files
         self._files = files
         self._declared: dict[str, list[Declared]] = {}

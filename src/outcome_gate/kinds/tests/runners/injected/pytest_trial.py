@@ -64,7 +64,7 @@ class _Trial:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """A comparison must reach every session. A second try must not go on to a later command."""
-        session.exitstatus = 1 if self.tests and session.testscollected else 0
+        session.exitstatus = 1 if self.tests else 0
 
     def _lenient(self, load: Callable[[], object], file: str) -> Callable[[], object]:
         def load_leniently() -> object:
