@@ -4,10 +4,11 @@ from stage import REPOSITORY, SCHEMA_CHECK, Job, Stage
 from support import sample_log
 
 CHECK = "check-jsonschema --schemafile validators/report-schema-v3.json out/report.json"
-# In this log a run's last receipt holds its state.
+# In this log a run's last receipt holds its state, and no run changes its role.
 # This form keeps jq 1.6 linear; others copy the table.
 JQ = """jq -cn '
-  reduce (inputs | select(.run_id) | [.run_id, .state]) as [$id, $state] ({}; .[$id] = $state)
+  reduce (inputs | select(.role == "delivery") | [.run_id, .state]) as [$id, $state]
+    ({}; .[$id] = $state)
   | [(map(select(. == "verified")) | length), length]'"""
 MILLION_RECEIPTS = 403_000  # Runs.
 

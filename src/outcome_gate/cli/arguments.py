@@ -116,16 +116,21 @@ def _add_watching(commands: _Commands) -> None:
     summary = "open runs; exits non-zero if one needs attention"
     status = commands.add("status", "watching", summary, json=True)
     status.add_argument("--all", action="store_true", help="in every project")
+    _take_titles(status, "--json")
 
     progress = commands.add("progress", "watching", "look for progress now", json=True)
     progress.add_argument("run", nargs="?", metavar="RUN", help="default: every active run")
 
 
 def _add_report(commands: _Commands) -> None:
-    summary = "what was delivered, and what never checked"
+    summary = "what needs you, what was never checked, and what was delivered"
     report = commands.add("report", "reviewing", summary, json=True)
     _take_logs(report)
     _take_filters(report)
+    _take_titles(report, "--html, --markdown and --json")
+    report.add_argument(
+        "--open", action="store_true", help="open a private page, with titles, in the browser"
+    )
     report.add_argument("--html", metavar="FILE", help="write one self-contained page")
     report.add_argument(
         "--markdown", metavar="FILE", nargs="?", const="-", help="write Markdown (default: stdout)"
@@ -137,6 +142,7 @@ def _add_receipts(commands: _Commands) -> None:
     receipts = commands.add("receipts", "listing", summary, json=True)
     _take_logs(receipts)
     _take_filters(receipts)
+    _take_titles(receipts, "--json")
     receipts.add_argument("--run", help="one run's story, with the feedback that the agent saw")
     receipts.add_argument("--state", choices=[state.value for state in State], metavar="STATE")
     receipts.add_argument("--kind", choices=("start", "outcome", "progress", "decision"))
@@ -182,6 +188,11 @@ def _take_logs(command: ArgumentParser) -> None:
     command.add_argument(
         "logs", nargs="*", metavar="LOG", help="receipt files (default: this project's)"
     )
+
+
+def _take_titles(command: ArgumentParser, forms: str) -> None:
+    summary = f"put the work's titles, files and other private text in {forms}"
+    command.add_argument("--titles", action="store_true", help=summary)
 
 
 def _take_filters(command: ArgumentParser) -> None:

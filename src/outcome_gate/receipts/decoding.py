@@ -27,6 +27,7 @@ class Artifact(msgspec.Struct, gc=False):
     sha256: str | None = None
     existence_only: bool = False
     deterministic: bool = True
+    disclosed: dict[str, int] | None = None
 
 
 class Receipt(msgspec.Struct, gc=False):
@@ -39,6 +40,12 @@ class Receipt(msgspec.Struct, gc=False):
     trigger: str = ""
     session_id: str | None = None
     task_id: str | None = None
+    work_id: str | None = None
+    turn_id: str | None = None
+    role: str | None = None
+    credited: bool = False
+    chosen_by: str | None = None
+    work_failed: bool = False
     contract: str | None = None
     contract_sha256: str | None = None
     run_started_at: str | None = None

@@ -9,39 +9,58 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from outcome_gate.receipts import decoding
 from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import BadInput
 
+Entry = tuple[Receipt, bytes]  # A receipt, and the line that it was read from.
+
 _SHOWN_DAMAGE = 5
-_AFTER_EVERY_TIME = "~"  # Times are compared as text.
 _TIME_LENGTH = len('"2000-01-01T00:00:00.000')
 _FIRST_TIME_WITHIN_BYTES = 4096
 
 
+class Period(NamedTuple):
+    """An empty bound is none. Times are compared as text."""
+
+    since: str = ""
+    until: str = ""
+
+    def holds(self, time: str) -> bool:
+        return self.since <= time and (not self.until or time < self.until)
+
+
 class Logs:
-    def __init__(self, paths: list[str], since: str = "", until: str = "") -> None:
-        """A run belongs to the time at which it started."""
+    def __init__(self, paths: list[str], period: Period) -> None:
+        self.period = period
         self.damaged_lines = 0
         self.with_unknown_fields = 0
         self._damaged_places: list[str] = []
         self._paths = paths
-        self._since = since
-        self._until = until or _AFTER_EVERY_TIME
         self._strict = decoding.strict_decoder()
         self._lenient = decoding.lenient_decoder()
 
-    def __iter__(self) -> Iterator[tuple[Receipt, bytes]]:
-        """Each receipt with its line. Every pass counts the damage anew."""
+    def __iter__(self) -> Iterator[Entry]:
+        """Those of the period. A run belongs to the time at which it started."""
+        holds = self.period.holds
+        for _, entries in self.each_in_full():
+            for receipt, line in entries:
+                if holds(receipt.run_started_at or receipt.observed_at):
+                    yield receipt, line
+
+    def each_in_full(self, may_repeat: bool = True) -> Iterator[tuple[str, Iterator[Entry]]]:
+        """Each log's path and receipts, whatever the period. Every pass counts the damage anew."""
         self.damaged_lines = 0
         self.with_unknown_fields = 0
         self._damaged_places = []
-        if len(self._paths) == 1:
-            return self._read(self._paths[0])
-        return self._read_without_repeats()
+        seen: set[int] = set()
+        # An archive is read before the log that continues it.
+        for path in sorted(self._paths, key=_first_time):
+            entries = self._read(path)
+            yield path, _unseen(entries, seen) if may_repeat else entries
 
     def decode_with_care(self, line: bytes, place: str) -> Receipt | None:
         """The slow way, for a line that may be blank, damaged or from a later release."""
@@ -73,17 +92,7 @@ class Logs:
             )
         return warnings
 
-    def _read_without_repeats(self) -> Iterator[tuple[Receipt, bytes]]:
-        seen: set[int] = set()
-        # An archive is read before the log that continues it.
-        for path in sorted(self._paths, key=_first_time):
-            for receipt, line in self._read(path):
-                mark = hash(receipt.mac or line)
-                if mark not in seen:
-                    seen.add(mark)
-                    yield receipt, line
-
-    def _read(self, path: str) -> Iterator[tuple[Receipt, bytes]]:
+    def _read(self, path: str) -> Iterator[Entry]:
         decode = self._strict.decode
         with opened(path) as stream:
             for number, line in enumerate(lines(stream), 1):
@@ -91,19 +100,16 @@ class Logs:
                     receipt: Receipt | None = decode(line)
                 except (ValueError, RecursionError):
                     receipt = self.decode_with_care(line, f"{path}:{number}")
-                if receipt is None:
-                    continue
-                started = receipt.run_started_at or receipt.observed_at
-                if self._since <= started < self._until:
+                if receipt is not None:
                     yield receipt, line
 
 
 @contextmanager
-def opened(path: str) -> Iterator[BinaryIO]:
+def opened(path: str, quietly: bool = False) -> Iterator[BinaryIO]:
     """A long read shows a progress bar on a terminal."""
     if not os.path.isfile(path):
         raise BadInput(f"{path} is no file. Name a receipts.jsonl")
-    if sys.stderr.isatty() and os.path.getsize(path) > limits.PROGRESS_BYTES:
+    if not quietly and sys.stderr.isatty() and os.path.getsize(path) > limits.PROGRESS_BYTES:
         from rich import console, progress  # A short read is spared loading them.
 
         stderr = console.Console(stderr=True)
@@ -119,8 +125,16 @@ def lines(stream: BinaryIO) -> Iterator[bytes]:
     return iter(partial(stream.readline, limits.RECEIPT_BYTES), b"")
 
 
+def _unseen(entries: Iterator[Entry], seen: set[int]) -> Iterator[Entry]:
+    for receipt, line in entries:
+        mark = hash(receipt.mac or line)
+        if mark not in seen:
+            seen.add(mark)
+            yield receipt, line
+
+
 def _first_time(path: str) -> str:
-    with open(path, "rb") as stream:
+    with opened(path, quietly=True) as stream:
         start = stream.read(_FIRST_TIME_WITHIN_BYTES)
     _, _, after_key = start.partition(b'"observed_at":')
     return after_key[:_TIME_LENGTH].decode(errors="replace").strip()

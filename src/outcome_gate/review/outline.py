@@ -2,69 +2,143 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
+from outcome_gate.review import causes, items
 from outcome_gate.review.figures import Figures, RunsByState
+from outcome_gate.review.items import Item
 from outcome_gate.rules.states import State
-from outcome_gate.rules.text import plural, printable
+from outcome_gate.rules.text import plural
 
-_READ_FIRST = (
-    "Before you decide, outcome-gate receipts --run RUN shows why. "
-    "outcome-gate waive RUN drops a run."
-)
-_MARKUP = re.compile(
-    r"[\\`*\[\]<>|&~$@#!]"
-    r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is harmless, and stays legible.
-    r"|:(?=\S)|(?<=www)\."  # These would make a link or an emoji.
-)
+_SHOWN_ID = 8
+_TO_THE_MINUTE = len("2000-01-01T00:00")
 
 
 class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
-    note: str = ""
 
 
-def headline(figures: Figures) -> dict[str, str]:
+class Section(NamedTuple):
+    title: str
+    items: list[Item]
+
+
+def alarms(figures: Figures) -> list[str]:
+    return [
+        f"The audit failed, so do not trust this report. "
+        f"{failure['log']}: line {failure['line']}: {failure['problem']}."
+        for failure in figures["audit"]["failures"]
+    ]
+
+
+def headline(figures: Figures) -> list[str]:
     coverage = figures["coverage"]
-    return {
-        "Verified": _share(figures["verified"], figures["expected"]),
-        "Coverage": _share(coverage["runs"], coverage["total"]),
-    }
+    return [
+        f"Verified {_share(figures['verified'], figures['expected'])}",
+        f"Coverage {_share(coverage['runs'], coverage['total'])}",
+    ]
+
+
+def scope(figures: Figures) -> str:
+    bounds = {"from": figures["since"], "until": figures["until"]}
+    period = " ".join(f"{word} {when(time)}" for word, time in bounds.items() if time)
+    contract = f", contract {figures['contract']}" if figures["contract"] else ""
+    made = when(figures["generated_at"])
+    return f"{figures['project']}{contract}, {period or 'all receipts'}. Made {made} UTC."
+
+
+def outside(figures: Figures) -> list[str]:
+    left_out = figures["outside"]
+    if not any(left_out.values()):
+        return []
+    return [
+        f"Outside this report: {plural(left_out['runs'], 'run')}. "
+        f"Needs a person: {left_out['needs_person']:,}. "
+        f"Never checked: {left_out['never_checked']:,}. "
+        "Leave out --since, --until and --contract to see them."
+    ]
+
+
+def for_a_person(figures: Figures) -> Section:
+    return _section("Needs a person", figures["needs_person"], figures["for_a_person"])
+
+
+def other_work(figures: Figures) -> list[Section]:
+    sections = [
+        _section("Never checked", figures["never_checked"], figures["unchecked_work"]),
+        _section("Deliveries", figures["expected"], figures["deliveries"]),
+    ]
+    return [section for section in sections if section.items]
+
+
+def name(item: Item) -> str:
+    """Its title, or what stands for one that is private or lost."""
+    if "work" in item and item["work"]["title"]:
+        return " ".join(item["work"]["title"].split())
+    if item["role"]:
+        return f"Run {item['run_id']}"
+    return f"Work {item['work_id'][:_SHOWN_ID]}" if item["work_id"] else "A task"
+
+
+def check(item: Item) -> str:
+    contract = item["contract"] or ("(unknown tag)" if item["run_id"] else "no contract")
+    return f"{contract}, a guard" if item["role"] == "guard" else contract
+
+
+def standing(item: Item) -> str:
+    return f"{items.state_in_words(item)} ({check(item)}), {when(item['started_at'])}"
+
+
+def details(item: Item) -> dict[str, str]:
+    return items.details(item["work"]) if "work" in item else {}
+
+
+def when(time: str) -> str:
+    return time[:_TO_THE_MINUTE].replace("T", " ")
 
 
 def remarks(figures: Figures) -> list[str]:
+    lines = []
+    if not figures["expected"]:
+        lines.append("No delivery is recorded, so nothing is known to have been delivered.")
+    if figures["expected"] or figures["guards"]["total"]:
+        lines.append(_false_completions(figures))
     if figures["expected"]:
-        lines = [_false_completions(figures), _repairs(figures)]
-    else:
-        lines = ["No run is recorded, so nothing is known to have been delivered."]
-    lines += _cautions(figures)
-    lines.append("Turns with no task and no contract are not observed.")
+        lines += [_repairs(figures), _choosers(figures)]
+    if figures["guards"]["total"]:
+        lines.append(_guards(figures))
+    counts = {
+        "Verified by a contract that checks only that a file exists": figures[
+            "verified_by_existence_only"
+        ],
+        "Runs with a disclosure": figures["runs_with_disclosures"],
+        "Tasks completed with no contract": figures["tasks_without_contract"],
+        "Work with nothing to deliver, outside coverage": figures["nothing_to_deliver"],
+    }
+    lines += [f"{label}: {count:,}." for label, count in counts.items() if count]
+    return [*lines, *cautions(figures)]
+
+
+def cautions(figures: Figures) -> list[str]:
+    faults = figures["gate_faults"]
+    lines = [f"Times the gate failed, or its hooks were removed: {faults:,}."] if faults else []
     return [*lines, *figures["warnings"]]
 
 
 def tables(figures: Figures) -> list[Table]:
     every_table = [
-        _for_a_person(figures),
-        _by_state("By contract", "Contract", figures["contracts"]),
-        _by_state("By validator version", "Validator", figures["validators"]),
+        _by_state("By contract", ["Contract", "Verified"], figures["contracts"]),
+        _by_state("By validator version", ["Validator", "Verified"], figures["validators"]),
+        _by_state("Guards", ["Contract", "Held"], figures["guards"]["contracts"]),
     ]
     return [table for table in every_table if table.rows]
 
 
-def markdown(figures: Figures) -> str:
-    shares = [f"**{name} {value}**" for name, value in headline(figures).items()]
-    lines = ["## outcome-gate", "", " · ".join(shares), ""]
-    lines += [f"- {_literal(remark)}" for remark in remarks(figures)]
-    for table in tables(figures):
-        lines += ["", f"### {table.title}", _literal(table.note), ""]
-        lines.append(_markdown_row(table.header))
-        lines.append(_markdown_row(["---"] * len(table.header)))
-        for row in table.rows:
-            lines.append(_markdown_row([_literal(cell) for cell in row]))
-    return "\n".join(lines) + "\n"
+def _section(title: str, total: int, listed: list[Item]) -> Section:
+    part = f" (the latest {len(listed)})" if total > len(listed) else ""
+    return Section(f"{title}: {total:,}{part}", listed)
 
 
 def _share(part: int, whole: int) -> str:
@@ -88,46 +162,30 @@ def _repairs(figures: Figures) -> str:
     return f"Verified first time: {first_time:,}. After repair: {after_repair:,}."
 
 
-def _cautions(figures: Figures) -> list[str]:
-    lines = []
-    if count := figures["verified_by_existence_only"]:
-        lines.append(f"Verified by a contract that checks only that a file exists: {count:,}.")
-    if count := figures["tasks_without_contract"]:
-        lines.append(f"Tasks completed with no contract, and so never checked: {count:,}.")
-    if count := figures["gate_faults"]:
-        lines.append(f"Times the gate failed, or its hooks were removed: {count:,}.")
-    return lines
+def _choosers(figures: Figures) -> str:
+    yours, agents = (
+        f"{share['verified']}/{share['expected']}" for share in figures["chosen_by"].values()
+    )
+    return f"Verified by your checks: {yours}. By checks that the agent chose: {agents}."
 
 
-def _for_a_person(figures: Figures) -> Table:
-    listed = figures["for_a_person"]
-    total = figures["needs_person"]
-    title = f"Needs a person: {total:,}"
-    if total > len(listed):
-        title += f" (the latest {len(listed)})"
+def _guards(figures: Figures) -> str:
+    guards = figures["guards"]
+    caught = plural(guards["false_completions"], "false completion")
+    return (
+        f"Guards held: {guards['held']}/{guards['total']}. They caught {caught}. "
+        "A guard shows only that nothing broke."
+    )
+
+
+def _by_state(title: str, header: list[str], groups: dict[str, RunsByState]) -> Table:
     rows = []
-    for run in listed:
-        cells = (run["contract"], run["state"], run["reason"], run["command"])
-        rows.append([cell or "" for cell in cells])
-    return Table(title, ["Contract", "State", "Reason", "Run this"], rows, _READ_FIRST)
-
-
-def _by_state(title: str, subject: str, groups: dict[str, RunsByState]) -> Table:
-    rows = []
-    for name, counts in groups.items():
+    for group, counts in groups.items():
         verified = _share(counts.get(State.VERIFIED, 0), sum(counts.values()))
         others = [
-            f"{count:,} {state}" for state, count in counts.items() if state != State.VERIFIED
+            f"{count:,} {causes.of_state(state)}"
+            for state, count in counts.items()
+            if state != State.VERIFIED
         ]
-        rows.append([name, verified, ", ".join(others)])
-    return Table(title, [subject, "Verified", "The other runs"], rows)
-
-
-def _markdown_row(cells: list[str]) -> str:
-    return f"| {' | '.join(cells)} |"
-
-
-def _literal(text: str) -> str:
-    """A character reference is never markup."""
-    one_line = " ".join(printable(text).split())
-    return _MARKUP.sub(lambda mark: f"&#{ord(mark.group())};", one_line)
+        rows.append([group, verified, ", ".join(others)])
+    return Table(title, [*header, "The other runs"], rows)

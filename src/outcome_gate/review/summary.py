@@ -1,183 +1,112 @@
-"""Works out how each run in the logs ended, and from that the report's figures."""
+"""Reads the logs into runs and pieces of work, and parts those chosen from the rest."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from enum import StrEnum, auto
-from functools import cache
-from itertools import islice
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from operator import attrgetter
+
+import msgspec
 
 from outcome_gate.receipts.decoding import Receipt
-from outcome_gate.receipts.logs import Logs
-from outcome_gate.review.figures import Figures, RunForAPerson, RunsByState
-from outcome_gate.rules.states import REPAIRABLE, Reason, State, needs_person
-from outcome_gate.runs import run_store
+from outcome_gate.receipts.logs import Entry, Logs, Period
+from outcome_gate.review import endings
+from outcome_gate.review.endings import Ending
+from outcome_gate.review.pieces import Pieces
+from outcome_gate.rules.states import Reason
 
-
-class NoVerdict(StrEnum):
-    """The report's own states, for a run that no check has settled."""
-
-    UNFINISHED = auto()
-    WAIVED = auto()
-
-
-class RunEnding(NamedTuple):
-    """How a run stands after its last receipt. The state may be a word of a later release."""
-
-    contract: str | None
-    hour: str  # In which it started.
-    state: str = NoVerdict.UNFINISHED
-    reason: str | None = None
-    false_completions: int = 0
-    existence_only: bool = False
-    validators: tuple[tuple[str, str | None], ...] = ()  # The name and digest of each.
-
-    @property
-    def contract_label(self) -> str:
-        return self.contract or "(unknown tag)"
-
-
-# Runs that ended alike share one value, which keeps a million of them small.
-_shared_ending = cache(RunEnding)
-# Looking up an enum's member is slow, and these are needed for every receipt.
-_VERIFIED = State.VERIFIED
-_WAIVED = NoVerdict.WAIVED
-_WAIVED_REASON = Reason.WAIVED
-_EARLIER_DOUBT = Reason.EARLIER_DOUBT
-
-_FALSE_CLAIMS = {*REPAIRABLE, State.NEEDS_HUMAN}
 _GATE_FAULTS = {Reason.GATE_FAULT, Reason.HOOKS_REMOVED}
-_TO_THE_HOUR = len("2000-01-01T00")
-_LISTED_RUNS = 20
-_SHOWN_DIGEST = 8
+
+
+class LoggedRun(msgspec.Struct, gc=False):
+    ending: Ending
+    started: str
+    logs: tuple[str, ...]  # Those that hold its receipts.
+    work_id: str | None  # The piece that it was credited to, else the first that it checked.
+    held_work_id: str | None = None  # The last task that it did not pass.
 
 
 class Summary:
-    def __init__(self, logs: Logs, contract: str | None) -> None:
+    def __init__(self, logs: Logs, contract: str | None, may_repeat: bool = True) -> None:
+        """Without `may_repeat`, no time goes on looking for a receipt that was read before."""
         self.logs = logs
-        self.runs: dict[str, RunEnding] = {}
-        self._contract = contract
-        self._tasks_without_contract: set[int] = set()
-        self._gate_faults = 0
-        self._read()
-        every = Counter(self.runs.values())
-        self.counts = {run: count for run, count in every.items() if self.selects(run)}
+        self.contract = contract
+        self.every_run: dict[str, LoggedRun] = {}
+        self.pieces = Pieces(logs.period)
+        self.gate_faults = 0
+        for path, entries in logs.each_in_full(may_repeat):
+            self._read(path, entries)
+        self.pieces.settle()
+        in_period = _in_period(self.every_run, logs.period)
+        self.runs = _of_contract(in_period, contract)
+        self.counts = _count(self.runs)
+        every = self._count_of(self.every_run)
+        self.counts_outside = every - self.counts
+        # Coverage is the project's, so that a filter by contract cannot hide unchecked work.
+        self.covered = len(self.pieces.covered) + _of_first_release(self._count_of(in_period))
 
-    def selects(self, run: RunEnding) -> bool:
-        return self._contract in (None, run.contract)
+    def _count_of(self, runs: dict[str, LoggedRun]) -> Counter[Ending]:
+        return self.counts if runs is self.runs else _count(runs)
 
-    def figures(self) -> Figures:
-        verified = [run for run in self.counts if run.state == State.VERIFIED]
-        caught = [run for run in self.counts if run.false_completions]
-        left_to_a_person = {run for run in self.counts if needs_person(run.state, run.reason)}
-        unchecked = len(self._tasks_without_contract)
-        return Figures(
-            verified=self._count(verified),
-            expected=self._count(self.counts),
-            # Coverage is the project's, so that a filter by contract cannot hide unchecked work.
-            coverage={"runs": len(self.runs), "total": len(self.runs) + unchecked},
-            tasks_without_contract=unchecked,
-            false_completions=sum(run.false_completions * self.counts[run] for run in caught),
-            runs_with_false_completions=self._count(caught),
-            verified_first_time=self._count(run for run in verified if not run.false_completions),
-            verified_after_repair=self._count(run for run in verified if run.false_completions),
-            verified_by_existence_only=self._count(run for run in verified if run.existence_only),
-            gate_faults=self._gate_faults,
-            contracts=self._grouped(lambda run: [run.contract_label]),
-            validators=self._grouped(_validator_versions),
-            needs_person=self._count(left_to_a_person),
-            for_a_person=self._advice_on_latest(left_to_a_person),
-            damaged_lines=self.logs.damaged_lines,
-            receipts_with_unknown_fields=self.logs.with_unknown_fields,
-            warnings=self.logs.warnings(),
-        )
-
-    def _read(self) -> None:
-        runs = self.runs
-        for receipt, _ in self.logs:
+    def _read(self, path: str, entries: Iterable[Entry]) -> None:
+        runs = self.every_run
+        note_piece = self.pieces.note
+        this_log = (path,)
+        for receipt, _ in entries:
             run_id = receipt.run_id
             if run_id is None:
                 self._note_without_run(receipt)
                 continue
+            work_id = receipt.work_id
+            if work_id:
+                note_piece(receipt, work_id, run_id)
             run = runs.get(run_id)
             if run is None:
+                ending = endings.shared(receipt.contract, receipt.role, receipt.chosen_by)
                 started = receipt.run_started_at or receipt.observed_at
-                run = runs[run_id] = _shared_ending(receipt.contract, started[:_TO_THE_HOUR])
-            if receipt.decision == "waive" or receipt.reason == _WAIVED_REASON:
-                runs[run_id] = _shared_ending(*run._replace(state=_WAIVED, reason=None))
-            elif receipt.kind == "outcome" and run.state != _WAIVED:
-                runs[run_id] = _after_outcome(run, receipt)
+                run = runs[run_id] = LoggedRun(ending, started, this_log, work_id)
+                if receipt.kind == "start":
+                    continue
+            elif path not in run.logs:
+                run.logs += this_log
+            if work_id != run.work_id or run.held_work_id:
+                _note_work(run, receipt)
+            run.ending = endings.after(run.ending, receipt)
 
     def _note_without_run(self, receipt: Receipt) -> None:
         if receipt.reason in _GATE_FAULTS:
-            self._gate_faults += 1
-        elif receipt.reason == Reason.NO_CONTRACT and receipt.decision == "allow":
-            self._tasks_without_contract.add(hash((receipt.session_id, receipt.task_id)))
-
-    def _count(self, endings: Iterable[RunEnding]) -> int:
-        return sum(self.counts[ending] for ending in endings)
-
-    def _grouped(self, names_of: Callable[[RunEnding], Iterable[str]]) -> dict[str, RunsByState]:
-        groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for run, count in self.counts.items():
-            for name in names_of(run):
-                groups[name][run.state] += count
-        return {name: dict(groups[name].most_common()) for name in sorted(groups)}
-
-    def _advice_on_latest(self, endings: set[RunEnding]) -> list[RunForAPerson]:
-        newest_first = reversed(self.runs.items())
-        advice = (_advice(run_id, run) for run_id, run in newest_first if run in endings)
-        # With the exact number, the search ends at the last one.
-        return list(islice(advice, min(self._count(endings), _LISTED_RUNS)))
+            self.gate_faults += self.logs.period.holds(receipt.observed_at)
+        self.pieces.note_without_run(receipt)
 
 
-def _after_outcome(run: RunEnding, receipt: Receipt) -> RunEnding:
-    state = receipt.state or State.UNVERIFIED
-    if receipt.reason == _EARLIER_DOUBT:  # One task passed, and the run is still in doubt.
-        is_listed = run.state == State.UNCERTAIN
-        return (
-            run
-            if is_listed
-            else _shared_ending(*run._replace(state=State.UNCERTAIN, reason=receipt.reason))
-        )
-    caught = run.false_completions
-    # A failure that is let through repeats the last block, unless there was none.
-    if state in _FALSE_CLAIMS and (receipt.decision == "block" or not caught):
-        caught += 1
-    if receipt.provisional and state == _VERIFIED:
-        state = NoVerdict.UNFINISHED
-    existence_only = bool(receipt.artifacts)
-    validators = []
-    for artifact in receipt.artifacts:
-        if not artifact.existence_only:
-            existence_only = False
-        for validator in artifact.validators:
-            validators.append((validator.name, validator.sha256))
-        if artifact.validator and not artifact.validators:
-            validators.append((artifact.validator, None))
-    return _shared_ending(
-        receipt.contract, run.hour, state, receipt.reason, caught, existence_only, tuple(validators)
-    )
+def _note_work(run: LoggedRun, receipt: Receipt) -> None:
+    """A task names a run better than its turn does, unless the turn made it a delivery."""
+    is_task = receipt.task_id is not None
+    becomes_delivery = receipt.credited and receipt.role != run.ending.role
+    if becomes_delivery or (is_task and receipt.credited) or not run.work_id:
+        run.work_id = receipt.work_id
+    if is_task and receipt.decision == "block":
+        run.held_work_id = receipt.work_id
+    elif receipt.state == "verified" and receipt.reason != Reason.EARLIER_DOUBT:
+        run.held_work_id = None
 
 
-def _validator_versions(run: RunEnding) -> set[str]:
-    versions = set()
-    for name, digest in run.validators:
-        version = digest[:_SHOWN_DIGEST] if digest else "(not run)"
-        versions.add(f"{name} {version}")
-    return versions
+def _in_period(runs: dict[str, LoggedRun], period: Period) -> dict[str, LoggedRun]:
+    if period == Period():
+        return runs
+    return {run_id: run for run_id, run in runs.items() if period.holds(run.started)}
 
 
-def _advice(run_id: str, run: RunEnding) -> RunForAPerson:
-    """Only the machine that holds a run can approve it, and only while it is open."""
-    stored = run_store.load_if_there(run_id)
-    command = "approve" if stored and stored.approval_helps else "receipts --run"
-    return RunForAPerson(
-        run_id=run_id,
-        contract=run.contract,
-        state=run.state,
-        reason=run.reason,
-        command=f"outcome-gate {command} {run_id}",
-    )
+def _of_contract(runs: dict[str, LoggedRun], contract: str | None) -> dict[str, LoggedRun]:
+    if contract is None:
+        return runs
+    return {run_id: run for run_id, run in runs.items() if run.ending.contract == contract}
+
+
+def _count(runs: dict[str, LoggedRun]) -> Counter[Ending]:
+    return Counter(map(attrgetter("ending"), runs.values()))
+
+
+def _of_first_release(counts: Counter[Ending]) -> int:
+    """Each of its runs is a piece of work with a delivery check."""
+    return sum(count for ending, count in counts.items() if ending.role is None)
