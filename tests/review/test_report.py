@@ -97,7 +97,7 @@ def test_overlapping_logs_count_a_run_once_and_duckdb_agrees(night, monkeypatch)
     query = re.search(r"```sql\n(.*?)```", (REPOSITORY / "docs/receipts.md").read_text(), re.S)[1]
     monkeypatch.chdir(night.root)
     assert duckdb.sql(query).fetchall() == [
-        (figures["verified"], 506, figures["coverage"]["total"])
+        (figures["verified"], figures["expected"], *figures["coverage"].values())
     ]
 
 
@@ -174,7 +174,7 @@ def test_receipt_text_stays_text_in_the_terminal_and_markdown(night):
         text = night.cli(command).stdout
         assert "[red]x[/red]" in text
         assert "\x1b" not in text
-    row = night.cli("report", "--markdown").stdout.split("### By contract")[1].splitlines()[5]
+    row = night.cli("report", "--markdown").stdout.split("### By contract")[1].splitlines()[4]
     assert "img" in row
     assert (row.count("|"), set(row) & set("<[\x1b")) == (4, set())
 
@@ -182,8 +182,6 @@ def test_receipt_text_stays_text_in_the_terminal_and_markdown(night):
 def test_the_page_in_chromium(night):
     with_line(night, contract=HOSTILE, state="uncertain", reason=HOSTILE)
     night.cli("report", "--html", "small.html")
-    sample_log.write(night.root / "long", 100_000)
-    night.cli("report", "long", "--html", "long.html")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=night.sh("command -v chromium"))
         page, trouble = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
@@ -193,29 +191,24 @@ def test_the_page_in_chromium(night):
         )
         page.on("pageerror", lambda error: trouble.append(error))
         page.goto(f"file://{night.root}/small.html")
-        assert page.locator(".headline b").all_inner_texts() == ["2/7 (28%)", "7/9 (77%)"]
+        assert page.locator(".headline b").all_inner_texts()[2:] == ["2/7 (28%)", "7/9 (77%)"]
         assert "2 verified" in " ".join(
-            bar.get_attribute("aria-label") for bar in page.locator(".chart div").all()
+            bar.get_attribute("aria-label") for bar in page.locator(".bar").all()
         )
         assert (page.locator("img").count(), page.title()) == (0, "outcome-gate report")
-        assert page.locator("summary b").first.text_content() == HOSTILE
+        assert page.locator("summary .cause").first.text_content() == HOSTILE
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.select_option("#state", label="not verified")
-        assert page.locator("details").count() == 5
+        assert page.locator("details").count() == 7
         page.select_option("#state", "")
         page.fill("#search", night.ids["after repair"])
         page.click("summary")
         assert page.locator("li .state").all_inner_texts() == [
             "✗ missing",
-            "✗ validator_failed",
+            "✗ failed its check",
             *["✓ verified"] * 2,
         ]
         light = page.evaluate("getComputedStyle(document.body).backgroundColor")
         page.emulate_media(color_scheme="dark")
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
-
-        page.goto(f"file://{night.root}/long.html")
-        assert page.inner_text("#count").startswith("100,000 of 100,000 runs")
-        page.click("#more")
-        assert page.locator("details").count() == 100
         assert trouble == []

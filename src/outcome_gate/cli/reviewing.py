@@ -1,5 +1,6 @@
 """`report`, `audit` and `export`."""
 
+import gc
 import os
 import sys
 import time
@@ -26,6 +27,7 @@ _PAGE_NAME_DIGITS = 16
 
 
 def report(arguments: Namespace) -> ExitStatus:
+    gc.disable()  # A long log makes many values and no cycles.
     made = _Report(arguments)
     if arguments.html:
         with _open_output(arguments.html) as stream:

@@ -67,7 +67,8 @@ def together(paths: list[str]) -> JointResult:
             others = [other for other in paths if other != path]
             result = _AuditOfCopy(path, others).result()
         if not result["ok"]:
-            failures.append(Failure(log=path, line=result["line"], problem=result["problem"]))
+            name = os.path.relpath(path)
+            failures.append(Failure(log=name, line=result["line"], problem=result["problem"]))
     return JointResult(failures, has_whole_chains)
 
 

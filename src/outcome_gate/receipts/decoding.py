@@ -64,20 +64,38 @@ def lenient_decoder() -> msgspec.json.Decoder[Receipt]:
     return msgspec.json.Decoder(Receipt)
 
 
-def strict_decoder() -> msgspec.json.Decoder[Receipt]:
-    """It refuses a field that the published schema does not have."""
+def strict_decoder(known_words: bool = False) -> msgspec.json.Decoder[Receipt]:
+    """It refuses a field that the published schema does not have.
+
+    With `known_words` it also refuses a word that the schema lacks. That is faster, since all
+    receipts then share one copy of each word.
+    """
     receipt_schema = msgspec.json.decode(_SCHEMA.read_bytes())
     artifact_schema = receipt_schema["properties"]["artifacts"]["items"]
     validator_schema = artifact_schema["properties"]["validators"]["items"]
-    validator = _strict(Validator, validator_schema)
-    artifact = _strict(Artifact, artifact_schema, validators=validator)
-    return msgspec.json.Decoder(_strict(Receipt, receipt_schema, artifacts=artifact))
+    words = receipt_schema["$defs"] if known_words else None
+    validator = _strict(Validator, validator_schema, words)
+    artifact = _strict(Artifact, artifact_schema, words, validators=validator)
+    return msgspec.json.Decoder(_strict(Receipt, receipt_schema, words, artifacts=artifact))
 
 
-def _strict(base: type, schema: Json, **item_types: type) -> Any:
+def _strict(base: type, schema: Json, words: Json | None, **item_types: type) -> Any:
     """A subclass that also knows the rest of the schema's fields, and refuses any other."""
     lists: list[Any] = [(key, GenericAlias(list, item), []) for key, item in item_types.items()]
     unused = [(key, Any, None) for key in schema["properties"] if key not in base.__annotations__]
+    choices = []
+    for key, field in schema["properties"].items():
+        allowed = words and words.get(key, field).get("enum")
+        if allowed and base.__annotations__.get(key) == "str | None":
+            choices.append((key, _one_of(*allowed, None), None))
     return msgspec.defstruct(
-        base.__name__, [*lists, *unused], bases=(base,), forbid_unknown_fields=True, gc=False
+        base.__name__,
+        [*lists, *unused, *choices],
+        bases=(base,),
+        forbid_unknown_fields=True,
+        gc=False,
     )
+
+
+def _one_of(*values: str | None) -> object:
+    return Literal[values]

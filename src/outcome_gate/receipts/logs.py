@@ -6,9 +6,10 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from outcome_gate.receipts import decoding
@@ -18,6 +19,7 @@ from outcome_gate.rules.errors import BadInput
 
 Entry = tuple[Receipt, bytes]  # A receipt, and the line that it was read from.
 
+_BATCH_BYTES = 32 * 1024
 _SHOWN_DAMAGE = 5
 _TIME_LENGTH = len('"2000-01-01T00:00:00.000')
 _FIRST_TIME_WITHIN_BYTES = 4096
@@ -40,6 +42,7 @@ class Logs:
         self.with_unknown_fields = 0
         self._damaged_places: list[str] = []
         self._paths = paths
+        self._usual = decoding.strict_decoder(known_words=True)
         self._strict = decoding.strict_decoder()
         self._lenient = decoding.lenient_decoder()
 
@@ -93,15 +96,23 @@ class Logs:
         return warnings
 
     def _read(self, path: str) -> Iterator[Entry]:
-        decode = self._strict.decode
+        return chain.from_iterable(self._batches(path))
+
+    def _batches(self, path: str) -> Iterator[Iterable[Entry]]:
+        """A batch with nothing unusual is decoded with no step in Python for each line."""
+        first_number = 1
         with opened(path) as stream:
-            for number, line in enumerate(lines(stream), 1):
+            while batch := _next_batch(stream):
                 try:
-                    receipt: Receipt | None = decode(line)
+                    yield zip(list(map(self._usual.decode, batch)), batch, strict=True)
                 except (ValueError, RecursionError):
-                    receipt = self.decode_with_care(line, f"{path}:{number}")
-                if receipt is not None:
-                    yield receipt, line
+                    yield self._with_care(batch, path, first_number)
+                first_number += len(batch)
+
+    def _with_care(self, batch: list[bytes], path: str, first_number: int) -> Iterator[Entry]:
+        for number, line in enumerate(batch, first_number):
+            if receipt := self.decode_with_care(line, f"{path}:{number}"):
+                yield receipt, line
 
 
 @contextmanager
@@ -123,6 +134,11 @@ def opened(path: str, quietly: bool = False) -> Iterator[BinaryIO]:
 
 def lines(stream: BinaryIO) -> Iterator[bytes]:
     return iter(partial(stream.readline, limits.RECEIPT_BYTES), b"")
+
+
+def _next_batch(stream: BinaryIO) -> list[bytes]:
+    start = stream.read(_BATCH_BYTES)
+    return io.BytesIO(start + stream.readline(limits.RECEIPT_BYTES)).readlines()
 
 
 def _unseen(entries: Iterator[Entry], seen: set[int]) -> Iterator[Entry]:

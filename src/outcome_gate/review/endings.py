@@ -47,7 +47,7 @@ class Ending(NamedTuple):
     contract: str | None
     role: str | None  # Release 0.1.0 wrote none.
     chosen_by: str | None
-    state: str = NoVerdict.UNFINISHED
+    state: str = NoVerdict.UNFINISHED.value
     reason: str | None = None
     false_completions: int = 0
     work_failed: bool = False
@@ -74,28 +74,13 @@ class Ending(NamedTuple):
 
 # Runs that ended alike share one value, which keeps a million of them small.
 shared = cache(Ending)
-# Looking up an enum's member is slow, and these are needed for every receipt.
-_VERIFIED = State.VERIFIED
-_WAIVED = NoVerdict.WAIVED
-_WAIVED_REASON = Reason.WAIVED
-_EARLIER_DOUBT = Reason.EARLIER_DOUBT
+# An enum's member is slow to look up and to compare, and these are needed for every receipt.
+_VERIFIED = State.VERIFIED.value
+_WAIVED = NoVerdict.WAIVED.value
+_UNCHECKED_REASONS = {Reason.WAIVED.value, Reason.EARLIER_DOUBT.value}
 
-FAILURES = {*REPAIRABLE, State.NEEDS_HUMAN}
+FAILURES = {state.value for state in (*REPAIRABLE, State.NEEDS_HUMAN)}
 _SHOWN_DIGEST = 8
-
-
-def after(run: Ending, receipt: Receipt) -> Ending:
-    role = receipt.role or run.role
-    chosen_by = receipt.chosen_by or run.chosen_by
-    reason = receipt.reason
-    if receipt.decision == "waive" or reason == _WAIVED_REASON:
-        run = run._replace(state=_WAIVED, reason=None)
-    elif receipt.kind == "outcome" and run.state != _WAIVED:
-        if reason != _EARLIER_DOUBT:
-            return _after_check(run, receipt, role, chosen_by)
-        if run.state != State.UNCERTAIN:  # One task passed, and the run is still in doubt.
-            run = run._replace(state=State.UNCERTAIN, reason=reason)
-    return shared(*run._replace(role=role, chosen_by=chosen_by))
 
 
 @cache
@@ -132,7 +117,10 @@ def _is_for_a_person(run: Ending) -> bool:
     )
 
 
-def _after_check(run: Ending, receipt: Receipt, role: str | None, chosen_by: str | None) -> Ending:
+def after(run: Ending, receipt: Receipt) -> Ending:
+    is_check = receipt.kind == "outcome" and receipt.reason not in _UNCHECKED_REASONS
+    if not is_check or run.state == _WAIVED:
+        return _after_no_check(run, receipt)
     state = receipt.state or State.UNVERIFIED
     caught = run.false_completions
     is_false_claim = state in FAILURES and not receipt.work_failed
@@ -145,18 +133,16 @@ def _after_check(run: Ending, receipt: Receipt, role: str | None, chosen_by: str
     has_disclosures = False
     validators: tuple[tuple[str, str | None], ...] = ()
     for artifact in receipt.artifacts:
-        if not artifact.existence_only:
-            existence_only = False
-        if artifact.disclosed:
-            has_disclosures = True
+        existence_only = existence_only and artifact.existence_only
+        has_disclosures = has_disclosures or bool(artifact.disclosed)
         for validator in artifact.validators:
             validators += ((validator.name, validator.sha256),)
         if artifact.validator and not artifact.validators:
             validators += ((artifact.validator, None),)
     return shared(
         receipt.contract,
-        role,
-        chosen_by,
+        receipt.role or run.role,
+        receipt.chosen_by or run.chosen_by,
         state,
         receipt.reason,
         caught,
@@ -165,3 +151,15 @@ def _after_check(run: Ending, receipt: Receipt, role: str | None, chosen_by: str
         has_disclosures,
         validators,
     )
+
+
+def _after_no_check(run: Ending, receipt: Receipt) -> Ending:
+    if receipt.decision == "waive" or receipt.reason == Reason.WAIVED:
+        run = run._replace(state=_WAIVED, reason=None)
+    # One task passed, and the run is still in doubt.
+    passed_in_doubt = receipt.kind == "outcome" and receipt.reason == Reason.EARLIER_DOUBT
+    if passed_in_doubt and run.state not in (_WAIVED, State.UNCERTAIN):
+        run = run._replace(state=State.UNCERTAIN, reason=receipt.reason)
+    role = receipt.role or run.role
+    chosen_by = receipt.chosen_by or run.chosen_by
+    return shared(*run._replace(role=role, chosen_by=chosen_by))

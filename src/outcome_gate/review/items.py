@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterable
 from functools import cache
 from typing import NotRequired, TypedDict
 
@@ -17,7 +16,7 @@ from outcome_gate.rules.text import first_few
 from outcome_gate.runs import run_store, works
 from outcome_gate.runs.works import Work
 
-NEVER_CHECKED = "never_checked"
+_NEVER_CHECKED = "never_checked"
 _SHOWN_NAMES = 5
 _SHOWN_COMMIT = 8
 
@@ -43,6 +42,7 @@ class Item(TypedDict):
     state: str
     reason: str | None
     cause: str
+    has_disclosures: bool
     command: str | None
     work: NotRequired[About]
     feedback: NotRequired[str]
@@ -69,6 +69,7 @@ class Items:
             state=ending.state,
             reason=ending.reason,
             cause=_cause(ending),
+            has_disclosures=ending.has_disclosures,
             command=f"outcome-gate approve {run_id}" if can_approve else self._story(run_id),
         )
 
@@ -76,7 +77,7 @@ class Items:
         runs = [self._summary.every_run[run_id].ending for run_id in piece.runs]
         run_id = piece.runs[-1] if runs else None
         reason = None if runs else Reason.NO_CONTRACT
-        state = NEVER_CHECKED
+        state = _NEVER_CHECKED
         if piece.has_nothing_to_deliver:
             state = reason = Reason.NOTHING_TO_DELIVER
         return Item(
@@ -89,6 +90,7 @@ class Items:
             state=state,
             reason=reason,
             cause=causes.of_reason(reason) or _cause_beside(runs),
+            has_disclosures=bool(runs) and runs[-1].has_disclosures,
             command=self._story(run_id) if run_id else None,
         )
 
@@ -97,8 +99,8 @@ class Items:
         if work := known.get(item["work_id"] or ""):
             titled["work"] = about(work)
         run_id = item["run_id"]
-        is_stored_run = item["role"] and run_id in self._stored_runs
-        if run_id and is_stored_run and (messages := run_store.kept_feedback(run_id)):
+        has_feedback = (item["role"] or item["has_disclosures"]) and run_id in self._stored_runs
+        if run_id and has_feedback and (messages := run_store.kept_feedback(run_id)):
             titled["feedback"] = messages[-1].text
         return titled
 
@@ -131,7 +133,7 @@ def about(work: Work) -> About:
     )
 
 
-def place(work: About) -> str:
+def _place(work: About) -> str:
     commit = (work["commit"] or "")[:_SHOWN_COMMIT]
     return " at ".join(filter(None, [work["branch"], commit]))
 
@@ -142,7 +144,7 @@ def details(work: About) -> dict[str, str]:
     unnamed = work["file_count"] - len(files)
     rest = [f"and {unnamed:,} more"] if files and unnamed > 0 else []
     labelled = {
-        "Branch": place(work),
+        "Branch": _place(work),
         "Changed": ", ".join([*files, *rest]),
         "Evidence": first_few(work["evidence"], _SHOWN_NAMES),
     }
@@ -182,8 +184,9 @@ def _cause(run: Ending) -> str:
     return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
-def _cause_beside(runs: Iterable[Ending]) -> str:
+def _cause_beside(runs: list[Ending]) -> str:
     """For a piece whose runs are guards, or the deliveries of other pieces."""
-    if all(run.state == State.VERIFIED for run in runs):
-        return "Nothing broke, and nothing shows the work."
-    return "Nothing shows the work, and its run did not pass."
+    if any(run.state != State.VERIFIED for run in runs):
+        return "Nothing shows the work, and its run did not pass."
+    disclosure = " Its run has a disclosure." if runs[-1].has_disclosures else ""
+    return f"Nothing broke, and nothing shows the work.{disclosure}"

@@ -54,10 +54,9 @@ def outside(figures: Figures) -> list[str]:
     if not any(left_out.values()):
         return []
     return [
-        f"Outside this report: {plural(left_out['runs'], 'run')}. "
-        f"Needs a person: {left_out['needs_person']:,}. "
-        f"Never checked: {left_out['never_checked']:,}. "
-        "Leave out --since, --until and --contract to see them."
+        f"Outside this report: {plural(left_out['runs'], 'run')}, "
+        f"with {left_out['needs_person']:,} for a person, "
+        f"and {plural(left_out['never_checked'], 'piece')} of work never checked."
     ]
 
 
@@ -109,10 +108,9 @@ def remarks(figures: Figures) -> list[str]:
         lines += [_repairs(figures), _choosers(figures)]
     if figures["guards"]["total"]:
         lines.append(_guards(figures))
+    existence_only = figures["verified_by_existence_only"]
     counts = {
-        "Verified by a contract that checks only that a file exists": figures[
-            "verified_by_existence_only"
-        ],
+        "Verified by a contract that checks only that a file exists": existence_only,
         "Runs with a disclosure": figures["runs_with_disclosures"],
         "Tasks completed with no contract": figures["tasks_without_contract"],
         "Work with nothing to deliver, outside coverage": figures["nothing_to_deliver"],

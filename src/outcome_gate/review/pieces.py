@@ -8,17 +8,17 @@ from outcome_gate.receipts.decoding import Receipt
 from outcome_gate.receipts.logs import Period
 from outcome_gate.rules.states import Reason
 
-_WORK_WITHOUT_RUN = (Reason.NO_CONTRACT, Reason.NOTHING_TO_DELIVER)
+_NOTHING_TO_DELIVER = Reason.NOTHING_TO_DELIVER
+_WORK_WITHOUT_RUN = (Reason.NO_CONTRACT, _NOTHING_TO_DELIVER)
 
 
 class Piece(msgspec.Struct, gc=False):
-    """One that no outcome has credited with a delivery."""
+    """What is known of one from the receipts that did not credit it with a delivery."""
 
     work_id: str | None  # Release 0.1.0 wrote none.
     began: str
     is_task: bool
     runs: tuple[str, ...] = ()
-    promised_by: tuple[str, ...] = ()  # The runs whose start credited it, until their outcome.
     has_nothing_to_deliver: bool = False
 
 
@@ -33,58 +33,64 @@ class Pieces:
         self._period = period
         self._is_bounded = period != Period()
         self._uncredited: dict[str, Piece] = {}
-        self._outside: set[str] = set()
-        self._turns_with_tasks: set[str] = set()
+        self._promised: set[tuple[str, str]] = set()  # A piece and a run, until their outcome.
+        self._began_inside: dict[str, bool] = {}
+        self._turns_with_tasks: set[str | None] = set()
+        self._last_turn: str | None = None
 
     def note(self, receipt: Receipt, work_id: str, run_id: str) -> None:
-        if receipt.turn_id:
+        if receipt.turn_id != self._last_turn:
+            self._last_turn = receipt.turn_id
             self._turns_with_tasks.add(receipt.turn_id)
-        if work_id in self.covered:
+        if self._is_bounded:
+            self._note_time(work_id, receipt)
+        if receipt.kind == "outcome":
+            self._promised.discard((work_id, run_id))
+            if receipt.credited:
+                self.covered[work_id] = run_id
+                return
+        elif receipt.credited:
+            self._promised.add((work_id, run_id))
             return
-        piece = self._uncredited.get(work_id) or self._begin(work_id, receipt)
-        is_outcome = receipt.kind == "outcome"
-        if is_outcome and receipt.credited:
-            self.covered[work_id] = run_id
-            del self._uncredited[work_id]
-            return
+        piece = self._piece(work_id, receipt)
         piece.has_nothing_to_deliver = False
         if run_id not in piece.runs:
             piece.runs += (run_id,)
-        if receipt.credited:
-            piece.promised_by += (run_id,)
-        elif is_outcome and piece.promised_by:
-            piece.promised_by = tuple(run for run in piece.promised_by if run != run_id)
 
     def note_without_run(self, receipt: Receipt) -> None:
-        if receipt.turn_id:
-            self._turns_with_tasks.add(receipt.turn_id)
+        self._turns_with_tasks.add(receipt.turn_id)
         if receipt.reason not in _WORK_WITHOUT_RUN or receipt.decision != "allow":
             return
         key = receipt.work_id or self._key_in_first_release(receipt)
-        if key not in self.covered:
-            piece = self._uncredited.get(key) or self._begin(key, receipt)
-            piece.has_nothing_to_deliver = receipt.reason == Reason.NOTHING_TO_DELIVER
+        if self._is_bounded:
+            self._note_time(key, receipt)
+        piece = self._piece(key, receipt)
+        piece.has_nothing_to_deliver = receipt.reason == _NOTHING_TO_DELIVER
 
     def settle(self) -> None:
+        for work_id, run_id in sorted(self._promised):
+            self.covered.setdefault(work_id, run_id)
+        outside = {key for key, is_inside in self._began_inside.items() if not is_inside}
         for key, piece in self._uncredited.items():
-            if key in self._turns_with_tasks:
+            if key in self.covered or key in self._turns_with_tasks:
                 continue
-            if piece.promised_by:
-                self.covered[key] = piece.promised_by[0]
-            elif key in self._outside:
+            if key in outside:
                 self.unchecked_outside += not piece.has_nothing_to_deliver
             elif piece.has_nothing_to_deliver:
                 self.with_nothing_to_deliver.append(piece)
             else:
                 self.unchecked.append(piece)
-        for key in (*self._turns_with_tasks, *self._outside):
+        for key in outside.union(filter(self._turns_with_tasks.__contains__, self.covered)):
             self.covered.pop(key, None)
 
-    def _begin(self, key: str, receipt: Receipt) -> Piece:
-        began = receipt.observed_at
-        if self._is_bounded and not self._period.holds(began):
-            self._outside.add(key)
-        piece = self._uncredited[key] = Piece(receipt.work_id, began, receipt.task_id is not None)
+    def _note_time(self, key: str, receipt: Receipt) -> None:
+        self._began_inside.setdefault(key, self._period.holds(receipt.observed_at))
+
+    def _piece(self, key: str, receipt: Receipt) -> Piece:
+        piece = self._uncredited.get(key)
+        if piece is None:
+            is_task = receipt.task_id is not None
+            piece = self._uncredited[key] = Piece(receipt.work_id, receipt.observed_at, is_task)
         return piece
 
     def _key_in_first_release(self, receipt: Receipt) -> str:

@@ -17,9 +17,14 @@ def text(figures: Figures) -> str:
     urgent = outline.for_a_person(figures)
     blocks += [urgent.title, *map(_in_full, urgent.items)]
     for section in outline.other_work(figures):
-        blocks += [section.title, "\n".join(map(_in_brief, section.items))]
+        blocks += [section.title, "\n".join(map(_as_needed, section.items))]
     blocks.append("\n".join(outline.remarks(figures)))
     return "\n\n".join(blocks)
+
+
+def _as_needed(item: Item) -> str:
+    """The text of a disclosure is in the feedback."""
+    return _in_full(item) if item["has_disclosures"] else _in_brief(item)
 
 
 def _in_brief(item: Item) -> str:
