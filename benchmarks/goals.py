@@ -97,7 +97,10 @@ def digest():
 
 def log():
     full, empty = Stage(SCHEMA_CHECK), Stage(SCHEMA_CHECK)
-    sample_log.write(full.log, MILLION_RECEIPTS)
+    # With the machine's own key, the report's audit checks every mac.
+    key = bytes(range(32))
+    full.write(f"{full.root}-state/outcome-gate/key", key.decode())
+    sample_log.write(full.log, MILLION_RECEIPTS, key=key)
     verified, runs = full.sh(f"{JQ} {full.log}").decode().strip("[]\n").split(",")
     jq = {"`jq`, the headline alone": full.command(f"{JQ} {full.log}", runs)}
     yield (

@@ -94,12 +94,13 @@ def _run(task, at, chance):
     common = task | {
         "run_id": chance.randbytes(6).hex(),
         "contract": contract,
+        "contract_sha256": log.link(contract.encode()),
+        "pins_sha256": log.link(contract.encode()),
         "run_started_at": timestamp(at),
         "role": "guard" if is_guard else "delivery",
         "credited": not is_guard,
         "chosen_by": "agent" if contract == "release-notes" else "user",
     }
-    common |= dict.fromkeys(["contract_sha256", "pins_sha256"], log.link(contract.encode()))
     yield common | {"kind": "start", "trigger": "TaskCreated"}
     story = chance.choices(list(STORIES), list(STORIES.values()))[0]
     for attempt, state in enumerate(story, 1):

@@ -23,40 +23,40 @@ class Artifact(msgspec.Struct, gc=False):
     state: str
     reason: str | None = None
     validator: str | None = None
-    validators: list[Validator] = []
+    validators: tuple[Validator, ...] = ()
     sha256: str | None = None
     existence_only: bool = False
     deterministic: bool = True
     disclosed: dict[str, int] | None = None
 
 
-class Receipt(msgspec.Struct, gc=False):
-    """The fields that reviews use."""
+class Receipt(msgspec.Struct, gc=False, kw_only=True):
+    """The fields that reviews use. They decode fastest in about the order of a line."""
 
     v: Literal[1]
     kind: Literal["start", "outcome", "progress", "decision"]
-    observed_at: str
     run_id: str | None = None
     trigger: str = ""
     session_id: str | None = None
     task_id: str | None = None
+    contract: str | None = None
+    observed_at: str
     work_id: str | None = None
     turn_id: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    contract_sha256: str | None = None
+    run_started_at: str | None = None
     role: str | None = None
     credited: bool = False
     chosen_by: str | None = None
-    work_failed: bool = False
-    contract: str | None = None
-    contract_sha256: str | None = None
-    run_started_at: str | None = None
-    trace_id: str | None = None
-    span_id: str | None = None
     state: str | None = None
     reason: str | None = None
     decision: str | None = None
     attempt: int | None = None
+    artifacts: tuple[Artifact, ...] = ()
     provisional: bool = False
-    artifacts: list[Artifact] = []
+    work_failed: bool = False
     mac: str | None = None
 
 
@@ -81,7 +81,9 @@ def strict_decoder(known_words: bool = False) -> msgspec.json.Decoder[Receipt]:
 
 def _strict(base: type, schema: Json, words: Json | None, **item_types: type) -> Any:
     """A subclass that also knows the rest of the schema's fields, and refuses any other."""
-    lists: list[Any] = [(key, GenericAlias(list, item), []) for key, item in item_types.items()]
+    lists: list[Any] = [
+        (key, GenericAlias(tuple, (item, ...)), ()) for key, item in item_types.items()
+    ]
     unused = [(key, Any, None) for key in schema["properties"] if key not in base.__annotations__]
     choices = []
     for key, field in schema["properties"].items():
@@ -94,6 +96,7 @@ def _strict(base: type, schema: Json, words: Json | None, **item_types: type) ->
         bases=(base,),
         forbid_unknown_fields=True,
         gc=False,
+        kw_only=issubclass(base, Receipt),
     )
 
 

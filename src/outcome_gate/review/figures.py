@@ -186,7 +186,7 @@ def _share(runs: _Runs, chooser: Mark) -> Share:
 
 
 def _latest(summary: Summary, wanted: _Runs, items: Items) -> list[Item]:
-    newest_first = reversed(summary.runs.items())
-    found = (items.of_run(*entry) for entry in newest_first if entry[1].ending in wanted.counts)
+    newest_first = reversed(summary.runs.values())
+    found = (items.of_run(run) for run in newest_first if run.ending in wanted.counts)
     # With the exact number, the search ends at the last one.
     return list(islice(found, min(wanted.count(), _LISTED)))

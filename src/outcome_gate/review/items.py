@@ -55,7 +55,8 @@ class Items:
         self._names_logs = names_logs
         self._stored_runs = set(run_store.all_ids())
 
-    def of_run(self, run_id: str, run: LoggedRun) -> Item:
+    def of_run(self, run: LoggedRun) -> Item:
+        run_id = run.id
         ending = run.ending
         is_for_a_person = Mark.PERSON in endings.marks(ending)
         can_approve = is_for_a_person and self._approval_helps(run_id)

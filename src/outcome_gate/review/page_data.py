@@ -91,7 +91,7 @@ class PageData:
         timelines = self._timelines()
         covers = Counter(self._summary.pieces.covered.values())
         for run_id, run in self._runs.items():
-            item = self._items.of_run(run_id, run)
+            item = self._items.of_run(run)
             covered = covers[run_id] if run.ending.role else 1
             opening = self._opening(item, _sort_of_run(item, run), covered)
             yield f"{opening}{timelines[run_id].decode()}]"

@@ -35,13 +35,17 @@ class Pieces:
         self._uncredited: dict[str, Piece] = {}
         self._promised: set[tuple[str, str]] = set()  # A piece and a run, until their outcome.
         self._began_inside: dict[str, bool] = {}
-        self._turns_with_tasks: set[str | None] = set()
+        self._possible_turns: set[str] = set()
+        self._turns_with_tasks: list[str] = []  # So large a set would be slow.
         self._last_turn: str | None = None
 
     def note(self, receipt: Receipt, work_id: str, run_id: str) -> None:
-        if receipt.turn_id != self._last_turn:
-            self._last_turn = receipt.turn_id
-            self._turns_with_tasks.add(receipt.turn_id)
+        turn_id = receipt.turn_id
+        if turn_id is None:
+            self._possible_turns.add(work_id)
+        elif turn_id != self._last_turn:
+            self._last_turn = turn_id
+            self._turns_with_tasks.append(turn_id)
         if self._is_bounded:
             self._note_time(work_id, receipt)
         if receipt.kind == "outcome":
@@ -58,7 +62,10 @@ class Pieces:
             piece.runs += (run_id,)
 
     def note_without_run(self, receipt: Receipt) -> None:
-        self._turns_with_tasks.add(receipt.turn_id)
+        if receipt.turn_id:
+            self._turns_with_tasks.append(receipt.turn_id)
+        elif receipt.work_id:
+            self._possible_turns.add(receipt.work_id)
         if receipt.reason not in _WORK_WITHOUT_RUN or receipt.decision != "allow":
             return
         key = receipt.work_id or self._key_in_first_release(receipt)
@@ -71,8 +78,9 @@ class Pieces:
         for work_id, run_id in sorted(self._promised):
             self.covered.setdefault(work_id, run_id)
         outside = {key for key, is_inside in self._began_inside.items() if not is_inside}
+        no_pieces = self._possible_turns.intersection(self._turns_with_tasks)
         for key, piece in self._uncredited.items():
-            if key in self.covered or key in self._turns_with_tasks:
+            if key in self.covered or key in no_pieces:
                 continue
             if key in outside:
                 self.unchecked_outside += not piece.has_nothing_to_deliver
@@ -80,7 +88,7 @@ class Pieces:
                 self.with_nothing_to_deliver.append(piece)
             else:
                 self.unchecked.append(piece)
-        for key in outside.union(filter(self._turns_with_tasks.__contains__, self.covered)):
+        for key in outside | no_pieces:
             self.covered.pop(key, None)
 
     def _note_time(self, key: str, receipt: Receipt) -> None:

@@ -19,6 +19,7 @@ _GATE_FAULTS = {Reason.GATE_FAULT, Reason.HOOKS_REMOVED}
 
 
 class LoggedRun(msgspec.Struct, gc=False):
+    id: str
     ending: Ending
     started: str
     logs: tuple[str, ...]  # Those that hold its receipts.
@@ -58,20 +59,24 @@ class Summary:
                 self._note_without_run(receipt)
                 continue
             work_id = receipt.work_id
-            if work_id:
-                note_piece(receipt, work_id, run_id)
             run = runs.get(run_id)
             if run is None:
                 ending = endings.shared(receipt.contract, receipt.role, receipt.chosen_by)
                 started = receipt.run_started_at or receipt.observed_at
-                run = runs[run_id] = LoggedRun(ending, started, this_log, work_id)
-                if receipt.kind == "start":
-                    continue
-            elif path not in run.logs:
-                run.logs += this_log
-            if work_id != run.work_id or run.held_work_id:
-                _note_work(run, receipt)
-            run.ending = endings.after(run.ending, receipt)
+                run = runs[run_id] = LoggedRun(run_id, ending, started, this_log, work_id)
+                is_news = receipt.kind != "start"
+            else:
+                is_news = True
+                if work_id == run.work_id and not run.held_work_id:
+                    work_id = run.work_id  # One copy of the text saves memory.
+                else:
+                    _note_work(run, receipt)
+                if path not in run.logs:
+                    run.logs += this_log
+            if work_id:
+                note_piece(receipt, work_id, run.id)
+            if is_news:
+                run.ending = endings.after(run.ending, receipt)
 
     def _note_without_run(self, receipt: Receipt) -> None:
         if receipt.reason in _GATE_FAULTS:
