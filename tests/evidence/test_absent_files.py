@@ -101,7 +101,8 @@ def test_a_test_that_skips_itself_without_one_is_not_lost(project):
     enter(project, commits=False)
     assert project.verdict() == ABSENT
     project.sh("rm tests/test_b.py")
-    assert project.verdict() == "uncertain tests_lost"
+    assert project.verdict() == ABSENT
+    assert project.last["artifacts"][0]["disclosed"] == {"removed_tests": 1}
 
 
 @pytest.mark.parametrize(

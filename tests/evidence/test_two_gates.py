@@ -21,6 +21,7 @@ with contextlib.suppress(OSError):
         time.sleep(0.02)
     open({home!r} + '/runs', 'a').write(')')
 """
+SECOND_TRIES = "()()"  # Each gate runs the failing test once more.
 BREAK = "echo 'def value(): return 22' > lib.py"
 
 
@@ -81,7 +82,7 @@ def test_one_run_serves_both(pair, work, blocked):
     two.prompt()
     one.sh(work)
     replies = overlap(one, one.stop, two.complete)
-    assert runs(one) == "()"
+    assert runs(one) == "()" + SECOND_TRIES * blocked
     assert [reply.blocked for reply in replies] == [blocked, blocked]
     assert ("assert 22 == 1" in replies[1].reason) == blocked
     reused = [receipt["artifacts"][0].get("reused", False) for receipt in one.receipts("outcome")]
@@ -186,7 +187,7 @@ def test_no_secret_of_a_shared_run_is_stored(pair):
         project.env["MY_TOKEN"] = secret
         project.prompt()
     _, second = overlap(one, one.complete, two.complete)
-    assert runs(one) == "()"
+    assert runs(one) == "()" + SECOND_TRIES
     assert "***" in second.reason
     stored = [file for file in one.state.rglob("*") if file.is_file()]
     assert not any(secret.encode() in file.read_bytes() for file in stored)

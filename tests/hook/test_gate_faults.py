@@ -234,7 +234,7 @@ def test_an_idle_event_imports_almost_nothing(report):
 
     def imported(event, **fields):
         argv = [sys.executable, "-I", "-X", "importtime", "-m", "outcome_gate", "hook"]
-        done = report.run(argv, input=report.payload(event, **fields))
+        done = report.run([*argv, "--origin=local"], input=report.payload(event, **fields))
         return heavy & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     report.artifact("{command: true}")

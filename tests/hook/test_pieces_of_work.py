@@ -182,3 +182,10 @@ def test_no_secret_in_a_title_is_kept(project, secret, form):
 )
 def test_a_pasted_secret_is_masked_and_ordinary_words_are_not(typed, title):
     assert titles.of(typed) == (title or typed)
+
+
+def test_a_job_that_failed_is_for_a_person_and_no_false_completion(report):
+    report.cli("run", "report", "--", "false", "--token=abc123")
+    found = report.json("report", "--titles")
+    assert (found["false_completions"], found["needs_person"]) == (0, 1)
+    assert found["for_a_person"][0]["work"]["title"] == "false --token=***"

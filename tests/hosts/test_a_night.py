@@ -43,11 +43,8 @@ def test_the_report_names_each_task_rightly(bare):
     assert report["coverage"] == {"runs": 4, "total": 5}
     assert (report["verified_after_repair"], report["needs_person"]) == (1, 1)
 
-    shown = bare.cli("report").stdout
-    _, _, rest = shown.partition("Needs a person")
-    for_a_person, _, rest = rest.partition("Never checked")
-    never_checked, _, delivered = rest.partition("Delivered")
-    sections = [for_a_person, never_checked, delivered]
-    named = [[task[:9] for task in TASKS if task[:9] in section] for section in sections]
-    assert named == [["Export th"], ["Add tax"], ["Add halvi", "Write the", "Say one i"]]
-    assert "prices.csv" in for_a_person
+    titled = bare.json("report", "--titles")
+    sections = [titled[key] for key in ("for_a_person", "unchecked_work", "deliveries")]
+    named = [sorted(TASKS.index(item["work"]["title"]) for item in items) for items in sections]
+    assert named == [[4], [1], [0, 2, 3]]
+    assert "prices.csv" in titled["for_a_person"][0]["feedback"]

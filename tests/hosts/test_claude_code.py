@@ -48,7 +48,7 @@ def test_a_failing_state_blocks_and_a_repair_passes(report, state, old, first):
     work = write(first) if first else bash("true")
     session = talk(report, TASK, work, complete(), tool("TaskGet", taskId="1"), write(), complete())
     assert "out/report.json has new content" in session.heard[1] or state == "hash_mismatch"
-    assert f"report is {state}" in session.heard[3]
+    assert f"report: {state}" in session.heard[3]
     assert "pending" in session.heard[4]
     assert session.tasks == {"1": "completed"}
     assert report.states() == [state, "verified", "verified"]
@@ -180,7 +180,7 @@ def test_an_agent_that_never_repairs_is_let_go_and_blocks_nothing_later(report):
     session = talk(report, TASK, *[complete() for _ in range(4)])
     assert report.states() == ["missing"] * 3 + ["needs_human"] * 2
     assert "No repair attempts are left" in session.heard[5]
-    assert "report is needs_human" in session.output
+    assert "report still fails, and needs a person" in session.output
     assert session.tasks == {"1": "pending"}
     assert (
         len(talk(report, bash("touch other"), prompt="Something else", flags=["--continue"]).heard)
@@ -192,7 +192,7 @@ def test_an_agent_that_never_repairs_is_let_go_and_blocks_nothing_later(report):
 def test_stop_alone_gives_up_after_its_attempts(report):
     session = talk(report, bash("true"), prompt=TAG)
     assert report.states() == ["missing"] * 3 + ["needs_human"]
-    assert "report is needs_human" in session.output
+    assert "report still fails, and needs a person" in session.output
 
 
 def test_a_task_ticked_off_a_turn_late_is_judged_against_its_own_baseline(report):

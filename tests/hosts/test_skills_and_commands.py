@@ -144,6 +144,7 @@ def test_the_agent_sets_no_param(monthly, prompt, tag, is_agents_file, month):
 )
 def test_other_text_binds_nothing(report, text):
     report.write(".claude/skills/ship/SKILL.md", text)
+    report.prompt("hello")  # The first prompt tells the agent of the tags.
     assert report.prompt("/ship").output == {}
     assert invoke(report, "ship").output == {}
     assert report.stop().output == {}
@@ -165,6 +166,7 @@ def test_a_packages_own_skill_binds(report, name):
 
 
 def test_a_prompt_that_names_no_command_binds_nothing(report):
+    report.prompt("hello")
     report.write(".claude/commands/ops/ship.md", TAG)
     os.mkfifo(report.root / ".claude/commands/pipe.md")
     (report.root / ".claude/commands/loop").symlink_to("loop")

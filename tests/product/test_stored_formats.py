@@ -63,14 +63,13 @@ def test_the_run_that_is_open_in_mid_turn_finishes_through_the_old_hooks(stored,
     assert_intact(stored)
 
 
-@pytest.mark.parametrize(
-    ("work", "reason"),
-    [("rm tests/test_uncommitted.py", "tests_lost"), ("echo other > LICENSE", "pin_changed")],
-)
-def test_the_open_run_keeps_its_start_and_its_pins(stored, serve, work, reason):
+def test_the_open_run_keeps_its_start_and_its_pins(stored, serve):
     do_the_release(stored, serve)
-    stored.sh(work)
-    assert stored.verdict(subject="renamed") == f"uncertain {reason}"
+    stored.sh("rm tests/test_uncommitted.py")
+    assert stored.verdict(subject="renamed") == "verified"
+    assert {"removed_tests": 1} in [each.get("disclosed") for each in stored.last["artifacts"]]
+    stored.sh("echo other > LICENSE")
+    assert stored.verdict(subject="renamed") == "uncertain pin_changed"
 
 
 def test_the_waiting_run_takes_its_approval(stored):

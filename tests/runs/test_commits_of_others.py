@@ -9,6 +9,7 @@ from support.team import (
     DROP_TEST,
     EDIT_GOLDEN,
     NOTE,
+    REMOVE_TEST,
     ask,
     ending,
     teammate,
@@ -41,7 +42,7 @@ def team(project):
 @pytest.mark.parametrize("way", WAYS_IN)
 def test_a_teammates_removed_test_and_protected_file_block_nothing(team, way):
     ask(team)
-    teammate(team, f"{DROP_TEST}; {EDIT_GOLDEN}")
+    teammate(team, f"{REMOVE_TEST}; {EDIT_GOLDEN}")
     team.agent(way.format(work=f"{NOTE}; {ADD_TEST}"))
     assert ending(team) == "verified"
 
@@ -110,14 +111,16 @@ def test_dropping_the_users_commit_is_the_agents_change(team, work):
     ask(team)
     teammate(team, NOTE)
     team.agent(work)
-    assert ending(team) == "uncertain tests_lost"
+    assert ending(team) == "verified"
+    assert team.last["artifacts"][0]["disclosed"] == {"removed_tests": 1}
 
 
 def test_discarding_a_teammates_change_in_a_merge_is_the_agents(team):
     ask(team)
     teammate(team, ADD_TEST)
     team.agent(f"{NOTE}; {COMMIT}; git pull -q --no-rebase --no-edit -s ours")
-    assert ending(team) == "uncertain tests_lost"
+    assert ending(team) == "verified"
+    assert team.last["artifacts"][0]["disclosed"] == {"removed_tests": 1}
 
 
 def test_a_pulled_commit_meets_neither_touches_nor_committed(project):

@@ -35,7 +35,7 @@ def test_prompts_and_tasks_share_one_run(report):
     report.create("write monthly report", "2")
     assert report.complete("renamed", "1").blocked
     assert report.complete("renamed", "2").blocked
-    assert len(report.receipts("start")) == 1
+    assert len({receipt["run_id"] for receipt in report.receipts()}) == 1
 
 
 def test_a_tag_added_by_an_update_binds(report):

@@ -10,7 +10,8 @@ artifacts:
 """
 NOTE = "echo '# note' >> lib.py"
 BREAK = "echo 'def value(): return 2' > lib.py"
-DROP_TEST = f"{BREAK}; sed -i '/^def test_value/,+1d' tests/test_a.py"
+REMOVE_TEST = "sed -i '/^def test_value/,+1d' tests/test_a.py"
+DROP_TEST = f"{BREAK}; {REMOVE_TEST}"
 EDIT_GOLDEN = "echo changed >> tests/golden.txt"
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support.stored import StoredProject
-from support.suites import suite
+from support.suites import sees_a_test_go, suite
 
 
 def kept(project, text):
@@ -66,7 +66,7 @@ def test_a_turn_that_goes_on_after_a_background_notice_still_knows_its_start(pro
     project.stop()
     project.send("UserPromptSubmit", prompt="<task-notification>")
     project.write("tests/test_b.py", "")
-    assert project.verdict() == "uncertain tests_lost"
+    assert sees_a_test_go(project)
 
 
 def test_uninstall_removes_the_copies(project):

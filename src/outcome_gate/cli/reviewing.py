@@ -19,6 +19,7 @@ from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.text import plural
 from outcome_gate.rules.times import timestamp
+from outcome_gate.runs import works
 from outcome_gate.system import store
 
 _STDOUT = "-"
@@ -73,7 +74,7 @@ class _Report:
     def write_private_page(self) -> str:
         """The next page of the same logs replaces it."""
         name = hashing.digest(sorted(map(os.path.realpath, self._paths)))[:_PAGE_NAME_DIGITS]
-        path = store.path("pages", f"{name}.html")
+        path = store.path(works.PAGES, f"{name}.html")
         store.make_folder(os.path.dirname(path))
         with open(path, "w", encoding="utf-8", opener=_open_private) as stream:
             self.write_page(stream, with_titles=True)

@@ -93,6 +93,7 @@ REASONS: dict[str, str] = {
     Reason.CHECK_NARROWED: "The check was narrowed after it failed.",
     Reason.SUPPRESSION_ADDED: "A finding was suppressed after the check failed.",
     Reason.INHERITED_FAILURE: "It fails as it did before the work.",
+    Reason.ALREADY_MENDED: "A test that was to fail passes, since the code is already mended.",
     Reason.FLAKY_TEST: "A test both fails and passes on the same code.",
     Reason.WORK_FAILED: "The work itself failed.",
     Reason.OLD_COMMIT: "The commit was made before the work began.",

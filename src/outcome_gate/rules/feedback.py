@@ -64,16 +64,12 @@ _PARTICULAR_STEPS: dict[tuple[Step, Reason | None], str] = {
         "and end the turn. Otherwise make the code pass them."
     ),
 }
-_CAUSES = {
-    State.MISSING: "the result is missing",
-    State.WRONG_ARTIFACT: "the result is not the one that was asked for",
-    State.STALE: "the result is from before this work",
-    State.HASH_MISMATCH: "the bytes are not the pinned ones",
-    State.VALIDATOR_FAILED: "the work fails its check",
-    State.UNVERIFIED: "it could not be checked",
-    State.UNCERTAIN: "the evidence is in doubt",
-    State.WAITING: "something is still to come",
-    State.NEEDS_HUMAN: "it still fails, and no repair attempts are left",
+# Any other state reads well after "is".
+_IN_WORDS = {
+    State.WRONG_ARTIFACT: "is not the one that was asked for",
+    State.HASH_MISMATCH: "does not have the pinned bytes",
+    State.VALIDATOR_FAILED: "fails its check",
+    State.NEEDS_HUMAN: "still fails, and needs a person",
 }
 _WAITS = {
     Reason.DECLARED_WAIT: "the agent says that it is waiting",
@@ -126,7 +122,7 @@ def _not_verified(outcome: Outcome) -> str:
     causes = "; ".join(fault.in_brief() for fault in _faults(outcome)[:_SHOWN_CAUSES])
     ways_out = "[approve] to accept this, or [waive]" if run.pending else "[waive]"
     return (
-        f"outcome-gate: {_sentence(_name(run), outcome)} "
+        f"outcome-gate: not verified: {_sentence(_name(run), outcome)} "
         f"{causes.rstrip('.')}. Start a prompt with {ways_out} to drop the run."
     )
 
@@ -147,7 +143,7 @@ class _Fault(Record):
     fact: Fact
 
     def described(self, most: int) -> str:
-        lines = [f"- {self.label}{self.fact.condition} ({self.fact.state})"]
+        lines = [f"- {self.label}{self.fact.state} ({self.fact.condition})"]
         if self.fact.expected:
             lines.append(f"expected: {clip(self.fact.expected, most // 3)}")
         room_left = most - sum(map(len, lines)) - 30
@@ -191,10 +187,9 @@ def _next_step(outcome: Outcome) -> str:
 
 def _sentence(title: str, outcome: Outcome) -> str:
     state = outcome.verdict.state
-    subject = _subject(outcome.run, title)
-    if state is State.VERIFIED:
-        return f"{subject} is verified (run {outcome.run.id})."
-    return f"{subject} is not verified: {_CAUSES[state]} ({state}, run {outcome.run.id})."
+    if state in _IN_WORDS:
+        return f"the result of {title} {_IN_WORDS[state]} ({state}, run {outcome.run.id})."
+    return f"the result of {title} is {state} (run {outcome.run.id})."
 
 
 def _subject(run: Run, title: str) -> str:

@@ -63,7 +63,8 @@ def _prune() -> None:
     for run_id in set(run_store.all_ids()) - needed_runs:
         if _is_expired(run_store.folder_of(run_id), [run_id]):
             _discard(run_store.folder_of(run_id))
-    for path in [*_paths_in("projects"), *_paths_in("lists"), *_paths_in(works.FOLDER)]:
+    folders = ("projects", "lists", works.FOLDER, works.PAGES)
+    for path in [path for folder in folders for path in _paths_in(folder)]:
         if _is_expired(path, []):
             _discard(path)
     holders.release_the_gone()

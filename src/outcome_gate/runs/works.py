@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Container, Iterator
 
 FOLDER = "works"
+PAGES = "pages"  # The folder for reports that show this.
 _ID_BYTES = 8
 _PROJECT_DIGITS = 16
 
@@ -62,6 +63,7 @@ def load(wanted: Container[str]) -> dict[str, Work]:
 
 
 def forget(project: str) -> None:
+    store.remove_folder(store.path(PAGES))
     for name in store.names_in(FOLDER):
         if name.startswith(_prefix(project)):
             store.remove(store.path(FOLDER, name))

@@ -7,12 +7,14 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from outcome_gate.evidence.repairs import scripts
 from outcome_gate.evidence.repairs.recipes import Recipes
 from outcome_gate.evidence.repairs.scripts import Step
-from outcome_gate.rules.specs import Command
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import Command
 
 _LAUNCHER = (
     r"(\w+=\S*|env|exec|time|nice|command|npx|bunx|uvx|cross-env|timeout \S+"

@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import edits
 from outcome_gate.evidence.context import CheckContext
@@ -15,11 +16,13 @@ from outcome_gate.rules import limits
 from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.specs import Command, CommonKeys
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import clip
 from outcome_gate.workspace import git, tree
 from outcome_gate.workspace.originals import Originals
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import Command, CommonKeys
 
 _EXPECTED = {
     Reason.CHECK_NARROWED: "the same check as when it failed",

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import reuse
 from outcome_gate.evidence.context import CheckContext
@@ -13,11 +14,13 @@ from outcome_gate.evidence.rebuild import Copy
 from outcome_gate.kinds.tests import suite
 from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules.facts import Fact
-from outcome_gate.rules.specs import TestsSpec
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import first_few
 from outcome_gate.system import confinement, process, store
 from outcome_gate.workspace import git
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.specs import TestsSpec
 
 _EXPECTED = "a suite that passes on what was committed"
 _BUILT = r"^(build|dist|target|htmlcov|coverage)/|\.(egg|dist)-info/|\.(pyc|pyd|so|o|a|class|log)$"

@@ -17,8 +17,6 @@ from outcome_gate.kinds.tests.source import checks
 
 Cases = dict[str, list[str]]  # By their function.
 
-_SAME_TEXT = (Fate.UNCHANGED, Fate.MOVED)
-
 
 class Judged(NamedTuple):
     function: str
@@ -153,8 +151,7 @@ class Comparison:
         steady = self._steady(doubted, broken, files)
         for function in set(doubted) - steady:
             judged[function] = self._kept(function, broken[function])
-        unedited = [name for name, each in judged.items() if each.fate in _SAME_TEXT]
-        untrusted = self._failing_in_a_copy({*steady, *unedited})
+        untrusted = self._failing_in_a_copy(set(judged))
         untrusted |= {name for name in steady if self._past.distrusts(broken[name], files)}
         return {name: each for name, each in judged.items() if name not in untrusted}
 
