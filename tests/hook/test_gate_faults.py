@@ -239,7 +239,8 @@ def test_an_idle_event_imports_almost_nothing(report):
 
     report.artifact("{command: true}")
     for _ in range(2):
-        report.prompt("hello")
+        report.prompt("hello", works=False)
+        report.stop()
     assert imported("UserPromptSubmit", prompt="hello") | imported("Stop") == set()
     assert imported("TaskCompleted", task_id="1", task_subject=TAG) == {"hashlib"}
 

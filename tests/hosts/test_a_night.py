@@ -46,5 +46,5 @@ def test_the_report_names_each_task_rightly(bare):
     titled = bare.json("report", "--titles")
     sections = [titled[key] for key in ("for_a_person", "unchecked_work", "deliveries")]
     named = [sorted(TASKS.index(item["work"]["title"]) for item in items) for items in sections]
-    assert named == [[4], [1], [0, 2, 3]]
+    assert named == [[4], [1], [0, 2, 3, 4]]
     assert "prices.csv" in titled["for_a_person"][0]["feedback"]

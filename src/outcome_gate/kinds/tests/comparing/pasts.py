@@ -60,8 +60,10 @@ class Start:
     def old_tests_on_new_code(self) -> Report | None:
         if not self.change.test_paths and not self.trials.hidden_support:
             return self._today
-        if not self.change.code_paths and self._real and not self._real.failed:  # It is known.
-            return self._real
+        real = self._real
+        has_new_skips = real is not None and not real.ran.keys().isdisjoint(self._today.skipped)
+        if real and not real.failed and not has_new_skips and not self.change.code_paths:
+            return real  # The code is the start's, so the answer is known.
         return self.trials.old_tests_on_new_code(None)
 
     def concerns(self, function: str) -> bool:
