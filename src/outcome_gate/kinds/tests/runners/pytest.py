@@ -27,6 +27,7 @@ _FOLDER_VARIABLE = "OUTCOME_GATE_PYTEST"
 _PLUGIN = "outcome_gate_pytest"
 _PLUGIN_FILES = (
     "names.py",
+    "runners/injected/lenient.py",
     "runners/injected/pytest_plugin.py",
     "runners/injected/pytest_trial.py",
 )

@@ -6,15 +6,14 @@ it goes, so that one missing name does not hide the results of all its tests.
 
 from __future__ import annotations
 
-import ast
 import os
 import sys
 import types
-from contextlib import suppress
 
 import pytest
 
 from ... import names
+from . import lenient
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,16 +75,9 @@ class _Trial:
         return load_leniently
 
     def _load_by_statement(self, file: str) -> types.ModuleType:
-        """The imports of the file's other version come first, and supply whatever has moved."""
         module = _blank_module(file)
         other_version = self.other_versions.get(_entry_for(file, self.other_versions), "")
-        with suppress(SyntaxError):
-            for statement in _statements(other_version):
-                if isinstance(statement, (ast.Import, ast.ImportFrom)):
-                    _execute(statement, module, file)
-        with open(file, "rb") as stream:
-            errors = [_execute(each, module, file) for each in _statements(stream.read())]
-        self.load_errors[file] = [error for error in errors if error]
+        self.load_errors[file] = lenient.load(module, file, other_version)
         return module
 
 
@@ -104,25 +96,3 @@ def _blank_module(file: str) -> types.ModuleType:
     module.__package__ = ".".join(packages)
     sys.modules[module.__name__] = module
     return module
-
-
-def _statements(source: str | bytes) -> list[ast.stmt]:
-    """An import of several names becomes one for each."""
-    statements: list[ast.stmt] = []
-    for statement in ast.parse(source).body:
-        if not isinstance(statement, ast.ImportFrom):
-            statements.append(statement)
-            continue
-        for name in statement.names:
-            single = ast.ImportFrom(statement.module, [name], statement.level)
-            statements.append(ast.copy_location(single, statement))
-    return statements
-
-
-def _execute(statement: ast.stmt, module: types.ModuleType, file: str) -> str | None:
-    """Returns the error, if there was one."""
-    try:
-        exec(compile(ast.Module([statement], []), file, "exec"), vars(module))
-    except Exception as error:
-        return f"E   {type(error).__name__}: {error}"
-    return None
