@@ -12,7 +12,7 @@ from pathlib import Path
 from outcome_gate.evidence import pythonpath
 from outcome_gate.kinds.tests import junit
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.runners import python, reports
+from outcome_gate.kinds.tests.runners import django, python, reports
 from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason
@@ -33,7 +33,9 @@ _PLUGIN_FILES = (
 )
 _OWN_REPORT = r"""--junit-?xml[= ]["']?([^\s"';&|]+)"""
 _SUMMARY = r"(?m)^=* ?\d+ (?:passed|failed|skipped)\b.* in \d[\d.]*s"
-_SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini")
+_SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml")
+_FOR_PYTEST_DJANGO = r"(?ms)^\[(tool[.:])?pytest\b((?!^\[).)*(DJANGO_SETTINGS_MODULE|--ds\b)"
+_DJANGO_SET_UP = r"django\.setup\(|settings\.configure\(|DJANGO_SETTINGS_MODULE"
 
 
 def find(project: Project) -> list[Suite]:
@@ -42,14 +44,14 @@ def find(project: Project) -> list[Suite]:
         parts = [""]
     suites = []
     for folder in parts:
-        if project.has(folder, "manage.py") and not _is_configured(project, folder):
-            continue  # pytest alone cannot set Django up.
+        options = _django_options(project, folder) if django.is_project(project, folder) else []
+        if options is None:
+            continue
         ignored = [f"--ignore={inner}" for inner in python.inner_parts(project, folder)]
-        arguments = shlex.join(["-q", *ignored])
-        commands = [
-            *python.commands(project, folder, f"-m pytest {arguments}"),
-            f"pytest {arguments}",
-        ]
+        arguments = shlex.join(["-q", *options, *ignored])
+        commands = python.commands(project, folder, f"-m pytest {arguments}")
+        if not python.has_environment(project, folder):  # Another's pytest would lack its packages.
+            commands.append(f"pytest {arguments}")
         suites.append(Suite(folder, python.STACK, commands, names=python.names(project, folder)))
     return suites
 
@@ -104,6 +106,18 @@ def rerun(test: str, folder: str) -> str | None:
 def _is_configured(project: Project, folder: str) -> bool:
     settings = "".join(project.text(folder, name) for name in _SETTINGS_FILES)
     return "pytest" in settings or project.has(folder, "conftest.py")
+
+
+def _django_options(project: Project, folder: str) -> list[str] | None:
+    """None if nothing sets Django up for pytest, and Django's own runner will do."""
+    around = python.outwards(folder)
+    settings = "\n".join(project.text(each, name) for each in around for name in _SETTINGS_FILES)
+    if re.search(_FOR_PYTEST_DJANGO, settings):
+        return ["-o", "required_plugins=pytest-django"]  # Without it, every test would only fail.
+    conftests = [project.text(each, "conftest.py") for each in [*around, f"{folder or '.'}/tests"]]
+    is_set_up_by_hand = re.search(_DJANGO_SET_UP, "".join(conftests))
+    has_own_runner = folder in (suite.folder for suite in django.find(project))
+    return None if has_own_runner and not is_set_up_by_hand else []
 
 
 def _install_plugin(folder: Path) -> None:
