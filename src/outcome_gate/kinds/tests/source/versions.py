@@ -100,7 +100,9 @@ def _owners(test: str) -> set[str]:
 def _paths(group: str) -> list[str]:
     """What it may stand for. pytest joins folders, the module and its classes with dots."""
     parts = group.split(".")
-    return [group, *("/".join(parts[:length]) + ".py" for length in range(len(parts), 0, -1))]
+    modules = ["/".join(parts[:length]) + ".py" for length in range(len(parts), 0, -1)]
+    outer_class, _, _ = "/".join(parts).partition("$")
+    return [group, *modules, f"{outer_class}.java", f"{outer_class}.kt"]
 
 
 def _by_name(tests: list[Declared]) -> dict[str, list[Declared]]:
