@@ -24,6 +24,7 @@ _MODULES = (  # Each imports only those before it.
     "runners.injected.unittest_trial",
     "runners.injected.unittest_recorder",
 )
+_ABSENT_RUNNER = r"No module named '?django\b(?!\.)"
 _SUMMARY = r"(?m)^Ran \d+ tests? in .*\n\nOK"
 # Of a test's several results, as of its subtests or its tear-down, the worst stands.
 _WORST_FIRST = ("unloaded", "failed", "no tests", "skipped", "passed")
@@ -48,6 +49,10 @@ def prepare(launch: Launch) -> None:
 
 def read(launch: Launch, finished: Finished) -> Report | None:
     files = sorted(Path(launch.scratch, "sessions").iterdir())
+    crash = Path(launch.scratch, "crash")
+    has_runner = not re.search(_ABSENT_RUNNER, finished.text)
+    if finished.status and not files and crash.exists() and has_runner:
+        files = [crash]  # It has no end, so no known failure can make it look like a whole run.
     if not files and re.search(_SUMMARY, finished.text):
         cause = "the tests ran in a Python that ignores the check's environment"
         raise Unmet(Reason.BAD_REPORT, f"{cause}, as under -I, -E, tox or in a container")

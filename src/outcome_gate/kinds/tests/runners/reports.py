@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import glob
 import itertools
+import json
 import os
 import re
+from pathlib import Path
 
 from outcome_gate.kinds.tests import junit
 from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.runners import jvm
 from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
 from outcome_gate.rules.times import clock_slack
 from outcome_gate.system.process import Finished
@@ -16,6 +19,7 @@ from outcome_gate.system.process import Finished
 PLACEHOLDER = "{junit}"
 TEST_FILES = r"(^|/)src/\w*[tT]est/|(Tests?|IT|Spec)\.(java|kt|scala|cs)$|_(test|spec)\.rb$"
 SETTINGS = r"(^|/)(pom\.xml|build\.gradle(\.kts)?|(GNU)?[Mm]akefile|justfile)$"
+_EARLIER = "earlier-reports.json"
 _ANY_PLACEHOLDER = r"""(["'])\{junit\}\1|\{junit\}"""
 _OUTPUT_PLACEHOLDER = r"""(?:[=>]|\s--[\w-]+\s)\s*["']*\{junit\}(?!/)"""
 
@@ -25,7 +29,9 @@ def find(project: Project) -> list[Suite]:
     for folder in _outermost(project.folders_with("pom.xml")):
         program = "./mvnw" if project.has(folder, "mvnw") else "mvn"
         command = f"{program} -B -q --fail-at-end test"
-        suites.append(Suite(folder, "jvm", [command], reports="**/target/surefire-reports/*.xml"))
+        suites.append(
+            Suite(folder, "jvm", [command], reports="**/target/surefire-reports/TEST-*.xml")
+        )
     for folder in _outermost(project.folders_with("build.gradle", "build.gradle.kts", "gradlew")):
         program = "./gradlew" if project.has(folder, "gradlew") else "gradle"
         # Without `cleanTest`, an up-to-date task writes no report.
@@ -55,14 +61,20 @@ def prepare(launch: Launch) -> None:
         return f'"${name}"'
 
     launch.command = re.sub(_ANY_PLACEHOLDER, next_variable, text)
+    earlier = {file: _version(file) for file in _matching(launch, launch.reports)}
+    Path(launch.scratch, _EARLIER).write_text(json.dumps(earlier), encoding="utf-8")
+    jvm.go_on_after_failures(launch)
 
 
 def read(launch: Launch, finished: Finished) -> Report | None:
-    return junit.read(files(launch), launch.seen_at)
+    report = junit.read(files(launch), launch.seen_at)
+    if report and launch.reports:
+        jvm.fit_to_sources(report, launch.folder)
+    return report
 
 
 def rerun(test: str, folder: str) -> str | None:
-    return None
+    return jvm.rerun(test, folder)
 
 
 def files(launch: Launch) -> list[str]:
@@ -72,13 +84,24 @@ def files(launch: Launch) -> list[str]:
 
 
 def written_since_launch(launch: Launch, patterns: list[str]) -> list[str]:
+    """A file's time alone would let in one from just before, or from a clock that runs ahead."""
+    earlier = json.loads(Path(launch.scratch, _EARLIER).read_text(encoding="utf-8"))
+    changed = [file for file in _matching(launch, patterns) if _version(file) != earlier.get(file)]
+    return [file for file in changed if _is_from(launch, os.stat(file).st_mtime_ns)]
+
+
+def _matching(launch: Launch, patterns: list[str]) -> list[str]:
     matches = {
         os.path.join(launch.folder, match)
         for pattern in patterns
         for match in glob.iglob(pattern, root_dir=launch.folder, recursive=True)
     }
-    found = {file for match in matches for file in junit.files_at(match)}
-    return sorted(file for file in found if _is_from(launch, os.stat(file).st_mtime_ns))
+    return sorted({file for match in matches for file in junit.files_at(match)})
+
+
+def _version(file: str) -> list[int]:
+    status = os.stat(file)
+    return [status.st_mtime_ns, status.st_size]
 
 
 def _is_from(launch: Launch, written_ns: int) -> bool:

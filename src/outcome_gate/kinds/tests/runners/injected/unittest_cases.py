@@ -61,6 +61,21 @@ class Cases:
         trace = "".join(f"{file}:{line}: \n" for file, line in frames)
         return message.replace(self._root, ""), trace.replace(self._root, "")
 
+    def crash(self, exception: BaseException) -> list[str] | None:
+        """The project's innermost file, the message and the trace. None if it had no part in it."""
+        frames = [
+            (frame.f_code.co_filename, line) for frame, line in walk_tb(exception.__traceback__)
+        ]
+        if isinstance(exception, SyntaxError) and exception.filename:
+            frames.append((exception.filename, exception.lineno or 1))
+        places = [(self._first_own([file]), line) for file, line in reversed(frames)]
+        own = [(path, line) for path, line in places if path]
+        if not own:
+            return None
+        message = "".join(format_exception_only(type(exception), exception))
+        trace = "".join(f"{path}:{line}: \n" for path, line in own)
+        return [_dotted(own[0][0]), message.replace(self._root, ""), trace]
+
     def path_from_root(self, file: str) -> str:
         """Empty for a file outside the project."""
         real = os.path.realpath(file)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import unittest
 from functools import partial
 from json import dumps
@@ -56,6 +57,18 @@ def install(request: dict[str, Any], variable: str) -> None:
         return outcome
 
     suite_class.__call__ = call_and_record
+    sys.excepthook = partial(_note_crash, f"{folder}/crash", cases, sys.excepthook)
+
+
+def _note_crash(
+    file: str, cases: unittest_cases.Cases, hook: Callable[..., object], *error: Any
+) -> None:
+    """Django loads the project's code before there is any suite."""
+    hook(*error)
+    crash = cases.crash(error[1])
+    if crash:
+        with open(file, "w") as stream:
+            stream.write(dumps(["unloaded", *crash]) + "\n")
 
 
 def _tests_in(suite: Any) -> Iterator[Any]:
