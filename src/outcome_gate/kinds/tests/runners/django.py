@@ -41,6 +41,8 @@ def end_in(command: str, folder: str) -> int | None:
 
 def rerun(test: str, folder: str) -> str | None:
     """A label starts at `manage.py`, which may lie below the folder that the command starts in."""
+    if not python.has_label(test, folder):
+        return None
     file, _, _ = names.runnable(test, folder).partition("::")
     homes = (each for each in Path(file).parents if Path(folder, each, "manage.py").is_file())
     depth = len(next(homes, Path()).parts)

@@ -9,6 +9,7 @@ import shutil
 import tomllib
 from fnmatch import fnmatch
 
+from outcome_gate.kinds.tests import names as test_names
 from outcome_gate.kinds.tests.runners.base import Project
 
 STACK = "python"
@@ -73,6 +74,13 @@ def unittest_modules(project: Project, folder: str) -> list[str]:
     if any(map(_needs_pytest, texts.values())):
         return []
     return [module for module, text in texts.items() if re.search(_OF_UNITTEST, text)]
+
+
+def has_label(test: str, folder: str) -> bool:
+    """unittest takes no name for a doctest, and a file of code that did not load has no tests."""
+    if "::" in test:
+        return not test_names.is_doctest(test)
+    return bool(re.search(TEST_MODULE, test_names.runnable(test, folder)))
 
 
 def discovery_start(folder: str, module: str) -> str:

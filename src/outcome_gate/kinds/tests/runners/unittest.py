@@ -41,7 +41,7 @@ def end_in(command: str, folder: str) -> int | None:
 
 def rerun(test: str, folder: str) -> str | None:
     """Outside a package, a module finds its neighbours only if discovery starts beside it."""
-    if names.is_doctest(test):
+    if not python.has_label(test, folder):
         return None
     file, _, inner = names.runnable(test, folder).partition("::")
     start = python.discovery_start(folder, file)

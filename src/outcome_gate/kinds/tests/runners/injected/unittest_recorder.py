@@ -108,8 +108,8 @@ class _Session:
             "addError": partial(self._on_failure, "addError"),
             "addSubTest": self._on_subtest,
         }
-        self._real = {name: getattr(result, name) for name in listeners}
-        vars(result).update(listeners)
+        self._real = {name: getattr(result, name) for name in listeners if hasattr(result, name)}
+        vars(result).update({name: listeners[name] for name in self._real})
 
     def end(self, result: Any) -> None:
         vars(result).update(self._real)
