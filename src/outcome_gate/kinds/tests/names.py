@@ -68,8 +68,13 @@ def family(test: str) -> str:
 
 def matcher(wanted: list[str]) -> Callable[[str], bool]:
     """Tells whether any of these names means a test."""
-    rule = re.compile("|".join(map(_pattern, wanted)), re.DOTALL)
+    rule = re.compile(any_of(wanted), re.DOTALL)
     return lambda test: bool(wanted and rule.search(f".{dotted(test)}"))
+
+
+def any_of(wanted: list[str]) -> str:
+    """A regular expression, which JavaScript reads too, for a dot and a test's dotted name."""
+    return "|".join(map(_pattern, wanted))
 
 
 class Index:
