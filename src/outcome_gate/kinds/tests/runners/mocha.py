@@ -1,28 +1,24 @@
 """mocha."""
 
-from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
-from outcome_gate.system.process import Finished
+from __future__ import annotations
 
-TEST_FILES = r"(?!)"
-SETTINGS = r"(?!)"
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.runners import npm, packages
+from outcome_gate.kinds.tests.runners.base import Project, Suite
+
+TEST_FILES = npm.TEST_FILES
+SETTINGS = r"(^|/)(\.mocharc[^/]*|mocha\.opts)$"
+prepare = npm.prepare
+read = npm.read
 
 
 def find(project: Project) -> list[Suite]:
-    return []
+    return packages.suites_of("mocha", "mocha", project)
 
 
 def end_in(command: str, folder: str) -> int | None:
-    return None
-
-
-def prepare(launch: Launch) -> None:
-    raise NotImplementedError
-
-
-def read(launch: Launch, finished: Finished) -> Report | None:
-    raise NotImplementedError
+    return npm.end_in("mocha", command, folder)
 
 
 def rerun(test: str, folder: str) -> str | None:
-    raise NotImplementedError
+    return npm.file_and_title(test, "-g", names.titles(test))

@@ -1,34 +1,25 @@
-"""node."""
+"""Node's own runner. A package whose runner is unknown is found here too, as the last."""
 
-from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
-from outcome_gate.system.process import Finished
+from __future__ import annotations
 
-TEST_FILES = (
-    r"(^|/)(tests?|test-[^/]*|[^/]*[._-](test|spec)|setupTests|(jest|vitest)[.-]setup)\.[cm]?[jt]sx?$"
-    r"|(^|/)__(tests|mocks|snapshots|fixtures)__/|\.snap$"
-)
-SETTINGS = (
-    r"(^|/)(package\.json|(jest|vite|vitest|playwright|karma)\.(conf|config|workspace)\.\w+"
-    r"|\.mocharc[^/]*)$"
-)
+from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.runners import npm, packages
+from outcome_gate.kinds.tests.runners.base import Project, Suite
+
+TEST_FILES = npm.TEST_FILES
+SETTINGS = r"(^|/)(package\.json|karma\.conf\.\w+)$"
+prepare = npm.prepare
+read = npm.read
 
 
 def find(project: Project) -> list[Suite]:
-    return []
+    own = packages.suites_of("node", "node --test", project)
+    return own + packages.without_known_runner(project)
 
 
 def end_in(command: str, folder: str) -> int | None:
-    return None
-
-
-def prepare(launch: Launch) -> None:
-    raise NotImplementedError
-
-
-def read(launch: Launch, finished: Finished) -> Report | None:
-    raise NotImplementedError
+    return npm.end_in("node", command, folder)
 
 
 def rerun(test: str, folder: str) -> str | None:
-    raise NotImplementedError
+    return npm.file_and_title(test, "--test-name-pattern", names.titles(test)[-1:])
