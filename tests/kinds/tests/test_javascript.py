@@ -54,7 +54,9 @@ def test_any_way_to_the_runner_gives_each_result(project, runner, command, scrip
 @pytest.mark.parametrize("runner", EACH)
 def test_an_early_exit_is_not_green(project, runner):
     exits = ("shop.js", "  return `", "  process.exit(0);\n  return `")
-    assert turn(shop(project, runner), exits).startswith("validator_failed")
+    header = import_module(f"support.stacks.{runner}").HEADER
+    other = ("test/other.test.js", "", header + added(runner, "test('other', () => {})")[2])
+    assert turn(shop(project, runner, other), exits).startswith("validator_failed")
 
 
 @pytest.mark.parametrize("runner", ["jest", "vitest", "mocha", "playwright"])

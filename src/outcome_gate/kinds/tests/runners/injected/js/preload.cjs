@@ -55,6 +55,7 @@ function nodeRunner() {
   if (!named("--test-reporter-destination")) flags.push("--test-reporter-destination=stdout");
   const reporter = require("url").pathToFileURL(beside("node.cjs"));
   flags.push(`--test-reporter=${reporter}`, "--test-reporter-destination=stdout");
+  flags.push("--require", beside("node-file.cjs"));
   const files = process.argv.slice(1);
   run.begin({ canBeNarrowed: !files.length });
   const wanted = files.length ? files : run.wantedFiles();
