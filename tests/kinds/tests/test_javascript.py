@@ -120,9 +120,10 @@ def test_a_second_try_does_not_start_the_later_steps(project, runner):
 
 
 def test_two_runners_in_one_script_both_report(project):
-    other = ("other.js", "", "it('other', () => {})")
+    other = ("other.js", "", "it('other', () => require('./shop').extra?.())")
     assert turn(shop(project, "jest", other, test="jest && mocha other.js"), TOUCH) == "verified"
     assert counts(project)["passed"] == 3
+    assert turn(project, ("shop.js", "", "module.exports.extra = 1;\n")) == FAILED
 
 
 def test_a_runner_that_a_test_starts_is_not_the_suite(project):

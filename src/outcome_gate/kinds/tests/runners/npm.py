@@ -90,7 +90,7 @@ def end_in(runner: str, command: str, folder: str) -> int | None:
 
 
 def prepare(launch: Launch) -> None:
-    trial = launch.trial
+    trial = None if _needs_whole_run(launch) else launch.trial
     request = {
         "folder": os.path.realpath(launch.seen_at),
         "scratch": launch.scratch,
@@ -135,6 +135,7 @@ def read(launch: Launch, finished: Finished) -> Report | None:
     if low_coverage and any(run["isExcused"] for run in runs):  # The status no longer shows it.
         _add(report, "coverage threshold", "failed", low_coverage[0], "")
     launch.can_be_narrowed = any(run["canBeNarrowed"] for run in runs)
+    launch.can_be_narrowed &= not _needs_whole_run(launch)
     launch.excuses_in_status = True
     return report
 
@@ -146,6 +147,14 @@ def file_and_title(test: str, option: str, groups: list[str]) -> str | None:
         return None
     pattern = re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", " ".join(groups))
     return shlex.join([option, pattern, file])
+
+
+def _needs_whole_run(launch: Launch) -> bool:
+    """A narrowed second try stops after its first runner, and the failure may be a later one's."""
+    if not launch.trial or not launch.trial.tests:
+        return False
+    reached = steps(launch.command, launch.folder)
+    return sum(runner_among([step]) is not None for step in reached) > 1
 
 
 def _text(folder: str, path: str) -> str:

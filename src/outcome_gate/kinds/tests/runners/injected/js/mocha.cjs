@@ -45,7 +45,7 @@ function listen(runner, waiting) {
   const settle = (test, outcome, error) => {
     waiting.delete(original(test));
     const details = error ? [error.message || error, error.stack] : [];
-    results.add(fileOf(test), test.titlePath(), outcome, ...details);
+    results.add(fileOf(test), titlesOf(test), outcome, ...details);
   };
   runner.on("pass", (test) => settle(test, "passed"));
   runner.on("pending", (test) => settle(test, "skipped"));
@@ -78,6 +78,12 @@ function testsIn(suite) {
 // A retry is a copy.
 function original(test) {
   return (test.retriedTest && test.retriedTest()) || test;
+}
+
+// Mocha has this method since version 4.
+function titlesOf(test) {
+  if (test.titlePath) return test.titlePath();
+  return test.root ? [] : [...titlesOf(test.parent), test.title];
 }
 
 function fileOf(test) {

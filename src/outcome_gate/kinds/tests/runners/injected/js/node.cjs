@@ -14,7 +14,8 @@ module.exports = async function* (events) {
       titles.splice(data.nesting, Infinity, data);
     } else if (type === "test:stderr") {
       const file = path.resolve(data.file);
-      errorOutput.set(file, `${errorOutput.get(file) || ""}${data.message}`.slice(-OUTPUT_CHARACTERS));
+      const output = `${errorOutput.get(file) || ""}${data.message}`;
+      errorOutput.set(file, output.slice(-OUTPUT_CHARACTERS));
     } else if (type === "test:pass" || type === "test:fail") {
       const around = [...titles.slice(0, data.nesting), data];
       const { file } = around[0];

@@ -36,7 +36,8 @@ module.exports = class {
     if (outcome === "unexpected") {
       const { error = {}, status } = test.results[test.results.length - 1];
       const message = error.message || `expected to have ${test.expectedStatus}, and ${status}`;
-      this.results.add(file, titles, "failed", message, `${error.stack}\n${file}:${test.location.line}`);
+      const trace = `${error.stack}\n${file}:${test.location.line}`;
+      this.results.add(file, titles, "failed", message, trace);
     } else {
       const hasPassed = outcome !== "skipped" && test.expectedStatus === "passed";
       this.results.add(file, titles, hasPassed ? "passed" : "skipped");

@@ -32,16 +32,18 @@ function vitest(args) {
   return narrowed(own, flags, (file) => path.relative(".", file));
 }
 
-function mocha(args) {
+function mocha(args, program) {
   run.begin({ canBeNarrowed: true });
-  return ["--require", beside("mocha.cjs"), ...without(args, /^(--watch|-w)$/), "--no-watch"];
+  const [major] = versionIn(path.join(program, "../.."));
+  const overSettings = major >= 6 ? ["--no-watch"] : [];
+  return [...overSettings, "--require", beside("mocha.cjs"), ...without(args, /^(--watch|-w)$/)];
 }
 
 function playwright(args, program) {
   const own = without(args, /^(--(ui|debug|update-snapshots)|-[ux])$/, /^--max-failures$/);
   const output = fs.mkdtempSync(path.join(run.request().scratch, "playwright-"));
   const flags = [`--reporter=line,${beside("playwright.cjs")}`, `--output=${output}`];
-  const [major, minor] = require(path.join(program, "../package.json")).version.split(".");
+  const [major, minor] = versionIn(path.dirname(program));
   const hasSnapshotModes = major > 1 || minor >= 50;
   if (hasSnapshotModes) flags.push("--update-snapshots=none");
   return narrowed(own, [...flags, "--max-failures=0"], asPattern);
@@ -86,6 +88,10 @@ function without(args, switches, counted = /$^/) {
 
 function asPattern(file) {
   return `${path.relative(".", file).replace(/[^\w/-]/g, ".")}$`;
+}
+
+function versionIn(folder) {
+  return require(path.join(folder, "package.json")).version.split(".").map(Number);
 }
 
 function beside(name) {
