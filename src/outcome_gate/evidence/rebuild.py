@@ -74,6 +74,10 @@ class Copy:
         if file.is_file() and not file.is_symlink() and _stays_in(self.folder, str(file)):
             file.write_bytes(os.fsencode(rewrite(os.fsdecode(file.read_bytes()))))
 
+    def write(self, path: str, text: str) -> None:
+        """Over a file that is there."""
+        self.edit(path, lambda _: text)
+
     def link(self, path: str, target: str) -> None:
         """Confined code can read the target through it, and cannot write there."""
         link = f"{self.folder}/{path}"

@@ -19,7 +19,7 @@ from outcome_gate.evidence.rebuild import Copy
 from outcome_gate.kinds.tests import sharing, suite
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners.base import Trial
-from outcome_gate.kinds.tests.source import sides
+from outcome_gate.kinds.tests.source import mixed, sides
 from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules import limits
@@ -50,6 +50,7 @@ class _Mix(NamedTuple):
     undone: list[str]
     has_old_tests: bool
     reword: Callable[[str], str] | None = None  # Fits the tests to the code's names.
+    is_start: bool = False  # Otherwise only one side is undone of a file that has both.
 
 
 class Trials:
@@ -65,9 +66,8 @@ class Trials:
         self.method: Method = "text"  # Until a run has given a report.
 
     def old_tests_on_old_code(self, files: Files) -> Report | None:
-        return self._once(
-            "start", _Mix(list(self._change.originals.changes), has_old_tests=True), files
-        )
+        mix = _Mix(list(self._change.originals.changes), has_old_tests=True, is_start=True)
+        return self._once("start", mix, files)
 
     def old_tests_on_new_code(self, files: Files) -> Report | None:
         """Each call is a new run."""
@@ -107,6 +107,7 @@ class Trials:
         memo = context.memo if context.inputs and not self._spec["sensitive"] else None
         tree = context.inputs.digest() if memo and context.inputs else None
         versions = [self._change.since, mix.undone, mix.has_old_tests, bool(mix.reword)]
+        versions.append(mix.is_start and bool(self._change.mixed_paths))
         key = [tree, self._spec["id"], self._spec["tests"], versions, files and sorted(files)]
         kept = memo.take(key) if memo and tree else None
         report = Report.from_json(kept) if kept else self._run_in_copy(mix, files)
@@ -125,18 +126,33 @@ class Trials:
         scratch = tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True)
         with suppress(Unmet, OSError), scratch as folder:
             copy = Copy(self._context.tree, self._tool, folder, deadline)
-            self._arrange(copy, mix)
+            blends = self._blends(mix)
+            self._arrange(copy, mix, blends)
             trial = Trial(
                 files=None if files is None else sorted(files),
                 tests=[],
                 other_versions=self._other_versions(mix) if mix.reword else None,
             )
             report = suite.run(self._spec, self._context, copy, trial).report
-            return None if not report or report.was_cut_short else report
+            if not report or report.was_cut_short:
+                return None
+            for blend in blends:
+                report.traces = {test: blend.renumbered(at) for test, at in report.traces.items()}
+            return report
         return None
 
-    def _arrange(self, copy: Copy, mix: _Mix) -> None:
+    def _blends(self, mix: _Mix) -> list[mixed.Blend]:
+        blends = []
+        for path in [] if mix.is_start or not mix.undone else self._change.mixed_paths:
+            old, new = self._change.texts(path)
+            code, tests = (new, old) if mix.has_old_tests else (old, new)
+            blends.append(mixed.blend(path, code=code, tests=tests))
+        return blends
+
+    def _arrange(self, copy: Copy, mix: _Mix, blends: list[mixed.Blend]) -> None:
         copy.undo(mix.undone, self._change.originals)
+        for blend in blends:
+            copy.write(blend.path, blend.text)
         if mix.has_old_tests:
             copy.remove(self.hidden_support)
         if mix.reword and self._change.renames.pairs:

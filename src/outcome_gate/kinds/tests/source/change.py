@@ -7,7 +7,7 @@ from functools import cached_property
 
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.history import History
-from outcome_gate.kinds.tests.source import sides
+from outcome_gate.kinds.tests.source import mixed, sides
 from outcome_gate.kinds.tests.source.declared import Declared
 from outcome_gate.kinds.tests.source.renames import Renames
 from outcome_gate.kinds.tests.source.versions import Version
@@ -26,6 +26,13 @@ class Change:
         self._sides = sides.Sides(list(map(self._from_folder, self._files)), history.command)
         self.test_paths = list(filter(self._is_of_tests, originals.changes))
         self.code_paths = sorted(originals.changes.keys() - set(self.test_paths))
+        self.mixed_paths: list[str] = []  # In both lists, since both their sides have changed.
+        for path in filter(self._has_changed_tests, list(self.code_paths)):
+            self.test_paths.append(path)
+            if mixed.differ(path, *self.texts(path), in_tests=False):
+                self.mixed_paths.append(path)
+            else:
+                self.code_paths.remove(path)
         self.own_paths = list(filter(self._is_in_folder, originals.changes))  # Of the suite's part.
 
     @property
@@ -87,6 +94,13 @@ class Change:
             return self._sides.is_of_tests(self._from_folder(path))
         is_above = self._folder.startswith(os.path.join(os.path.dirname(path), ""))
         return is_above and (sides.is_settings(path) or sides.steers_runner(path))
+
+    def _has_changed_tests(self, path: str) -> bool:
+        """Of a file that is code. One that came or went is only that."""
+        if not mixed.may_hold_both(path) or not self._is_in_folder(path):
+            return False
+        texts = self.texts(path)
+        return all(texts) and mixed.differ(path, *texts, in_tests=True)
 
     def _is_in_folder(self, path: str) -> bool:
         return path.startswith(self._folder)

@@ -11,14 +11,19 @@ from typing import NamedTuple
 
 _TITLE = r"""\(\s*(?P<quote>["'`])(?P<name>(?:\\.|(?!(?P=quote)).){1,300})(?P=quote)"""
 _SCRIPT_GROUP = r"(?<![\w$.])x?(?:describe|suite|context)(?:\.\w+)*" + _TITLE
+_RUST_GROUP = r"\bmod\s+(?P<name>\w+)\s*\{"
 _TESTS_BY_ENDING = {
     r"\.py$": r"(?m)^[ \t]*(?:async\s+)?def\s+(?P<name>test\w*)",
     r"\.[cm]?[jt]sx?$": r"(?<![\w$.])(?:t\.)?x?(?:test|it)(?:\.\w+)*" + _TITLE,
-    r"\.go$": r"(?m)^func\s+(?P<name>Test\w+)",
+    r"\.go$": r"(?m)^func\s+(?P<name>(?!TestMain\b)(?:Test|Fuzz)\w*)",
     r"\.rs$": r"#\[(?:\w+::)?test\b[^{;]{0,300}?fn\s+(?P<name>\w+)",
+    r"\.(cc|cpp|cxx)$": (
+        r"(?m)^[ \t]*(?:TEST(?:_F)?\(\s*(?=\w+\s*,)|TEST_CASE\(\s*\")"
+        r'(?P<name>(?<=")[^"\n]+|\w+\s*,\s*\w+)'
+    ),
     r"\.(java|kt)$": r"@\w*Test\b[^{;]{0,300}?(?:void|fun)\s+(?P<name>\w+)",
 }
-SKIP = r"(?i)skip|xfail|expectedfailure|\btodo\b|\bx(it|test)\b|\bignore\]|@disabled"
+SKIP = r"(?i)skip|xfail|expectedfailure|\btodo\b|\bx(it|test)\b|\bignore[\]=]|@disabled"
 _TABLE_NAME = r"\b[A-Z][A-Z_0-9]+\b"
 _CLOSER = r"\s*[)\]}]"
 _OPENER = r"^[^{]*?(=>\s*\{?|\{)"  # What stands between a test's name and its body.
@@ -127,17 +132,20 @@ def _by_pattern(path: str, text: str, pattern: str) -> Iterator[Declared]:
     lines = text.split("\n")
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
     groups: list[tuple[str, range]] = []  # Those around the present place.
-    matches = [*re.finditer(_SCRIPT_GROUP, text), *re.finditer(pattern, text)]
+    group = _RUST_GROUP if path.endswith(".rs") else _SCRIPT_GROUP
+    matches = [*re.finditer(group, text), *re.finditer(pattern, text)]
     for match in sorted(matches, key=re.Match.start):
         first = bisect(line_starts, match.start("name"))
         if lines[first - 1].lstrip().startswith(("//", "*", "/*")):
             continue
         name = re.sub(r"\\(.)", r"\1", match["name"])
+        if re.match(r"\s*TEST(_F)?\(", match[0]):  # GoogleTest joins its two names with a dot.
+            name = re.sub(r"\s*,\s*", ".", name)
         span = range(first, _last_line(lines, first) + 1)
         groups = [(title, around) for title, around in groups if first in around]
-        if match.re.pattern == _SCRIPT_GROUP:
+        if match.re.pattern == group:
             groups.append((name, span))
-        if match.re.pattern == _SCRIPT_GROUP or "${" in name:
+        if match.re.pattern == group or "${" in name:
             continue
         after_name = lines[first - 1][match.end("name") - line_starts[first - 1] :]
         body = [re.sub(_OPENER, "", after_name), *lines[first : span.stop - 1]]
@@ -157,6 +165,8 @@ def _last_line(lines: list[str], first: int) -> int:
     for number in range(first + 1, len(lines) + 1):
         line = lines[number - 1]
         if line.strip() and _indent(line) <= margin:
+            if line.strip() == "{" and number == first + 1:
+                continue
             return number if re.match(_CLOSER, line) else number - 1
     return len(lines)
 

@@ -94,7 +94,10 @@ def _owners(test: str) -> set[str]:
     """How the runners name what stands around a test: its class, or the titles of its groups."""
     family = names.family(test)
     innermost = names.dotted(family).rpartition(".")[-1]
-    return {innermost, family, " ".join(names.titles(test)[:-1])} - {""}
+    groups = names.titles(test)[:-1]
+    # A Rust file does not name the modules that lead to it.
+    inner_groups = (" ".join(groups[start:]) for start in range(len(groups)))
+    return {innermost, family, *inner_groups} - {""}
 
 
 def _paths(group: str) -> list[str]:
