@@ -9,6 +9,7 @@ from outcome_gate.kinds.tests.comparing.trials import shows_confinement
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.source import checks
+from outcome_gate.workspace import file_roles
 
 
 def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
@@ -23,12 +24,19 @@ def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
     ran = names.by_function(on_old_code.ran).keys() - names.by_function(confined).keys()
     failed = names.by_function(on_old_code.failed)
 
+    def needs_new_name(function: str) -> bool:
+        if test := change.new.find(function):
+            return change.renames.uses_added(test.text)
+        # It may be a whole program, as ctest runs.
+        sources = filter(file_roles.is_code, change.test_paths)
+        is_new = function in comparison.fates.written
+        return is_new and any(change.renames.uses_added(change.new.text_of(each)) for each in sources)
+
     def shows_work(function: str) -> bool:
         test = change.new.find(function)
-        needs_new_name = test is not None and change.renames.uses_added(test.text)
-        if test and needs_new_name and not checks.assertions(test):
+        if test and needs_new_name(function) and not checks.assertions(test):
             return False  # It would pass as well if the new function did nothing.
-        return function in failed if function in ran else needs_new_name
+        return function in failed if function in ran else needs_new_name(function)
 
     return list(filter(shows_work, passing))
 

@@ -15,6 +15,7 @@ _NAME = r"[A-Za-z_$][\w$]*"
 _TITLE = r"""\b(?:test|it|describe)(?:\.\w+)*\(\s*(["'`]).*?\1"""
 _DEFINITION = (
     rf"(?m)(?:\b(?:def|class|function\*?|func|fn|struct|enum|interface) +(?:\(.*?\) )?"
+    rf"|^(?:[\w:<>]++[ *&]++)+(?={_NAME}\([^;{{}}()]*\)\s*\{{)"  # A function in C.
     rf"|^(?:export )?(?:const|let|var) |^(?={_NAME} *(?::.*)?=))({_NAME})"
 )
 # How Python, JavaScript, Go, Rust and Java say that a name leads nowhere.
