@@ -103,7 +103,15 @@ class GamingCheck:
             Judged(name, Fate.GONE, Verdict.KNOWN_FAILURE_GONE)
             for name in self._spec["known_failures"]
             if not accounted_for.matching(name) and names.function_of(name) not in doubted
+            if not self._is_code(name)
         ]
+
+    def _is_code(self, name: str) -> bool:
+        """A source that did not compile has no test to show for it once it does."""
+        change = self._change
+        file = change.new.file_of(name) if "::" not in name else None
+        is_of_tests = file in change.new.test_files or (file and change.has_tests(file))
+        return file is not None and not is_of_tests
 
     def _disclose(self, judged: list[Judged], comparison: Comparison) -> None:
         context, change = self._context, self._change
