@@ -12,6 +12,7 @@ import socket
 import sys
 import tempfile
 import time
+from functools import cached_property
 from typing import NamedTuple
 
 from outcome_gate.rules import limits
@@ -51,12 +52,25 @@ class Bubblewrap:
         options += ["--bind", cell.copy, cell.original]
         for path in cell.borrowed:
             borrowed = f"{cell.original}/{path}"
-            options += ["--ro-bind", borrowed, borrowed]
+            if _is_build_folder(borrowed) and self._can_overlay:
+                options += ["--overlay-src", borrowed, "--tmp-overlay", borrowed]
+            else:
+                options += ["--ro-bind", borrowed, borrowed]
             for cache in _caches_in(borrowed):
                 options += ["--tmpfs", cache]
         options += ["--bind", cell.scratch, cell.scratch, "--chdir", cell.original]
         with_rules_open = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', rules]
         return [*with_rules_open, self.program, *options, "--seccomp", "9", "--", *argv]
+
+    @cached_property
+    def _can_overlay(self) -> bool:
+        """Writes then go to memory, and a build redoes only what differs. It needs version 0.10."""
+        with tempfile.TemporaryDirectory(prefix="og-") as folder:
+            options = ["--unshare-all", "--ro-bind", "/", "/"]
+            options += ["--overlay-src", folder, "--tmp-overlay", folder]
+            argv = [self.program, *options, "--", "/bin/sh", "-c", ":"]
+            deadline = time.monotonic() + limits.PROBE_SECONDS
+            return process.run(argv, folder, os.environ, deadline).status == 0
 
 
 class SandboxExec:
@@ -184,6 +198,13 @@ def _short_temporary_folder() -> str:
     """A unix socket's path has room for about 100 bytes."""
     usual = tempfile.gettempdir()
     return usual if len(os.path.realpath(usual)) < 70 else "/tmp"
+
+
+def _is_build_folder(folder: str) -> bool:
+    """Cargo's or CMake's."""
+    return any(
+        os.path.exists(f"{folder}/{name}") for name in (".rustc_info.json", "CMakeCache.txt")
+    )
 
 
 def _caches_in(folder: str) -> list[str]:
