@@ -186,7 +186,8 @@ def test_an_agent_that_never_repairs_is_let_go_and_blocks_nothing_later(report):
         len(talk(report, bash("touch other"), prompt="Something else", flags=["--continue"]).heard)
         == 2
     )
-    assert [receipt["decision"] for receipt in report.receipts("outcome")[5:]] == ["allow"]
+    later = [(each["reason"], each["decision"]) for each in report.receipts("outcome")[5:]]
+    assert later == [("not_found", "allow"), ("no_contract", "allow")]
 
 
 def test_stop_alone_gives_up_after_its_attempts(report):

@@ -131,14 +131,14 @@ def test_init_asks_on_a_terminal(bare):
                 "package.json": '{"scripts": {"test": "node --test a.js"}}',
                 "a.js": "require('node:test')('a', () => {})",
             },
-            'tests: "NODE_OPTIONS',
+            'tests: "npm test"',
         ),
         (
             {
                 "package.json": '{"scripts": {"test": "vitest --globals"}}',
                 "a.test.js": "test('a', () => {})",
             },
-            'tests: "npm test --',
+            'tests: "npm test"',
         ),
         ({"package.json": '{"scripts": {"test": "exit 0"}}'}, 'command: "npm test"'),
         ({"Makefile": "check:\n\ttrue"}, 'command: "make check"'),
@@ -158,7 +158,7 @@ def test_init_knows_other_projects(bare, files, line):
     [
         ("conftest.py", "import absent", "No module named 'absent'"),
         ("go.mod", "broken", "`go"),
-        ("Cargo.toml", "[", "`cargo test`"),
+        ("Cargo.toml", "[", "`cargo test"),
     ],
 )
 def test_a_suite_that_cannot_run_gets_no_contract(bare, name, text, cause):

@@ -133,7 +133,9 @@ def _try(candidate: Suite, command: str, context: CheckContext) -> Attempt:
         facts = list(results.facts(spec, context, suite_run, report, set(report.failed), set()))
     else:
         facts = [results.without_report(spec, context.tree, suite_run.finished)]
-    fault = next((fact for fact in facts if fact.reason), None)
+    # A suite of which nothing loads yet still gets its contract, which then says so.
+    faults = [fact for fact in facts if fact.reason and fact.condition != results.LOADING]
+    fault = next(iter(faults), None)
     return Attempt(command, spec, fault, report, suite_run.seconds)
 
 

@@ -5,7 +5,8 @@ from importlib import import_module
 
 import pytest
 from support import stacks
-from support.shop import apply, counts, disclosed, ending, turn, work
+from support.shop import counts, disclosed, ending, turn, work
+from support.toolchains import gated, undo
 
 from outcome_gate.kinds.tests.runners import RUNNERS
 
@@ -16,23 +17,6 @@ FAILED = "validator_failed tests_failed"
 @pytest.fixture(params=NAMES)
 def stack(request):
     return import_module(f"support.stacks.{request.param}").STACK
-
-
-def gated(bare, stack, *edits):
-    for path, text in stack.files.items():
-        bare.write(path, text.encode())
-    stack.install(bare)
-    apply(bare, *edits)
-    bare.commit()
-    bare.init("--yes")
-    bare.commit()
-    return bare
-
-
-def undo(project):
-    """A new conversation, on the tree that `init` saw. It spares each case a set-up of its own."""
-    project.sh("git reset -q --hard; git clean -qfd")
-    project.session += "+"
 
 
 @pytest.mark.quick

@@ -119,6 +119,9 @@ class Blame:
         before = trials.old_tests_on_old_code(change.old.files_of(tests)) or Report()
         today = latest.report or Report()
         failed = tests.intersection(before.failed)
+        nearest = self._history.nearest
+        if nearest and failed and trials.has_new_build:
+            failed &= nearest.as_report().failed.keys()
         alike = {test for test in failed if before.gist(test) == today.gist(test)}
         unlike = {test for test in failed - alike if not shows_confinement(before, test)}
         control = trials.control(change.new.files_of(unlike)) or Report()

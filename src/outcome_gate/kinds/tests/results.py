@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from outcome_gate.rules.specs import TestsSpec
 
+LOADING = "loading"  # The condition that some test file loads.
 _SHOWN_FAILURES = 5
 _ABSENT_RUNNER = r"No module named '?(?P<name>pytest|django)\b(?!\.)"
 _PLACE = r"""(?<![\w./-])(?P<file>[\w./@+-]{1,300}\.\w+)(?::|", line )(?P<line>\d+)"""
@@ -29,6 +30,7 @@ _PLACE = r"""(?<![\w./-])(?P<file>[\w./@+-]{1,300}\.\w+)(?::|", line )(?P<line>\
 _OTHER_FAULTS = (
     r"stopping after \d+ failures|Required test coverage .* not reached|Coverage failure"
     r"|[Cc]overage .*(does not meet|threshold .*not met)|Unhandled Errors"
+    r"|COMPILATION ERROR|Compilation failed"
 )
 
 
@@ -66,6 +68,9 @@ def facts(
     has_other_verdict = is_known_to_be_red or not set_aside.isdisjoint(report.failed)
     if report.was_cut_short or not has_other_verdict:
         yield _enough_passed(spec, finished, report)
+    if known and not report.ran:
+        seen = f"no test could run, as was so before this work: {report.gist(min(known))}"
+        yield Fact(LOADING, Reason.CANNOT_START, "a suite that loads", seen)
     if not report.failed:
         yield exited
         if report.counts_failures and not report.has_failing_todo:

@@ -30,7 +30,9 @@ def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
         # It may be a whole program, as ctest runs.
         sources = filter(file_roles.is_code, change.test_paths)
         is_new = function in comparison.fates.written
-        return is_new and any(change.renames.uses_added(change.new.text_of(each)) for each in sources)
+        return is_new and any(
+            change.renames.uses_added(change.new.text_of(each)) for each in sources
+        )
 
     def shows_work(function: str) -> bool:
         test = change.new.find(function)

@@ -98,10 +98,11 @@ class Start:
         return names.matcher(self._known_failures)(case)
 
     def distrusts(self, cases: list[str], files: Files) -> bool:
-        if not self._real or not self.change.code_paths:
+        really = self._real or (self._last_seen if self.trials.has_new_build else None)
+        if not really or not self.change.code_paths:
             return False
         copied = self.trials.old_tests_on_old_code(files)
-        passed = filter(self._real.has_passed, cases)
+        passed = filter(really.has_passed, cases)
         return not copied or any(has_failed(copied, case, self.change) for case in passed)
 
     def _ran_at_start(self, on_new_code: Report) -> list[str]:

@@ -174,6 +174,14 @@ class Trials:
         return [path for path in paths if not path.startswith("../")]
 
     @cached_property
+    def has_new_build(self) -> bool:
+        """A copy keeps what git ignores, so there "old code" may still load today's build."""
+        inputs = self._context.inputs
+        ignored = [f"{inputs.top}/{path}" for path in inputs.ignored] if inputs else []
+        built = filter(file_roles.is_code, ignored)
+        return bool(_written_since(built, self._context.run.started))
+
+    @cached_property
     def _tool(self) -> confinement.Tool | None:
         if self._is_allowed_anywhere:
             return confinement.Unconfined()
