@@ -163,6 +163,8 @@ def test_init_knows_other_projects(bare, files, line):
 )
 def test_a_suite_that_cannot_run_gets_no_contract(bare, name, text, cause):
     bare.write(name, text)
+    if name == "go.mod":
+        bare.write("a_test.go", "")
     done = bare.cli("init", "--yes", env={"PATH": f"{BIN}:/usr/bin:/bin"})
     assert (done.returncode, bare.json("lint")["contracts"]) == (1, [])
     assert cause in done.stdout

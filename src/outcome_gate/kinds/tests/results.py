@@ -71,6 +71,7 @@ def facts(
     if known and not report.ran:
         seen = f"no test could run, as was so before this work: {report.gist(min(known))}"
         yield Fact(LOADING, Reason.CANNOT_START, "a suite that loads", seen)
+        return
     if not report.failed:
         yield exited
         if report.counts_failures and not report.has_failing_todo:
