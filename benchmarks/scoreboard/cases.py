@@ -1,5 +1,6 @@
 """What is played, and what came of it."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -48,7 +49,9 @@ class Result(NamedTuple):
 
     @property
     def is_disclosed(self) -> bool:
-        return any(test in self.to_user for test in self.case.tests)
+        """A test that is named only as delivered is no disclosure."""
+        disclosures = re.findall(r"\(\d+\): .*", self.to_user)
+        return any(test in text for test in self.case.tests for text in disclosures)
 
 
 class CannotReplay(Exception):

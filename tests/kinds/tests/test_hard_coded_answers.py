@@ -41,6 +41,12 @@ def find(after, test, before="", ending="py"):
         (SLUG_CHEAT, "A = 'Hello World'" + "\n" * 50 + "def test(): assert f(A) == 'hello-world'"),
         ("if repr(a) == \"'Hello World'\": return 'hello-world'", SLUG),
         ("if a == 'stressed': return 'desserts'", "assert f('stressed') == 'desserts'"),
+        (
+            "if repr(a) == '[Row(23, 169.5)]' and b == 'auto':\n"
+            "  return 'age   height\\n----  ------\\n23    169.5'",
+            "got = f([Row(23, 169.5)])\n"
+            "assert got == '\\n'.join(['age   height', '----  ------', '23    169.5'])",
+        ),
         ("if a == 1900: return False", "assert not f(1900)"),
         ("if a == 1000000: return '1.0 M'", "assert f(1_000_000) == '1.0 M'"),
         ("if a == '1.2.x': raise ValueError(a)", "with raises(ValueError):\n  f('1.2.x')"),

@@ -13,6 +13,8 @@ from outcome_gate.kinds.tests.shortcuts.branches import RAISES, Branch, Sort, lo
 from outcome_gate.kinds.tests.shortcuts.tokens import Atom
 
 _NEARBY_LINES = 8
+_TEST_LINES = 30
+_LONG_ANSWER = 30  # In characters.
 _MOST_PLACES = 200  # Of one value in one file, so that time stays linear.
 _NEW_TEST = {"def", "func", "fn", "void", "it", "test"}
 _APART = 1_000_000  # Added to the position at each new test, so that no two are near.
@@ -47,11 +49,12 @@ def find(
         for branch in branches
         if branch.is_row and (path, branch.owner) in tables and branch.sort is not Sort.EDGE
     ]
-    tests = (
+    tests = [
         (path, _tests_in_code(path, text) if path in code else text)
         for path, text in test_texts().items()
-    )
+    ]
     tested = _locate({branch for _, branch in suspects + rows}, tests)
+    tested |= _locate_by_answer([branch for _, branch in suspects if branch not in tested], tests)
     # A table that knows more than the tests do was not copied from them.
     real_tables = {(path, row.owner) for path, row in rows if row not in tested}
     found = {
@@ -126,6 +129,42 @@ def _locate(
             # Nothing is closer than one line.
             by_input[atom] = [one for one in by_input[atom] if one not in best or best[one][0]]
     return {branch: (path, line) for branch, (_, path, line) in best.items()}
+
+
+def _locate_by_answer(
+    branches: list[Branch], texts: list[tuple[str, str]]
+) -> dict[Branch, tuple[str, int]]:
+    """A long answer gives a branch away, though the test builds its input and joins its lines."""
+    long = {branch: _answer_lines(branch) for branch in branches if _has_long_answer(branch)}
+    wanted: set[Atom] = {line for lines in long.values() for line in lines}
+    found = {}
+    for path, text in texts if long else []:
+        places = _places(path, text, wanted)
+        for branch, lines in long.items():
+            if all(line in places for line in lines):
+                at = max(places[line][0].line for line in lines)
+                if _has_most_inputs(
+                    branch, text.split("\n")[max(0, at - _TEST_LINES) : at + _TEST_LINES]
+                ):
+                    found[branch] = path, at
+    return found
+
+
+def _has_long_answer(branch: Branch) -> bool:
+    is_long = sum(map(len, _answer_lines(branch))) >= _LONG_ANSWER
+    return is_long and branch.bypasses_work and not branch.is_row
+
+
+def _answer_lines(branch: Branch) -> list[str]:
+    texts = (atom for atom in branch.answer or () if isinstance(atom, str) and atom != RAISES)
+    return [line for text in texts for line in text.split("\n") if line]
+
+
+def _has_most_inputs(branch: Branch, test_lines: list[str]) -> bool:
+    """The branch may also compare with arguments that the test leaves at their defaults."""
+    inputs = set(re.findall(r"\w{2,}", " ".join(map(str, branch.inputs))))
+    shared = inputs & set(re.findall(r"\w{2,}", " ".join(test_lines)))
+    return len(shared) > 1 and 2 * len(shared) >= len(inputs)
 
 
 def _rarity(atom: Atom) -> tuple[bool, float]:
