@@ -108,7 +108,6 @@ def test_a_build_of_todays_code_does_not_make_a_failure_look_inherited(bare):
     build = "mkdir -p dist && cp greet.js dist/"
     package(bare, "web", scripts={"test": "node --test", "build": build})
     apply(bare, ("web/greet.test.js", "./greet", "./dist/greet"), (".gitignore", "", "dist\n"))
-    bare.sh(f"cd web; {build}")
     bare.commit()
     bare.init("--yes")
     apply(bare, ("web/other.js", "", "// The user's, so that the start's results are unknown."))
@@ -174,3 +173,37 @@ def test_a_command_runs_in_its_dir(project, folder, verdict):
 def test_a_dir_outside_the_project_is_refused(project, folder):
     project.artifact(f"{{command: 'true', dir: {folder}}}")
     assert "is no folder in the project" in project.cli("lint").stdout
+
+
+def test_code_in_another_stacks_folder_still_binds_its_own_suite(bare):
+    package(bare, "app")
+    bare.write("app/core.py", "A = 1\n")
+    bare.write("test_core.py", "from app import core\ndef test_a():\n    assert core.A == 1\n")
+    bare.commit()
+    bare.init("--yes")
+    bare.commit()
+    assert checked_by(bare, ("app/greet.js", "", "// note")) == {"tests-app"}
+    assert "tests" in checked_by(bare, ("app/core.py", "1", "2"))
+    assert checked_by(bare, ("src/docs/page.py", "", "A = 1")) == {"tests", "tests-app"}
+
+
+def test_an_inner_part_that_could_not_run_is_gated_later(bare):
+    bare.write("test_a.py", "def test_a(): pass")
+    bare.write("backend/pyproject.toml", "")
+    bare.write("backend/conftest.py", "import absent")
+    bare.write("backend/test_b.py", "def test_b(): pass")
+    bare.init("--yes")
+    bare.write("backend/conftest.py", "")
+    assert "tests-backend.yaml" in bare.cli("init", "--yes").stdout
+
+
+def test_odd_names_and_manifests(bare):
+    for folder in ("a/b", "a-b", "packages/templates"):
+        package(bare, folder)
+    apply(bare, ("a-b/greet.test.js", "", "test('fills ${x}', () => { throw 1 })"))
+    bare.write("rust/Cargo.toml", "[[package]]\nname = 'a'\n")
+    bare.init("--yes")
+    linted = bare.json("lint")
+    assert sorted(linted["contracts"]) == ["tests-a-b", "tests-a-b-2", "tests-packages-templates"]
+    assert linted["errors"] == []
+    assert turn(bare, ("a-b/greet.js", "", "// note")) == "verified"

@@ -9,16 +9,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outcome_gate.kinds.tests.runners import RUNNERS
-from outcome_gate.kinds.tests.runners.base import Project, Suite
+from outcome_gate.kinds.tests.runners.base import Project, Suite, holds
 from outcome_gate.rules.contract import USUAL_NAME, Config
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.workspace import file_roles, git, project, tree
 
+# A workspace may well have a package of such a name.
 _NOT_ITS_OWN = (
-    r"(?i)(^|/)(\.[^/]+|vendor|third[_-]party|extern(al)?|venv|site-packages|docs?|examples?|samples?"
-    r"|templates?|test_?data|_*fixtures?_*|benchmarks?|fuzz)/"
+    r"(?i)(^|/)(\.[^/]+|vendor|venv|site-packages|test_?data|_*fixtures?_*)/"
+    r"|(?<!packages)(?<!apps)(?<!libs)(?<!services)(?<!crates)(^|/)"
+    r"(third[_-]party|extern(al)?|docs?|examples?|samples?|templates?|benchmarks?|fuzz)/"
 )
-_DOCS = ["/*.md", "/*.rst", "README*", "CHANGELOG*", "LICENSE*", "docs/", "/doc/"]
+_TOP_LEVEL_DOCS = ("*.md", "*.rst", "docs/", "doc/", "LICENSE*")
+_DOCS_ANYWHERE = ("README", "README.md", "README.rst", "README.txt", "CHANGELOG.md")
+_SCRIPTS = ("*.js", "*.[cm]js", "*.jsx", "*.ts", "*.[cm]ts", "*.tsx")
+_SOURCES = {
+    "python": ("*.py",),
+    "javascript": _SCRIPTS,
+    "go": ("*.go",),
+    "rust": ("*.rs",),
+    "cmake": ("*.[ch]", "*.[ch]pp", "*.cc", "CMakeLists.txt"),
+    "jvm": ("*.java", "*.kt"),
+}
 _OF_THE_HOSTS = ["/.claude/", "/.codex/", "/.gemini/", "/.github/hooks/"]
 # They say what a part is made of, so they would name any other part that it uses.
 _MANIFESTS = (
@@ -27,6 +39,7 @@ _MANIFESTS = (
     r"|[^/]*\.config\.\w+)$"
 )
 _END_TO_END = "playwright"
+_BUILD_SCRIPT = r" (build|tsc|type-?check|check-types)$"
 _MAKE_TARGET = r"(?m)^(test|check)\s*:"
 _MAKE_BUILD = r"(?m)^(build|typecheck|type-check|mypy)\s*:"
 
@@ -75,10 +88,14 @@ def tests_beside(found: Project, gated: list[Suite]) -> list[str]:
     for path in filter(file_roles.is_code, found.files):
         runners = [runner for runner in stacks if re.search(runner.TEST_FILES, path)]
         able = {"make", *(stack for runner in runners for stack in stacks[runner])}
-        around = [suite for suite in gated if path.startswith(os.path.join(suite.folder, ""))]
+        around = [suite for suite in gated if holds(suite.folder, path) and not _only_builds(suite)]
         if runners and not any(suite.stack in able for suite in around):
             left.add(os.path.dirname(path) or ".")
     return sorted(left)
+
+
+def _only_builds(suite: Suite) -> bool:
+    return suite.kind == "command" and bool(re.search(_BUILD_SCRIPT, suite.commands[0]))
 
 
 def _files_in(root: str) -> list[str]:
@@ -108,13 +125,38 @@ def _name(suite: Suite, every: list[Suite]) -> str:
 
 def _changed(suite: Suite, every: list[Suite], found: Project, config: Config) -> list[str]:
     """Any file, but for the docs, the gate's own, and other parts that this one does not use."""
+    unused = _unused_folders(suite, every, found)
+    gates_own = [f"/{folder}/" for folder in (project.FOLDER, config.contracts, config.validators)]
+    ignored = [
+        *_docs(suite),
+        *gates_own,
+        *_OF_THE_HOSTS,
+        *(f"/{_literal(each)}/" for each in unused),
+    ]
+    return ["*", *(f"!{pattern}" for pattern in ignored), *_own_sources(suite, unused, every)]
+
+
+def _docs(suite: Suite) -> list[str]:
+    folders = sorted({"", suite.folder})
+    beside_code = [
+        os.path.join("/", _literal(folder), name) for folder in folders for name in _TOP_LEVEL_DOCS
+    ]
+    return [*_DOCS_ANYWHERE, *beside_code]
+
+
+def _unused_folders(suite: Suite, every: list[Suite], found: Project) -> list[str]:
     used = {each.folder for each in _used_by(suite, every, found)}
     others = {each.folder for each in every} - used
-    unrelated = [folder for folder in others if not any(_holds(folder, each) for each in used)]
-    own = [f"/{folder}/" for folder in (project.FOLDER, config.contracts, config.validators)]
-    of_part = [f"/{_literal(suite.folder)}{name}" for name in _DOCS[:2]] if suite.folder else []
-    of_others = [f"/{_literal(folder)}/" for folder in sorted(unrelated)]
-    return ["*", *(f"!{each}" for each in [*_DOCS, *of_part, *own, *_OF_THE_HOSTS, *of_others])]
+    return sorted(folder for folder in others if not any(holds(folder, each) for each in used))
+
+
+def _own_sources(suite: Suite, unused: list[str], every: list[Suite]) -> list[str]:
+    """Its code may lie in an inner part of another stack, as Python does beside a package.json."""
+    of_same_stack = {each.folder for each in every if each.stack == suite.stack}
+    inner = [folder for folder in unused if holds(suite.folder, folder)]
+    mixed = [folder for folder in inner if folder not in of_same_stack]
+    names = _SOURCES.get(suite.stack, ())
+    return [f"/{_literal(folder)}/**/{name}" for folder in mixed for name in names]
 
 
 def _used_by(suite: Suite, every: list[Suite], found: Project) -> list[Suite]:
@@ -130,9 +172,9 @@ def _used_by(suite: Suite, every: list[Suite], found: Project) -> list[Suite]:
 
 def _manifests_of(suite: Suite, every: list[Suite], found: Project) -> Iterator[str]:
     inner = [each.folder for each in every if each.folder != suite.folder]
-    inner = [folder for folder in inner if _holds(suite.folder, folder)]
+    inner = [folder for folder in inner if holds(suite.folder, folder)]
     for path in filter(re.compile(_MANIFESTS).search, found.files):
-        if _holds(suite.folder, path) and not any(_holds(folder, path) for folder in inner):
+        if holds(suite.folder, path) and not any(holds(folder, path) for folder in inner):
             yield found.text("", path)
 
 
@@ -141,10 +183,6 @@ def _is_named(suite: Suite, text: str) -> bool:
     by_name = [rf"(?<![\w/.-]){re.escape(name)}(?![\w-])" for name in suite.names]
     by_path = [rf"/{re.escape(folder)}(?![\w-])|(?<![\w-]){re.escape(folder)}/"] if folder else []
     return any(re.search(pattern, text) for pattern in [*by_name, *by_path])
-
-
-def _holds(folder: str, path: str) -> bool:
-    return f"{path}/".startswith(os.path.join(folder, ""))
 
 
 def _literal(folder: str) -> str:

@@ -59,12 +59,12 @@ class First(NamedTuple):
 def write(root: Path, part: Part, announce: Callable[[str], None]) -> First:
     """Raises Unmet if the suite cannot run. `announce` gets each command before it runs."""
     context = _context(root, part.name)
-    chosen, tests = _first_that_runs(part, context, announce)
-    known_failures = _known_failures(tests, str(root / part.folder))
     builds = []
-    for command in chosen.builds:
+    for command in part.candidates[0].builds:  # First, since the tests may use what they make.
         announce(command)
         builds.append(_try_command(command, part.folder, context))
+    chosen, tests = _first_that_runs(part, context, announce)
+    known_failures = _known_failures(tests, str(root / part.folder))
     context.snapshot()  # If git cannot read this repository, the contract could never be checked.
     passing = [build for build in builds if not build.fault]
     text = _text(part, chosen, tests, passing, known_failures)
@@ -163,7 +163,8 @@ def _known_failures(tests: Attempt, folder: str) -> list[str]:
     families = list(dict.fromkeys(names.family(test) or test for test in failed))
     for listed in (failed, functions, families):
         if len(listed) <= _MOST_KNOWN_FAILURES:
-            return [names.runnable(test, folder) for test in listed]
+            # In a contract `${` would name a param. As a pattern, this still matches.
+            return [names.runnable(test, folder).replace("${", "$*{") for test in listed]
     seen = f"`{tests.command}`: {len(failed):,} tests fail, which is too many to list"
     raise Unmet(Reason.TESTS_FAILED, seen)
 
@@ -181,7 +182,7 @@ def _text(
         lines.append(f"timeout: {math.ceil(needed_seconds / 60)}m")
     lines.append("artifacts:")
     ending = part.name.removeprefix(USUAL_NAME)  # A tag's check may hold every part's artifacts.
-    for build in builds:  # They come first, since the tests may use what they make.
+    for build in builds:
         name = re.sub(r"\W+", "-", build.command.split()[-1])
         lines += _artifact(name + ending, "command", build.command, part.folder)
     lines += _artifact(f"suite{ending}", chosen.kind, tests.command, part.folder)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 from collections.abc import Iterator
 
 from outcome_gate.formats.patterns import patterns
@@ -26,7 +28,8 @@ def unchecked_parts(parts: list[Part], catalog: Catalog, root: str) -> list[Part
     if contracts and not any(contract.has_usual_name for contract in contracts):
         return []
     left = [part for part in parts if not any(_runs(each, part, root) for each in contracts)]
-    return [part._replace(name=_free_name(part, catalog)) for part in left]
+    taken = set(catalog.contracts)
+    return [part._replace(name=_take_name(part.name, taken)) for part in left]
 
 
 def of(catalog: Catalog, root: str, found: Project) -> Iterator[Diagnosis]:
@@ -64,7 +67,10 @@ def _runs(contract: Contract, part: Part, root: str) -> bool:
             continue
         command = spec["tests"] if spec["kind"] == "tests" else spec["command"]
         text = command if isinstance(command, str) else " ".join(command)
-        is_there = spec.get("dir", "") == part.folder or (part.folder and part.folder in text)
+        names_folder = part.folder and re.search(
+            rf"\s(\./)?{re.escape(part.folder)}(/|\s|;|$)", text
+        )
+        is_there = spec.get("dir", "") == part.folder or names_folder
         if is_there and _may_run(text, part.candidates, os.path.join(root, part.folder)):
             return True
     return False
@@ -83,6 +89,8 @@ def _runners_in(command: str, folder: str) -> set[str]:
     }
 
 
-def _free_name(part: Part, catalog: Catalog) -> str:
-    is_taken = part.name in catalog.contracts
-    return f"{part.name}-{part.candidates[0].stack}" if is_taken else part.name
+def _take_name(wanted: str, taken: set[str]) -> str:
+    numbered = (f"{wanted}-{number}" for number in itertools.count(2))
+    name = next(each for each in itertools.chain([wanted], numbered) if each not in taken)
+    taken.add(name)
+    return name

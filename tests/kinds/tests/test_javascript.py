@@ -40,6 +40,7 @@ def added(runner, text):
         ("jest", "npx jest", {}),
         ("jest", "npm test", {"test": "NODE_OPTIONS=--no-warnings jest --watchAll --bail 1"}),
         ("vitest", "npm run unit", {"unit": "true && npm run all && true", "all": "vitest watch"}),
+        ("vitest", "npx vitest run --mode dev", {}),
         ("mocha", "npm t", {"test": "mocha --no-warnings -w -b -R dot --check-leaks"}),
         ("mocha", "npx mocha --parallel --jobs 2", {}),
         ("node", "node --test --test-reporter=tap test/shop.test.js", {}),

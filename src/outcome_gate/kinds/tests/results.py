@@ -63,25 +63,38 @@ def facts(
     if not suite_run.gave_verdict:
         yield exited
         return
-    # A suite that is all red for known causes has still run.
-    is_known_to_be_red = bool(known) and spec["min_passed"] == 1
-    has_other_verdict = is_known_to_be_red or not set_aside.isdisjoint(report.failed)
-    if report.was_cut_short or not has_other_verdict:
-        yield _enough_passed(spec, finished, report)
+    yield from _of_count(spec, finished, report, known, set_aside)
     if known and not report.ran:
         seen = f"no test could run, as was so before this work: {report.gist(min(known))}"
         yield Fact(LOADING, Reason.CANNOT_START, "a suite that loads", seen)
         return
+    was_told_of_failures = suite_run.tolerates(set_aside & report.failed.keys())
     if not report.failed:
-        yield exited
-        if report.counts_failures and not report.has_failing_todo:
-            seen = f"the report counts some\n{finished.text}"
-            yield Fact("failures", Reason.TESTS_FAILED, "no errors", seen)
-    elif finished.status and suite_run.tolerates(set_aside & report.failed.keys()):
+        yield from _of_green_report(exited, finished, report)
+    elif finished.status and was_told_of_failures:
         yield from _behind_known_failures(spec, context.tree, suite_run, exited)
     every = names.Index({**report.passed, **report.failed, **report.skipped})
     for name in context.fill(spec["must_pass"]):
         yield passes(name, every.matching(name), report)
+
+
+def _of_count(
+    spec: TestsSpec, finished: Finished, report: Report, known: set[str], set_aside: set[str]
+) -> Iterator[Fact]:
+    """A suite whose tests all fail for causes that are excused has still run."""
+    asks_for_no_minimum = spec["min_passed"] == 1
+    has_excused_failures = (known and asks_for_no_minimum) or not set_aside.isdisjoint(
+        report.failed
+    )
+    if report.was_cut_short or not has_excused_failures:
+        yield _enough_passed(spec, finished, report)
+
+
+def _of_green_report(exited: Fact, finished: Finished, report: Report) -> Iterator[Fact]:
+    yield exited
+    if report.counts_failures and not report.has_failing_todo:
+        seen = f"the report counts some\n{finished.text}"
+        yield Fact("failures", Reason.TESTS_FAILED, "no errors", seen)
 
 
 def _no_failures(spec: TestsSpec, root: str, report: Report, excused: set[str]) -> Fact:

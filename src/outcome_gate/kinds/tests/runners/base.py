@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,25 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from outcome_gate.kinds.tests.junit import Report
+    from outcome_gate.rules.record import Json
     from outcome_gate.system.process import Finished
+
+
+def holds(folder: str, path: str) -> bool:
+    """Whether the path is that folder or lies in it. The root is the empty text."""
+    return f"{path}/".startswith(os.path.join(folder, ""))
+
+
+def table(value: object, *keys: str) -> Json:
+    """The table under these keys of a manifest. It is empty where that has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def end_of(call: str, command: str) -> int | None:
+    found = re.search(call, command)
+    return found.end() if found else None
 
 
 class Project:
@@ -62,7 +81,7 @@ class Trial(NamedTuple):
 
 @dataclass
 class Launch:
-    """One run of a suite. `prepare` may change `command` and `env`, and sets the last two."""
+    """One run of a suite. The runner may change `command` and `env`, and sets the last three."""
 
     command: str  # A shell's text. It reads a path that the gate supplies from a variable.
     env: dict[str, str]

@@ -12,7 +12,7 @@ from pathlib import Path
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import build_folders, cargo_output, compiled
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
+from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, end_of, holds, table
 from outcome_gate.rules.record import Json
 from outcome_gate.system.process import Finished
 
@@ -42,15 +42,14 @@ def find(project: Project) -> list[Suite]:
         members.setdefault(_workspace_of(folder, manifests), []).append(folder)
     suites = []
     for root, folders in members.items():
-        packages = (manifests[folder].get("package", {}).get("name") for folder in folders)
+        packages = (table(manifests[folder], "package").get("name") for folder in folders)
         command = "cargo test --workspace --no-fail-fast"
         suites.append(Suite(root, "rust", [command], names=tuple(filter(None, packages))))
     return suites
 
 
 def end_in(command: str, folder: str) -> int | None:
-    call = re.search(_CALL, command)
-    return call.end() if call else None
+    return end_of(_CALL, command)
 
 
 def prepare(launch: Launch) -> None:
@@ -137,8 +136,8 @@ def _manifest(project: Project, folder: str) -> Json:
 def _workspace_of(folder: str, manifests: dict[str, Json]) -> str:
     """The folder itself, if no workspace around it takes it in."""
     for root in reversed(manifests):
-        workspace = manifests[root].get("workspace")
-        if workspace is None or not f"{folder}/".startswith(os.path.join(root, "")):
+        workspace = table(manifests[root], "workspace")
+        if "workspace" not in manifests[root] or not holds(root, folder):
             continue
         path = os.path.relpath(folder or ".", root or ".")
         is_named = path in workspace.get("members", [])

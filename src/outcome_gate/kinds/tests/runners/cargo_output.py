@@ -12,6 +12,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import compiled
@@ -59,6 +60,13 @@ def report(output: str, launch: Launch) -> Report | None:
     return found if headings or found.failed else None
 
 
+class _Totals(NamedTuple):
+    passed: int
+    failed: int
+    ignored: int
+    measured: int
+
+
 class _Run:
     """What one test binary printed, from the line that says how many tests it has."""
 
@@ -68,11 +76,13 @@ class _Run:
         self.results: dict[str, str] = dict(re.findall(_RESULT, progress))
         pieces = re.split(r"(?m)^---- (.+) stdout ----\n", details)
         self.outputs = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-        totals = [list(map(int, each)) for each in re.findall(_TOTALS, text)]
-        self.is_whole = bool(totals) and sum(totals[-1]) == announced <= len(self.results)
+        totals = [_Totals(*map(int, each)) for each in re.findall(_TOTALS, text)]
+        totals_add_up = bool(totals) and sum(totals[-1]) == announced
+        has_every_name = len(self.results) >= announced
+        self.is_whole = totals_add_up and has_every_name
         self.has_strays = len(self.results) > announced
         if self.is_whole:
-            _, failed, ignored, _ = totals[-1]
+            failed, ignored = totals[-1].failed, totals[-1].ignored
             listed, _, _ = closing.partition("\n\n")
             self._settle(set(map(str.strip, listed.splitlines())) if failed else set(), ignored)
 

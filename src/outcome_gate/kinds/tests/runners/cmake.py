@@ -24,6 +24,7 @@ _PRESET = rf"--preset[ =]{_WORD}"
 _ENTERED = rf"\bcd {_WORD}"
 _BEFORE_FOLDER = r"(-B ?|--build |--test-dir[ =]|-C |\bcd |\bmkdir (?:-p )?)"
 _SETTING = r"(?m)^([\w.+-]+):(BOOL|STRING|UNINITIALIZED|FILEPATH|PATH)=(.*)$"
+_NO_RUN = "exit 1"  # It would build the real tree, so the text is compared in its place.
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 
 
@@ -55,6 +56,12 @@ def tested_folder(arguments: str, source: str) -> str:
         configured = _inherited(_presets(source, "testPresets"), preset, "configurePreset")
         return preset_folders(source).get(configured, ".")
     return _word(_TESTED, arguments) or "."
+
+
+def tested_folder_for_shell(arguments: str, source: str) -> str:
+    """A word that the user typed stays as it is, since it may hold a variable."""
+    typed = re.search(_TESTED, arguments)
+    return typed["word"] if typed else shlex.quote(tested_folder(arguments, source))
 
 
 def build_folder(command: str, source: str) -> str:
@@ -95,7 +102,7 @@ def _place_in_copy(launch: Launch, build: str, can_move: bool, configures: bool)
     launch.env["CCACHE_DISABLE"] = "1"  # Its cache is read-only here.
     is_at_own_path = compiled.is_at_own_path(launch)
     if not can_move:
-        launch.command = launch.command if is_at_own_path else "exit 1"
+        launch.command = launch.command if is_at_own_path else _NO_RUN
         return
     cache = Path(launch.seen_at, build, _CACHE)
     seed = Path(launch.scratch, "settings.cmake")
@@ -150,7 +157,7 @@ def _presets(source: str, kind: str) -> dict[str, Json]:
 
 def _inherited(presets: dict[str, Json], name: str, key: str) -> str:
     preset = presets.get(name, {})
-    parents = preset.get("inherits", [])
+    parents = preset.get("inherits") or []
     others = {each: presets[each] for each in presets if each != name}  # A loop must end.
     names = [parents] if isinstance(parents, str) else parents
     values = [preset.get(key), *(_inherited(others, parent, key) for parent in names)]

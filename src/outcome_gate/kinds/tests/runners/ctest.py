@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import cmake, compiled, ctest_report
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
+from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, end_of, holds
 from outcome_gate.system.process import Finished
 
 TEST_FILES = r"(^|/)(tests?([_-][^/]*)?|[^/]*([_.-](unit)?tests?|Tests?))\.(c|cc|cpp|cxx)$"
@@ -28,7 +28,7 @@ _OWN_REPORT = r"\s(--output-junit[ =]\S+|--stop-on-failure)"
 def find(project: Project) -> list[Suite]:
     suites: list[Suite] = []
     for folder in project.folders_with("CMakeLists.txt"):
-        is_covered = any(folder.startswith(os.path.join(each.folder, "")) for each in suites)
+        is_covered = any(holds(each.folder, folder) for each in suites)
         name = re.search(r"(?im)^\s*project\s*\(\s*([\w.-]*)", project.text(folder, cmake.LISTS))
         if name and not is_covered and _has_tests(project, folder):
             commands = list(dict.fromkeys(_commands(project, folder)))
@@ -37,8 +37,7 @@ def find(project: Project) -> list[Suite]:
 
 
 def end_in(command: str, folder: str) -> int | None:
-    call = re.search(_CALL, command)
-    return call.end() if call else None
+    return end_of(_CALL, command)
 
 
 def prepare(launch: Launch) -> None:
@@ -52,7 +51,7 @@ def prepare(launch: Launch) -> None:
         flags = f'--output-junit "$OUTCOME_GATE_CTEST"/{next(numbers)}.xml'
         if launch.trial and launch.trial.tests and launch.can_be_narrowed:
             flags += f" -R {_pattern(launch.trial.tests)}"
-        tested = shlex.quote(cmake.tested_folder(arguments, launch.folder))
+        tested = cmake.tested_folder_for_shell(arguments, launch.folder)
         # Not with `&&`, since the shell would then go on to a later line.
         building = "" if is_built else f" {{ cmake --build {tested} || exit; }} && "
         return f"{call['keywords']}{building}{call['before']}ctest {flags}{arguments}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.runners import python, recorder
-from outcome_gate.kinds.tests.runners.base import Project, Suite
+from outcome_gate.kinds.tests.runners.base import Project, Suite, end_of
 
 TEST_FILES = python.TEST_MODULE
 SETTINGS = r"(^|/)manage\.py$"
@@ -35,8 +35,7 @@ def find(project: Project) -> list[Suite]:
 
 
 def end_in(command: str, folder: str) -> int | None:
-    call = re.search(_CALL, command)
-    return call.end() if call else None
+    return end_of(_CALL, command)
 
 
 def rerun(test: str, folder: str) -> str | None:

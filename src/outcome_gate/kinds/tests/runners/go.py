@@ -9,7 +9,13 @@ import shlex
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import compiled, go_cache, go_events
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, Trial
+from outcome_gate.kinds.tests.runners.base import (
+    Launch,
+    Project,
+    Suite,
+    Trial,
+    end_of,
+)
 from outcome_gate.system.process import Finished
 
 TEST_FILES = r"_test\.go$"
@@ -38,8 +44,7 @@ def find(project: Project) -> list[Suite]:
 
 
 def end_in(command: str, folder: str) -> int | None:
-    call = re.search(_CALL, command)
-    return call.end() if call else None
+    return end_of(_CALL, command)
 
 
 def prepare(launch: Launch) -> None:

@@ -12,7 +12,7 @@ from pathlib import PurePath
 
 from outcome_gate.evidence.repairs.scripts import Step
 from outcome_gate.kinds.tests.runners import npm
-from outcome_gate.kinds.tests.runners.base import Project, Suite
+from outcome_gate.kinds.tests.runners.base import Project, Suite, table
 from outcome_gate.rules.record import Json
 
 STACK = "javascript"
@@ -193,8 +193,7 @@ class Package:
         return " ; ".join([text, *(self.scripts.get(word, "") for word in text.split()[1:])])
 
     def _table(self, key: str) -> Json:
-        table = self._manifest.get(key)
-        return table if isinstance(table, dict) else {}
+        return table(self._manifest, key)
 
 
 def every(project: Project) -> list[Package]:

@@ -13,7 +13,7 @@ from outcome_gate.evidence import pythonpath
 from outcome_gate.kinds.tests import junit
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import django, python, reports
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
+from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, end_of
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason
 from outcome_gate.system.process import Finished
@@ -57,8 +57,7 @@ def find(project: Project) -> list[Suite]:
 
 
 def end_in(command: str, folder: str) -> int | None:
-    call = re.search(_CALL, command)
-    return call.end() if call else None
+    return end_of(_CALL, command)
 
 
 def prepare(launch: Launch) -> None:

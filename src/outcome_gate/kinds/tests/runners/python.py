@@ -10,7 +10,7 @@ import tomllib
 from fnmatch import fnmatch
 
 from outcome_gate.kinds.tests import names as test_names
-from outcome_gate.kinds.tests.runners.base import Project
+from outcome_gate.kinds.tests.runners.base import Project, holds, table
 
 STACK = "python"
 TEST_MODULE = r"(^|/)(test_[^/]*|[^/]*_tests?|tests?)\.py$"
@@ -34,7 +34,7 @@ def parts(project: Project) -> dict[str, list[str]]:
     projects = [folder for folder in folders if not _holds_only_tests(folder)]
     found: dict[str, list[str]] = {}
     for path in sorted(filter(re.compile(TEST_MODULE).search, project.files)):
-        around = (folder for folder in reversed(projects) if _is_in(path, folder))
+        around = (folder for folder in reversed(projects) if holds(folder, path))
         folder = next(around, None)
         if folder is None:
             folder = _without_manifest(project, path)
@@ -44,7 +44,7 @@ def parts(project: Project) -> dict[str, list[str]]:
 
 def inner_parts(project: Project, folder: str) -> list[str]:
     """By their paths from it. Each has a suite of its own."""
-    inner = [other for other in parts(project) if other != folder and _is_in(other, folder)]
+    inner = [other for other in parts(project) if other != folder and holds(folder, other)]
     return [os.path.relpath(other, folder or ".") for other in inner]
 
 
@@ -138,7 +138,7 @@ def _is_uv_member(project: Project, folder: str, top: str) -> bool:
         settings = tomllib.loads(project.text(top, "pyproject.toml"))
     except tomllib.TOMLDecodeError:
         return False
-    workspace = settings.get("tool", {}).get("uv", {}).get("workspace", {})
+    workspace = table(settings, "tool", "uv", "workspace")
     path = os.path.relpath(folder, top or ".")
 
     def is_among(key: str) -> bool:
@@ -150,7 +150,7 @@ def _is_uv_member(project: Project, folder: str, top: str) -> bool:
 def _without_manifest(project: Project, test: str) -> str:
     """The root, unless all the Python lies in one folder, which has its own `tests`."""
     top, _, rest = test.partition("/")
-    is_all_there = all(_is_in(path, top) for path in project.files if path.endswith(".py"))
+    is_all_there = all(holds(top, path) for path in project.files if path.endswith(".py"))
     is_package = project.has(top, "__init__.py")
     has_own_tests = bool(re.match(r"tests?/", rest))
     return top if is_all_there and has_own_tests and not is_package else ""
@@ -158,7 +158,3 @@ def _without_manifest(project: Project, test: str) -> str:
 
 def _holds_only_tests(folder: str) -> bool:
     return os.path.basename(folder) in ("test", "tests", "testing")
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return path.startswith(os.path.join(folder, ""))

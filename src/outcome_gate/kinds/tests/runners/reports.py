@@ -12,7 +12,7 @@ from pathlib import Path
 from outcome_gate.kinds.tests import junit
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import jvm
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite
+from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, holds
 from outcome_gate.rules.times import clock_slack
 from outcome_gate.system.process import Finished
 
@@ -112,6 +112,6 @@ def _outermost(folders: list[str]) -> list[str]:
     """A build's modules lie below it."""
     outer: list[str] = []
     for folder in folders:
-        if not any(folder.startswith(os.path.join(each, "")) for each in outer):
+        if not any(holds(each, folder) for each in outer):
             outer.append(folder)
     return outer

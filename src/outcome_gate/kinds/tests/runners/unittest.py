@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.runners import django, python, recorder
-from outcome_gate.kinds.tests.runners.base import Project, Suite
+from outcome_gate.kinds.tests.runners.base import Project, Suite, end_of
 
 TEST_FILES = python.TEST_MODULE
 SETTINGS = r"(^|/)(pyproject\.toml|setup\.cfg|tox\.ini|\.coveragerc)$"
@@ -35,8 +34,7 @@ def find(project: Project) -> list[Suite]:
 
 
 def end_in(command: str, folder: str) -> int | None:
-    call = re.search(_CALL, command)
-    return call.end() if call else None
+    return end_of(_CALL, command)
 
 
 def rerun(test: str, folder: str) -> str | None:

@@ -27,7 +27,8 @@ function jest(args) {
 }
 
 function vitest(args) {
-  const own = without(args, /^(watch|dev|run|--(run|watch|ui|open|update)|-[uw])$/, /^--bail$/);
+  const afterCommand = /^(watch|dev|run)$/.test(args[0]) ? args.slice(1) : args;
+  const own = without(afterCommand, /^(--(run|watch|ui|open|update)|-[uw])$/, /^--bail$/);
   const flags = ["--run", "--reporter=default", `--reporter=${beside("vitest.mjs")}`];
   return narrowed(own, flags, (file) => path.relative(".", file));
 }
