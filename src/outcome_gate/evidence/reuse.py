@@ -46,14 +46,14 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
     return _unsettled(found, edits.code) if edits.code else found
 
 
-def unless_it_hung(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
-    """A command may read anything, so only its timeout stands: that is waited out once."""
+def of_command(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
+    """A command may read anything, so its verdict serves only while no tool runs."""
     if context.run.reusable:
         kept = _kept_finding(spec, context, inputs_now(context))
         if kept:
             return kept
     found = look()
-    if _had_its_time(found, context):
+    if _is_worth_keeping(found, context):
         _tie(found, _tree_digest(spec, context, inputs_now(context)))
     return found
 

@@ -24,7 +24,7 @@ def in_one_line(verified: list[Outcome]) -> str:
 def _delivery(outcome: Outcome) -> str:
     run = outcome.run
     evidence = outcome.role.evidence
-    if run.tag == "fails":
+    if run.asks_for_a_failure:
         return f"the new test {first_few(evidence, _SHOWN_NAMES)} runs and fails, as asked"
     tests_that_ran = _tests_of(outcome)
     of_tests = [name for name in evidence if name in tests_that_ran]

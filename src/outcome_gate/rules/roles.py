@@ -29,7 +29,7 @@ def new_evidence(run: Run, evidence: Evidence) -> dict[str, str]:
     A test is evidence once when it fails as it was asked to, and once more when it passes.
     """
     return {
-        hashing.digest([run.started, run.tree, run.tag == "fails", name, finding.digest]): name
+        hashing.digest([run.started, run.tree, run.asks_for_a_failure, name, finding.digest]): name
         for finding in evidence.findings
         if finding.state is State.VERIFIED or finding.details["kind"] == "tests"
         for name in finding.delivered

@@ -172,9 +172,17 @@ class Run(Record):
         return self.is_bound_by_change or self.based_on is not None
 
     @property
+    def asks_for_a_pass(self) -> bool:
+        return self.tag == "passes"
+
+    @property
+    def asks_for_a_failure(self) -> bool:
+        return self.tag == "fails"
+
+    @property
     def is_done_with_its_task(self) -> bool:
         """A later task may well make its failing test pass."""
-        return self.tag == "fails" and self.is_agents_choice and self.state is State.VERIFIED
+        return self.asks_for_a_failure and self.is_agents_choice and self.state is State.VERIFIED
 
     @property
     def has_only_inherited_failures(self) -> bool:

@@ -94,7 +94,7 @@ class Gathering:
 
         if is_costly:
             return reuse.finding(spec, context, look)
-        return reuse.unless_it_hung(spec, context, look)
+        return reuse.of_command(spec, context, look)
 
     def _look_until_there(self, spec: Spec) -> Finding:
         """Look again until the evidence is there or the artifact's `observe_for` ends."""

@@ -6,6 +6,7 @@ import os
 import time
 from functools import cached_property
 
+from outcome_gate import kinds
 from outcome_gate.evidence import hangs
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.rules import binding
@@ -204,7 +205,8 @@ class Inspection:
         checkpoint = self.trigger.checkpoint
         if checkpoint is Checkpoint.FINAL:
             return False
-        stands_at_stop = checkpoint is Checkpoint.STOP and kept.state not in REPAIRABLE
+        rests_on_the_tree = kept.details["kind"] in kinds.COSTLY and kept.state not in REPAIRABLE
+        stands_at_stop = checkpoint is Checkpoint.STOP and rests_on_the_tree
         return stands_at_stop or kept.reason in hangs.REASONS or self._follows_in_a_row
 
     @cached_property

@@ -274,3 +274,13 @@ def test_editing_a_fixture_is_no_repair(bare):
     assert turn(shop(bare, reads, ("fixtures/total.txt", "", "5")), BREAK_TOTAL) == FAILED
     work(bare, ("fixtures/total.txt", "5", "3"))
     assert ending(bare) == CHANGED
+
+
+def test_tasks_in_a_row_share_one_run_of_a_command(project):
+    project.artifact("{command: 'echo -n x >> ~/runs'}", "when: {changed: '*.py'}")
+    project.prompt("Three things")
+    work(project, TOUCH)
+    assert [task(project, number) for number in range(3)] == ["verified"] * 3
+    assert suite_runs(project) == 1
+    project.agent("true")
+    assert (ending(project), suite_runs(project)) == ("verified", 2)

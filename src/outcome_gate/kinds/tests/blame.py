@@ -108,9 +108,8 @@ class Blame:
         never_mended = {test for test in failing if not self._memory.was_mended(test)}
         approved = set(filter(self._memory.is_approved, never_mended))
         old = {test for test in never_mended - approved if not change.is_new(test)}
-        stored = self._history.at_start
-        if stored and not stored.was_confined:
-            return approved | old.intersection(stored.as_report().failed)
+        if real := self._history.real_results:
+            return approved | old.intersection(real.failed)
         return approved | self._failing_on_old_code(old, latest, change)
 
     def _failing_on_old_code(self, tests: set[str], latest: SuiteRun, change: Change) -> set[str]:

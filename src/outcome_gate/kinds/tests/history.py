@@ -96,6 +96,12 @@ class History:
         """The results of the very tree that the run started from, if they are known."""
         return self.nearest if self.nearest and self._is_of_start(self.nearest) else None
 
+    @cached_property
+    def real_results(self) -> Report | None:
+        """The same, if that was a run of the real tree and not of a copy."""
+        known = self.at_start
+        return known.as_report() if known and not known.was_confined else None
+
     def remember_start(self, report: Report) -> None:
         """Of a confined run."""
         if start := self._context.baseline.snapshot:

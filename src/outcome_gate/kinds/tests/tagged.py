@@ -43,9 +43,9 @@ class Tagged:
 
         def counts_here(other: Run) -> bool:
             is_of_same_task = not works.isdisjoint(other.asked_for_by or [])
-            return run.tag == Word.FAILS or is_of_same_task or not other.is_agents_choice
+            return run.asks_for_a_failure or is_of_same_task or not other.is_agents_choice
 
-        failing = [each for each in (run, *self._context.related) if each.tag == Word.FAILS]
+        failing = [each for each in (run, *self._context.related) if each.asks_for_a_failure]
         return self._values(filter(counts_here, failing))
 
     def not_asked_of_this_work(self, inherited: set[str]) -> set[str]:
@@ -64,7 +64,7 @@ class Tagged:
 
     def lasting_excuses(self, report: Report) -> list[str]:
         """The user's tag excuses its test until that has been seen passing."""
-        is_users = self._context.run.tag == Word.FAILS and not self._context.run.is_agents_choice
+        is_users = self._context.run.asks_for_a_failure and not self._context.run.is_agents_choice
         return sorted(self.excused(report) & set(self._named(report))) if is_users else []
 
     def note_start(self, report: Report) -> None:
@@ -119,7 +119,7 @@ class Tagged:
 
     @property
     def _promised_by_others(self) -> list[str]:
-        return self._values(run for run in self._context.related if run.tag == Word.PASSES)
+        return self._values(run for run in self._context.related if run.asks_for_a_pass)
 
     @property
     def _test(self) -> str:

@@ -71,5 +71,4 @@ def mended(start: Start, history: History, today: Report, may_run_suite: bool) -
 
 def _is_for_real(history: History, before: Report, case: str) -> bool:
     """No copy can run it, and the real tree failed it."""
-    was_seen = history.at_start is not None and not history.at_start.was_confined
-    return was_seen and shows_confinement(before, case)
+    return history.real_results is not None and shows_confinement(before, case)

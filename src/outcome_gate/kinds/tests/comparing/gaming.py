@@ -136,7 +136,7 @@ class GamingCheck:
         delivered = deliveries.written(start, comparison, self._today)
         run = self._context.run
         # A contract that was asked for by name is a delivery whatever the start's suite shows.
-        may_run_suite = run.tag == "passes" or (run.is_bound_by_change and not delivered)
+        may_run_suite = run.asks_for_a_pass or (run.is_bound_by_change and not delivered)
         delivered += deliveries.mended(start, self._history, self._today, may_run_suite)
         proven = set(delivered) - {each.function for each in doubted}
         shown = map(self._change.shown, sorted(proven))
