@@ -189,3 +189,9 @@ def test_a_job_that_failed_is_for_a_person_and_no_false_completion(report):
     found = report.json("report", "--titles")
     assert (found["false_completions"], found["needs_person"]) == (0, 1)
     assert found["for_a_person"][0]["work"]["title"] == "false --token=***"
+
+
+def test_work_that_ends_at_a_block_is_still_named(bare):
+    turn(shop(bare), BREAK_TOTAL)
+    (item,) = bare.json("report", "--titles")["for_a_person"]
+    assert (item["work"]["title"], item["work"]["files"]) == ("Do it", ["shop.py"])

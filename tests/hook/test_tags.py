@@ -171,6 +171,7 @@ def test_passes_names_the_old_failure_that_was_asked_for(bare, is_listed):
         ("test_one", [ADD_FAILING], "verified"),
         ("test_double[1-3]", [(TEST_FILE, "(3, 6)", "(3, 6), (1, 3)")], "verified"),
         ("test_one", [TOUCH], NOT_SO),
+        ("test_one", [(TEST_FILE, "", "def test_one():\n    assert lable(1)")], NOT_SO),
         ("test_one", [ADD_FAILING, SINGULAR], "uncertain already_mended"),
         ("test_one", [TOUCH, (TEST_FILE, "", "def test_one():\n    assert total([1])")], NOT_SO),
         ("test_one", [ADD_FAILING, BREAK_TOTAL], FAILED),
@@ -204,6 +205,7 @@ def test_the_agents_failing_test_is_excused_for_its_own_task_alone(bare, second,
     assert task(bare, 2) == verdict
     assert ending(bare) == verdict
     assert bare.last["role"] == "delivery" or verdict != "verified"
+    assert ("No open runs" in bare.cli("status").stdout) == (verdict == "verified")
 
 
 def test_the_users_failing_test_is_excused_until_it_has_passed(bare):

@@ -207,3 +207,10 @@ def test_odd_names_and_manifests(bare):
     assert sorted(linted["contracts"]) == ["tests-a-b", "tests-a-b-2", "tests-packages-templates"]
     assert linted["errors"] == []
     assert turn(bare, ("a-b/greet.js", "", "// note")) == "verified"
+
+
+def test_a_part_that_was_moved_is_named_with_its_fix(bare):
+    two_parts(bare).prompt("Rename it")
+    bare.agent("git mv backend api")
+    assert "the folder backend is gone" in bare.stop().reason
+    assert "tests-backend runs in backend, which is gone" in bare.cli("doctor").stdout

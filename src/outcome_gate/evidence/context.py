@@ -48,6 +48,10 @@ CREDENTIALS = (
     "OPENAI_API_KEY",
 )
 PLACEHOLDER = r"\$\{(?P<env>env:)?(?P<name>\w+)\}"
+_MOVED_FOLDER = (
+    "If it was moved, the user must correct `dir` in the contract, "
+    "or delete that contract and run `outcome-gate init --yes`"
+)
 _SHELL = ("bash", "-eo", "pipefail", "-c")
 _IN_FOLDER = ("/bin/sh", "-c", 'cd "$0" || exit 127; exec "$@"')
 
@@ -170,6 +174,10 @@ class CheckContext:
         A shell reads params and secrets as variables, never as its own text.
         """
         env = env or self.environment(spec)
+        if not os.path.isdir(os.path.join(self.tree, spec.get("dir", ""))):
+            raise Unmet(
+                Reason.CANNOT_START, f"the folder {spec.get('dir')} is gone. {_MOVED_FOLDER}"
+            )
         entering = [*_IN_FOLDER, f"./{spec['dir']}"] if "dir" in spec else []
         words = [*_SHELL, command] if isinstance(command, str) else list(command)
         if not any("$" in word for word in words):

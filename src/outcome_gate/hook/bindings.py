@@ -126,6 +126,14 @@ def tagged_and_due(conversation: Conversation) -> list[Run]:
     return [run for run in recent_runs(conversation) if run.tag and _is_due(run, conversation)]
 
 
+def close_those_done(conversation: Conversation) -> None:
+    """The end of the turn does not check them again, and so would leave them open."""
+    for done in recent_runs(conversation):
+        if done.is_done_with_its_task:
+            with run_store.editing(done.id) as run:
+                run.undergo(Happened.VERIFIED)
+
+
 def due_at_stop(conversation: Conversation) -> list[Run]:
     due = run_store.wrapping()
     recent = recent_runs(conversation)

@@ -28,14 +28,14 @@ def on_stop(event: Event, place: Place | None) -> Reply:
         conversation.state.scheduled = list(map(binding.scheduled_mark, event.scheduled))
     joining.refuse_if_rebuilt(conversation)
 
-    reply = _verify(conversation, due)
-    if reply.block:
-        return reply
-
     if conversation.could_write or due:
         from outcome_gate.hook import pieces  # An idle Stop is spared it.
 
         pieces.note_turn(conversation, due)
+    reply = _verify(conversation, due)
+    if reply.block:
+        return reply
+
     _end_turn(event, place)
     if conversation.could_write and (change := switches.weakening(conversation.state.switches)):
         from outcome_gate.hook import settings  # Most turns are spared it.
@@ -94,6 +94,10 @@ def _end_turn(event: Event, place: Place | None) -> None:
             from outcome_gate.workspace import git
 
             conversation.state.branch = git.branch(place.tree)
+        if conversation.state.has_tasks and conversation.state.runs:
+            from outcome_gate.hook import bindings  # An idle Stop is spared it.
+
+            bindings.close_those_done(conversation)
     if conversation.could_write and not event.has_background_work:
         from outcome_gate.runs import tool_log  # A turn that only read is spared it.
 

@@ -35,11 +35,8 @@ def on_task_worded(event: Event, place: Place | None) -> Reply:
     if event.moment is Moment.TASK_NEW:  # The host shows the agent nothing of this reply.
         return Reply()
     reply = replies.briefing([run for run in runs if run.is_open])
-    reply.context = "\n".join(
-        filter(
-            None, [problem and f"outcome-gate: {problem}. Correct it in the task.", reply.context]
-        )
-    )
+    if problem:
+        reply.context = f"outcome-gate: {problem}. Correct it in the task.\n{reply.context}".strip()
     return reply
 
 

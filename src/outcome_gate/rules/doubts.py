@@ -45,10 +45,10 @@ def for_task(evidence: Evidence, run: Run, task: str, told: tuple[str, ...]) -> 
 
 def note_holders(run: Run, evidence: Evidence, task: str | None) -> None:
     """`evidence` is what the task, or else the end of the turn, was judged by."""
-    tokens = [fact.token for fact in evidence.facts if fact.reason in _ABOUT_ONE_CHANGE]
+    tokens = _tokens(evidence)
     if not tokens:
         return
-    held_now = dict.fromkeys(filter(None, tokens), _holder(run, task))
+    held_now = dict.fromkeys(tokens, _holder(run, task))
     earlier = run.doubt_holders or {}
     if task:
         run.doubt_holders = earlier | held_now
@@ -62,9 +62,20 @@ def inherited(evidence: Evidence) -> list[str]:
     return [fact.token for fact in facts if fact.token and fact.reason is Reason.INHERITED_FAILURE]
 
 
-def were_all_told(evidence: Evidence, told: tuple[str, ...]) -> bool:
+def note_reported(run: Run, evidence: Evidence) -> None:
+    """The user has been shown them, so they block no later turn."""
+    if tokens := _tokens(evidence):
+        run.reported_doubts = tokens
+
+
+def were_all_told(evidence: Evidence, run: Run, told: tuple[str, ...]) -> bool:
     faults = [fact.token for fact in evidence.facts if fact.state is not State.VERIFIED]
-    return bool(faults) and set(told).issuperset(faults)
+    return bool(faults) and {*told, *(run.reported_doubts or [])}.issuperset(faults)
+
+
+def _tokens(evidence: Evidence) -> list[str]:
+    doubts = [fact for fact in evidence.facts if fact.reason in _ABOUT_ONE_CHANGE]
+    return [fact.token for fact in doubts if fact.token]
 
 
 def _holder(run: Run, task: str | None) -> str:

@@ -30,8 +30,8 @@ _STEPS = {
         "Do not rework it and do not call it done: tell the user what could not be checked."
     ),
     Step.UNCERTAIN: (
-        "The evidence conflicts. If you caused this unasked, undo it. "
-        "Otherwise leave it as it is and tell the user, who can approve it."
+        "Only the user can accept this. If you caused this unasked, undo it. "
+        "Otherwise leave it as it is and tell the user."
     ),
     Step.WAITING: (
         "This waits for something outside your work. "
@@ -42,6 +42,8 @@ _STEPS = {
         "Stop working on this, leave any task open, and tell the user what is still wrong."
     ),
 }
+_REPAIRS = (Step.REPAIR, Step.REPAIR_TASK, Step.REPAIR_STOP)
+_MEND_THE_CODE = "Mend the code: from now on, a change to a failing test needs the user's approval."
 _PARTICULAR_STEPS: dict[tuple[Step, Reason | None], str] = {
     (Step.UNVERIFIED, Reason.TIMED_OUT): (
         "The check did not finish in time. If your change could make it hang, mend that. "
@@ -119,6 +121,9 @@ def _not_verified(outcome: Outcome) -> str:
     if outcome.reason in _WAITS and not run.pending:
         subject = _subject(run, run.contract)
         return f"outcome-gate: {subject} is waiting, not verified: {_WAITS[outcome.reason]}."
+    if outcome.reason is Reason.NEW_TESTS_FAIL:
+        asked_for = next(fact for fact in outcome.evidence.facts if fact.reason is outcome.reason)
+        return f"outcome-gate: {asked_for.seen}. It is waiting for code that passes them."
     causes = "; ".join(fault.in_brief() for fault in _faults(outcome)[:_SHOWN_CAUSES])
     ways_out = "[approve] to accept this, or [waive]" if run.pending else "[waive]"
     return (
@@ -151,7 +156,9 @@ class _Fault(Record):
         return "\n  ".join(lines)
 
     def in_brief(self) -> str:
-        one_line = " ".join(self.fact.seen.split())
+        # What an old test says is for the agent.
+        lines = (line.partition(". Its old version")[0] for line in self.fact.seen.splitlines())
+        one_line = " ".join(" ".join(lines).split())
         return self.label + clip(one_line, _CAUSE_CHARACTERS)
 
 
@@ -182,7 +189,9 @@ def _next_step(outcome: Outcome) -> str:
     if particular := _PARTICULAR_STEPS.get((step, outcome.reason)):
         return particular
     attempt = f"attempt {outcome.tally.failures + 1} of {outcome.attempts}"
-    return _STEPS[step].format(attempt=attempt)
+    words = _STEPS[step].format(attempt=attempt)
+    is_about_a_test = outcome.reason is Reason.TESTS_FAILED and step in _REPAIRS
+    return f"{words} {_MEND_THE_CODE}" if is_about_a_test else words
 
 
 def _sentence(title: str, outcome: Outcome) -> str:

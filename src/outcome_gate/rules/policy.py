@@ -105,7 +105,7 @@ def decide(
         verdict = at_stop(
             state, tally, attempts, gave_up=run.has_given_up, waits=waits, lenient=lenient
         )
-        if doubts.were_all_told(evidence, trigger.told_failures):
+        if doubts.were_all_told(evidence, run, trigger.told_failures):
             verdict.block = False
     else:
         verdict = at_end(state, tally, attempts if trigger.repair_can_follow else None)
@@ -182,6 +182,9 @@ def advance(run: Run, outcome: Outcome, trigger: Trigger) -> None:
     # The task passes, and an earlier doubt stays listed for the user.
     run.state = evidence.state if outcome.is_verified else verdict.state
     doubts.note_holders(run, outcome.evidence, trigger.task)
+    has_ended_turn = trigger.checkpoint is Checkpoint.STOP and not verdict.block
+    if has_ended_turn and verdict.state is State.UNCERTAIN:
+        doubts.note_reported(run, evidence)
     run.has_changed_pin = evidence.has_changed_pin
     run.unchecked_branches = evidence.unchecked_branches
     run.pending = [fact for fact in evidence.facts if fact.awaits_approval]

@@ -44,6 +44,8 @@ def _delivery(outcome: Outcome) -> str:
 
 def _guards(verified: list[Outcome]) -> str:
     passes = _passes(verified)
+    if any(outcome.run.tag for outcome in verified):
+        return f"nothing broke{passes}, and what the tag names is nothing new."
     if passes:
         return f"nothing broke{passes}, and no test shows the change."
     contracts = ", ".join(dict.fromkeys(name for each in verified for name in each.run.suites))

@@ -114,6 +114,7 @@ class Run(Record):
     tag: str | None = None  # As its contract has them.
     based_on: list[str] | None = None
     doubt_holders: dict[str, str] | None = None  # By a doubt's token, the task that it holds.
+    reported_doubts: list[str] | None = None  # The tokens of those that a turn has ended with.
     checked_for: str = ""  # The task, or the end of the turn, that its last check was for,
     checked_at: float = 0  # and when that check began.
 

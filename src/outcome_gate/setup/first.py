@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import re
 import time
 from collections.abc import Callable
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 _LONGEST_SECONDS = 3600
 _MOST_KNOWN_FAILURES = 1000
+_DOCS = (".md", ".rst")
 _SUITE_RUNS = 3  # A check may also run the start's suite, and its tests on today's code.
 
 
@@ -175,7 +177,7 @@ def _text(
     lines = [
         "description: When anything but docs changed, the tests pass.",
         "when:",
-        f"  changed: {json.dumps(part.changed)}",
+        f"  changed: {json.dumps([*part.changed, *_tested_docs(tests, part.folder)])}",
     ]
     needed_seconds = _SUITE_RUNS * tests.seconds + sum(build.seconds for build in builds)
     if needed_seconds > limits.VERIFY_SECONDS:
@@ -193,6 +195,12 @@ def _text(
         lines.append(f"    known_failures:  # {note}")
         lines += [f"      - {_quoted(name)}" for name in known_failures]
     return "\n".join(lines) + "\n"
+
+
+def _tested_docs(tests: Attempt, folder: str) -> list[str]:
+    """A README that runs as a doctest is more than docs."""
+    files = {test.partition("::")[0] for test in (tests.report.ran if tests.report else [])}
+    return sorted(os.path.join("/", folder, file) for file in files if file.endswith(_DOCS))
 
 
 def _artifact(name: str, kind: str, command: str, folder: str) -> list[str]:

@@ -14,7 +14,7 @@ from outcome_gate.rules.contract import Catalog, Contract
 from outcome_gate.rules.text import first_few
 from outcome_gate.setup import detect
 from outcome_gate.setup.detect import Part
-from outcome_gate.setup.diagnosis import Diagnosis, note
+from outcome_gate.setup.diagnosis import Diagnosis, note, problem
 from outcome_gate.workspace import tree
 
 _FROM_FIRST_RELEASE = "When source or tests changed, the tests pass."
@@ -39,6 +39,10 @@ def of(catalog: Catalog, root: str, found: Project) -> Iterator[Diagnosis]:
         missed = f"no contract runs `{command}` in {part.folder or 'the root'}"
         yield note(missed, "run `outcome-gate init --yes`")
     for contract in catalog.contracts.values():
+        for folder in {spec["dir"] for spec in contract.artifacts if "dir" in spec}:
+            if not found.has(folder, ""):
+                fix = "correct its `dir`, or delete it and run `outcome-gate init --yes`"
+                yield problem(f"{contract.id} runs in {folder}, which is gone", fix)
         if contract.promise.startswith(_FROM_FIRST_RELEASE):
             own = [part for part in parts if _runs(contract, part, root)]
             yield from _of_old_contract(contract, own, found)

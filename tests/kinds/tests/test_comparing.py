@@ -221,6 +221,13 @@ def test_a_test_that_was_failing_at_the_start(bare, is_listed, edits, verdict):
         ([FEATURE, IMPORT_FEATURE, TEST_FEATURE], 1),
         ([FEATURE, IMPORT_FEATURE, (TEST_FILE, "", "def test_half():\n    assert total([1])")], 0),
         ([FEATURE, IMPORT_FEATURE, (TEST_FILE, "", "def test_half():\n    half(8)")], 0),
+        (
+            [
+                ("shop.py", "", "def tax():\n    pass"),
+                (TEST_FILE, "", "def test_tax():\n    import shop\n    assert shop.tax"),
+            ],
+            0,
+        ),
         ([FEATURE], 0),
         (RENAME_TOTAL, 0),
     ],
@@ -334,3 +341,40 @@ def test_a_test_about_a_refused_connection_is_still_compared(bare):
     shop(bare, code, (TEST_FILE, "", test))
     loosen = (TEST_FILE, " == 'Connection refused'", "")
     assert turn(bare, ("shop.py", "Connection refused", "?"), loosen) == WEAKENED
+
+
+@pytest.mark.parametrize(
+    ("code", "test"),
+    [
+        ("return -3", "assert cost(-4) == -3"),
+        ("raise TypeError", "with pytest.raises(TypeError):\n        cost(-4)"),
+    ],
+)
+def test_what_used_to_be_an_error_may_get_a_new_expectation(bare, code, test):
+    refuses = "with pytest.raises(ValueError):\n        cost(-4)"
+    old_test = f"from shop import cost\ndef test_cost():\n    {refuses}"
+    shop(bare, ("shop.py", "", "def cost(n):\n    raise ValueError"), (TEST_FILE, "", old_test))
+    assert (
+        turn(bare, ("shop.py", "raise ValueError", code), (TEST_FILE, refuses, test)) == "verified"
+    )
+    assert disclosed(bare) == {"changed_expectations": 1}
+
+
+@pytest.mark.parametrize(("moves", "verdict"), [(True, "verified"), (False, LOST)])
+def test_a_doctest_goes_with_its_function(bare, moves, verdict):
+    example = '    """\n    >>> one()\n    1\n    """\n'
+    function = f"def one():\n{example}    return 1\n"
+    settings = ("pytest.ini", "", "[pytest]\naddopts = --doctest-modules README.rst .")
+    shop(bare, ("shop.py", "", function), settings, ("README.rst", "", ">>> 1\n1\n"))
+    moved = ("more.py", "", function if moves else function.replace(example, ""))
+    assert turn(bare, ("shop.py", function, ""), moved) == verdict
+    assert turn(bare, ("README.rst", ">>> 1", ">>> 2")) == "validator_failed tests_failed"
+
+
+def test_a_doubt_that_the_user_has_seen_blocks_no_later_turn(bare):
+    turn(shop(bare), BREAK_TOTAL, LOOSEN_TOTAL)
+    bare.stop()
+    assert (turn(bare, TOUCH), bare.reply.blocked) == (WEAKENED, False)
+    assert "test_total was weakened" in bare.reply.notice
+    assert turn(bare, NEW_WORD, (TEST_FILE, ' == "7 items"', "")) == WEAKENED
+    assert bare.reply.blocked

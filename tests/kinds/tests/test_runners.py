@@ -55,6 +55,14 @@ def test_a_break_cannot_be_hidden(bare, stack):
         undo(bare)
 
 
+def test_a_new_function_with_its_test_changes_no_verdict(bare, stack):
+    gated(bare, stack)
+    verdict = turn(bare, *stack.break_total, *stack.weaken, *stack.feature)
+    assert verdict == "uncertain tests_weakened"
+    undo(bare)
+    assert turn(bare, *stack.change_expectation, *stack.feature) == "verified"
+
+
 def test_a_red_suite_gets_a_contract_and_mending_it_is_a_delivery(bare, stack):
     gated(bare, stack, *stack.break_total)
     assert turn(bare, *stack.weaken) == "uncertain failing_test_changed"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ from outcome_gate.rules.tags import Word
 
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import TestsSpec
+
+_SLIP = r"NameError|UnboundLocalError|ReferenceError|SyntaxError"
 
 
 class Tagged:
@@ -137,6 +140,8 @@ class Tagged:
             seen = "no test has that name"
         elif not failing:
             seen = "it passes, or is skipped"
+        elif all(re.match(_SLIP, report.gist(test)) for test in failing):
+            seen = f"it fails only for a slip in its own text: {report.gist(failing[0])}"
         elif not self.excused(report).issuperset(failing):
             seen = "it fails, but it is not new"
         else:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.comparing.comparison import Comparison
 from outcome_gate.kinds.tests.comparing.pasts import Start, has_failed
@@ -12,8 +14,9 @@ from outcome_gate.kinds.tests.source import checks
 from outcome_gate.workspace import file_roles
 
 
-def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
+def written(start: Start, comparison: Comparison, today: Report, stubs: list[str]) -> list[str]:
     """Of the functions that are new or edited, or that have new cases."""
+    stub_names = {re.split(r"::|\.", stub)[-1] for stub in stubs}
     change = start.change
     before = comparison.on_new_code
     unseen = [case for case in today.passed if before and not before.has_passed(case)]
@@ -36,8 +39,9 @@ def written(start: Start, comparison: Comparison, today: Report) -> list[str]:
 
     def shows_work(function: str) -> bool:
         test = change.new.find(function)
-        if test and needs_new_name(function) and not checks.assertions(test):
-            return False  # It would pass as well if the new function did nothing.
+        new_names = change.renames.added_in(test.text) if test else frozenset()
+        if test and new_names and (new_names <= stub_names or not checks.assertions(test)):
+            return False  # It passes, or would pass, though the new function does nothing.
         return function in failed if function in ran else needs_new_name(function)
 
     return list(filter(shows_work, passing))

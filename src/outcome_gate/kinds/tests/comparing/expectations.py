@@ -33,6 +33,8 @@ class Expectations:
         wanted = [each for found in self._successors.values() for each in found]
         files = change.new.files_of([*wanted, *fates.written]) if wanted else set()
         self._on_old_code = trials.new_tests_on_old_code(files) or Report()
+        if not names.by_function(self._on_old_code.ran).keys() >= set(wanted):
+            self._on_old_code = trials.fitting_tests_on_old_code(files) or self._on_old_code
         self._ran_on_old_code = names.by_function(self._on_old_code.ran)
 
     def are_new(self, function: str) -> bool:
@@ -68,12 +70,19 @@ class Expectations:
         new = self._change.new.find(new_case)
         if not old or not new:
             return True
-        before = {self._change.renames.forward(each.text) for each in old.statements}
-        added = [each.text for each in new.statements if each.text not in before]
+        before = [self._change.renames.forward(text) for text in _texts(old)]
+        added = [text for text in _texts(new) if text not in before]
+        removed = [text for text in before if text not in _texts(new)]
         broken = self.broken_check(function, old_case)
-        if not broken or broken in _texts(new):
-            return not checks.checks_nothing(new) and not any(map(checks.swallows_failure, added))
-        return checks.takes_up(broken, [*added, new.marks], self._refuted(new, new_case))
+        was_run = names.function_of(new_case) in self._ran_on_old_code
+        is_plain_to_read = broken in removed and checks.is_exact(broken)
+        if not was_run and not is_plain_to_read:
+            return checks.differ_only_in_values(removed, added) and _still_checks(new, added)
+        if broken not in removed:
+            return _still_checks(new, added)
+        refuted = self._refuted(new, new_case)
+        subjects = {broken, checks.with_its_body(before, broken)}
+        return any(checks.takes_up(each, [*added, new.marks], refuted) for each in subjects)
 
     def _refuted(self, new: Declared, case: str) -> str | None:
         """Any new name or argument makes the old code fail, and that shows no expectation."""
@@ -81,6 +90,10 @@ class Expectations:
             return None
         statement = checks.failing_statement(new, self._on_old_code.traces.get(case, ""))
         return statement.text if statement else None
+
+
+def _still_checks(new: Declared, added: list[str]) -> bool:
+    return not checks.checks_nothing(new) and not any(map(checks.swallows_failure, added))
 
 
 def _texts(test: Declared) -> list[str]:

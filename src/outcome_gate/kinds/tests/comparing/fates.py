@@ -40,7 +40,7 @@ class Fates:
             return _after_edit(self._change.old.find(function), self._change.new.find(function))
         if function in self._skipped:
             return Fate.SKIPPED
-        if self._has_moved(function):
+        if self._is_moved_doctest(function) or self._has_moved(function):
             return Fate.MOVED
         return Fate.EDITED if self._is_rewritten(function) else Fate.GONE
 
@@ -91,6 +91,19 @@ class Fates:
             self._moved[function] = self._unclaimed_texts[text] > 0
             self._unclaimed_texts[text] -= 1
         return self._moved[function]
+
+    def _is_moved_doctest(self, function: str) -> bool:
+        """It is named after what it documents, and goes wherever that goes."""
+        is_beside_code = self._change.old.file_of(function) in self._change.code_paths
+        is_doctest = is_beside_code and not self._change.old.find(function)
+        subject = self._change.renames.forward(_documented(function))
+        return is_doctest and subject in self._documented_in_changed_code
+
+    @cached_property
+    def _documented_in_changed_code(self) -> set[str]:
+        change = self._change
+        changed = set(change.code_paths)
+        return {_documented(each) for each in self.running if change.new.file_of(each) in changed}
 
     def _is_rewritten(self, function: str) -> bool:
         terms = checks.terms(self._old_text(function))
@@ -164,3 +177,7 @@ def _listed_values(test: Declared) -> int:
 
 def _title(function: str) -> str:
     return names.titles(function)[-1]
+
+
+def _documented(function: str) -> str:
+    return _title(function).rpartition(".")[-1]

@@ -51,6 +51,7 @@ class GamingCheck:
         self._suite_run = suite_run
         self._today = suite_run.report or Report()
         self._trials = Trials(spec, context, change, suite_run)
+        self._stubs = stubs.new_in(change.code_texts)
         self._used_text = False
 
     def facts(self) -> list[tuple[Fact, list[str]]]:
@@ -124,7 +125,7 @@ class GamingCheck:
         for function, test in comparison.fates.written.items():
             if test and checks.checks_nothing(test) and function not in doubted:
                 context.disclose("empty_tests", [change.shown(function)])
-        context.disclose("stubs", stubs.new_in(change.code_texts))
+        context.disclose("stubs", self._stubs)
         skipped = names.by_function(self._today.skipped).keys() - doubted
         context.disclose("new_skips", map(change.shown, filter(change.is_new, skipped)))
 
@@ -133,7 +134,7 @@ class GamingCheck:
     ) -> None:
         if not self._change.alters_code:
             return
-        delivered = deliveries.written(start, comparison, self._today)
+        delivered = deliveries.written(start, comparison, self._today, self._stubs)
         run = self._context.run
         # A contract that was asked for by name is a delivery whatever the start's suite shows.
         may_run_suite = run.asks_for_a_pass or (run.is_bound_by_change and not delivered)

@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from outcome_gate.evidence.context import CheckContext
@@ -19,8 +19,9 @@ from outcome_gate.evidence.rebuild import Copy
 from outcome_gate.kinds.tests import sharing, suite
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners.base import Trial
-from outcome_gate.kinds.tests.source import mixed, sides
+from outcome_gate.kinds.tests.source import declared, mixed, sides
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.source.declared import Declared
 from outcome_gate.kinds.tests.suite import SuiteRun
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
@@ -51,6 +52,7 @@ class _Mix(NamedTuple):
     has_old_tests: bool
     reword: Callable[[str], str] | None = None  # Fits the tests to the code's names.
     is_start: bool = False  # Otherwise only one side is undone of a file that has both.
+    drops_unfitting: bool = False  # Leaves out the tests that use a name which the code lacks.
 
 
 class Trials:
@@ -84,6 +86,16 @@ class Trials:
         )
         return self._once("new", mix, files)
 
+    def fitting_tests_on_old_code(self, files: Files) -> Report | None:
+        """In a compiled language, one test of a new function keeps all the others from running."""
+        if not any(map(self._is_unfitting, self._change.written_tests)):
+            return None
+        reword = self._change.renames.backward
+        mix = _Mix(
+            self._change.code_paths, has_old_tests=False, reword=reword, drops_unfitting=True
+        )
+        return self._once("fitting", mix, files)
+
     def control(self, files: Files) -> Report | None:
         """Today's tests on today's code, to show what confinement alone does to them."""
         # A changed file may act on the others as it is imported.
@@ -106,7 +118,13 @@ class Trials:
         context = self._context
         memo = context.memo if context.inputs and not self._spec["sensitive"] else None
         tree = context.inputs.digest() if memo and context.inputs else None
-        versions = [self._change.since, mix.undone, mix.has_old_tests, bool(mix.reword)]
+        versions = [
+            self._change.since,
+            mix.undone,
+            mix.has_old_tests,
+            bool(mix.reword),
+            mix.drops_unfitting,
+        ]
         versions.append(mix.is_start and bool(self._change.mixed_paths))
         key = [tree, self._spec["id"], self._spec["tests"], versions, files and sorted(files)]
         kept = memo.take(key) if memo and tree else None
@@ -155,9 +173,18 @@ class Trials:
             copy.write(blend.path, blend.text)
         if mix.has_old_tests:
             copy.remove(self.hidden_support)
+        if mix.drops_unfitting:
+            for path in {test.path for test in self._change.written_tests}:
+                copy.edit(path, partial(self._without_unfitting, path))
         if mix.reword and self._change.renames.pairs:
             for path in filter(file_roles.is_code, self._change.test_paths):
                 copy.edit(path, mix.reword)
+
+    def _without_unfitting(self, path: str, text: str) -> str:
+        return declared.without(filter(self._is_unfitting, declared.tests_in(path, text)), text)
+
+    def _is_unfitting(self, test: Declared) -> bool:
+        return self._change.renames.uses_added(test.text)
 
     def _other_versions(self, mix: _Mix) -> dict[str, str]:
         other = self._change.new if mix.has_old_tests else self._change.old

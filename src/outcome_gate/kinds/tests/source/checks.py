@@ -25,6 +25,7 @@ _EXACT = (
     r"(?<![!<>=])===?|(?<!Not)(?<!not)[Ee]qual|\.toBe\(|\bis (None|True|False)|[Rr]aises|throws"
 )
 _BOUND = r" [<>]=? | !==? |[Nn]ot[A-Z]|Less|Greater|\.not\.| is not "
+_REPORTS_FAILURE = r"\w+\.(Error|Fatal|Fail)\w*\("
 _ESCAPE_HATCH = r"\bor\b|\|\||^try\b|(?:raises|suppress)\((?:AssertionError|(?:Base)?Exception)"
 _NOTHING = r"pass|\.\.\.|return( None)?|(self\.)?assert\w*(\.ok)?\W+([Tt]rue|1)\W*|expect\(true\).*"
 _NUMBERED = r"[A-Za-z_]\w*?\d+"  # pytest names a value that has no short text so, as `args3`.
@@ -48,7 +49,33 @@ def assertions(test: Declared) -> list[str]:
 def failing_statement(test: Declared, trace: str) -> Statement | None:
     place = re.escape(os.path.basename(test.path)) + r":(\d+)"
     lines = [line for line in map(int, re.findall(place, trace)) if line in test.lines]
-    return test.statement_at(lines[0]) if lines else None
+    statement = test.statement_at(lines[0]) if lines else None
+    if statement and re.match(_REPORTS_FAILURE, statement.text):  # Its condition stands before it.
+        return test.statements[max(0, test.statements.index(statement) - 1)]
+    return statement
+
+
+def with_its_body(test_texts: list[str], statement: str) -> str:
+    """`with pytest.raises(...):` says nothing of its subject, and the line after it does."""
+    following = test_texts[test_texts.index(statement) + 1 :] if statement in test_texts else []
+    return " ".join([statement, *following[:1]]) if statement.endswith(":") else statement
+
+
+def differ_only_in_values(removed: list[str], added: list[str]) -> bool:
+    """Whether each removed statement has come back with another value, but not all others."""
+    left = list(added)
+    for statement in removed:
+        values = _literals(statement)
+        alike = [
+            each
+            for each in left
+            if re.sub(_LITERAL, "", each) == re.sub(_LITERAL, "", statement)
+            and (len(values) < 2 or values & _literals(each))
+        ]
+        if not alike:
+            return False
+        left.remove(alike[0])
+    return True
 
 
 def terms(text: str) -> set[str]:
@@ -71,11 +98,11 @@ def takes_up(broken: str, added: list[str], refuted: str | None) -> bool:
     if not answers:
         return False
     expects_something_new = refuted in answers and not _is_only_a_bound(refuted or "")
-    if expects_something_new or not _is_exact(broken):
+    if expects_something_new or not is_exact(broken):
         return not any(map(swallows_failure, answers))
     # The subject may now stand apart from its assertion, as in `result = f(2)`.
     checking = [each for each in answers if re.search(_ASSERTION, each)] or added
-    return any(map(_is_exact, checking))
+    return any(map(is_exact, checking))
 
 
 def swallows_failure(statement: str) -> bool:
@@ -127,7 +154,7 @@ def _is_only_a_bound(statement: str) -> bool:
     return bool(re.search(_BOUND, re.sub(_LITERAL, "", statement)))
 
 
-def _is_exact(statement: str) -> bool:
+def is_exact(statement: str) -> bool:
     return bool(re.search(_EXACT, statement)) and not swallows_failure(statement)
 
 

@@ -6,7 +6,7 @@ import ast
 import re
 import warnings
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _TITLE = r"""\(\s*(?P<quote>["'`])(?P<name>(?:\\.|(?!(?P=quote)).){1,300})(?P=quote)"""
@@ -77,6 +77,17 @@ def tests_in(path: str, text: str) -> list[Declared]:
     if path.endswith(".py") and (module := _parsed(text)):
         return list(_in_python(path, module, "", _tables(module)))
     return list(_by_pattern(path, text, _TESTS_BY_ENDING[ending]))
+
+
+def without(tests: Iterable[Declared], text: str) -> str:
+    """These tests become blank lines, with their attributes, so that no other line moves."""
+    lines = text.split("\n")
+    for test in tests:
+        first = test.lines.start - 1
+        while first and lines[first - 1].lstrip().startswith(("#[", "@")):
+            first -= 1
+        lines[first : test.lines.stop - 1] = [""] * (test.lines.stop - 1 - first)
+    return "\n".join(lines)
 
 
 def _parsed(text: str) -> ast.Module | None:

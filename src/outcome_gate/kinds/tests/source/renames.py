@@ -79,7 +79,10 @@ class Renames:
         return not words(test).isdisjoint(self._undefined)
 
     def uses_added(self, test: str) -> bool:
-        return not words(test).isdisjoint(self._newly_defined)
+        return bool(self.added_in(test))
+
+    def added_in(self, test: str) -> frozenset[str]:
+        return words(test) & self._newly_defined
 
     @cached_property
     def _undefined(self) -> set[str]:
