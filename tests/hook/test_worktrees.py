@@ -67,7 +67,7 @@ def test_a_worktree_that_the_agent_edits_from_outside_is_checked(team, work):
     ask(team)
     team.agent(work)
     assert ending(team).startswith("validator_failed")
-    assert f"report in {team.root.parent}/other is" in team.reply.reason
+    assert f"report in {team.root.parent}/other " in team.reply.reason
 
 
 def test_the_users_own_work_in_another_worktree_is_not_the_agents(team):

@@ -54,7 +54,7 @@ def test_a_subagent_repairs_its_work_in_its_worktree(team):
         "Stop verified",
     ]
     assert any("test_value" in message for message in session.heard)
-    assert team.json("report")["verified"] == 1
+    assert team.json("report")["guards"]["held"] == 1
 
 
 def test_a_turn_in_plan_mode_is_not_blocked(team):

@@ -21,7 +21,7 @@ from outcome_gate.formats import documents
 from outcome_gate.hosts import payloads
 from outcome_gate.kinds.tests import junit
 from outcome_gate.receipts import audit, log, logs
-from outcome_gate.review import outline, summary
+from outcome_gate.review import figures, items, markdown, summary
 from outcome_gate.rules import binding, waits
 from outcome_gate.rules.contract import Config
 from outcome_gate.rules.errors import GateError
@@ -331,9 +331,10 @@ def test_a_damaged_log_is_reported_and_fails_the_audit(report, monkeypatch):
     def check(data):
         report.log.write_bytes(data)
         lines = [line.strip() for line in data.split(b"\n") if line.strip()]
-        figures = summary.Summary(logs.Logs([str(report.log)]), None).figures()
-        assert "Verified 0/" in outline.markdown(figures)
-        assert figures["warnings"] or all(map(is_json, lines))
+        read = summary.Summary(logs.Logs([str(report.log)], logs.Period()), None)
+        shown = figures.of(read, figures.Setting("", "", []), items.Items(read, names_logs=False))
+        assert "Verified 0/" in markdown.text(shown)
+        assert shown["warnings"] or all(map(is_json, lines))
         receipts = [line for line in lines if is_json(line)]
         intact = receipts == whole.encode().splitlines()
         assert intact or not audit.Audit(str(report.log)).result()["ok"]

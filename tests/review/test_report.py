@@ -23,7 +23,7 @@ def with_line(project, **fields):
 @pytest.mark.quick
 def test_the_report_leads_with_verified_and_coverage(night):
     text = night.cli("report").stdout
-    assert text.startswith("Verified 2/6 (33%)   Coverage 6/8 (75%)\n")
+    assert text.startswith("Verified 2/6 (33%)   Coverage 5/7 (71%)\n")
     assert "False completions caught: 7, in 3 runs." in text
     assert "Verified first time: 1. After repair: 1." in text
     assert f"outcome-gate approve {night.ids['approval']}" in text
@@ -41,7 +41,7 @@ def test_the_report_leads_with_verified_and_coverage(night):
         if "not run" not in name
     ] == [2]
     assert night.cli("report", "--contract", "notes").stdout.startswith(
-        "Verified 0/1 (0%)   Coverage 6/8"
+        "Verified 0/1 (0%)   Coverage 5/7"
     )
     assert [night.json("report", flag, "1h")["expected"] for flag in ("--since", "--until")] == [
         6,
@@ -191,7 +191,7 @@ def test_the_page_in_chromium(night):
         )
         page.on("pageerror", lambda error: trouble.append(error))
         page.goto(f"file://{night.root}/small.html")
-        assert page.locator(".headline b").all_inner_texts()[2:] == ["2/7 (28%)", "7/9 (77%)"]
+        assert page.locator(".headline b").all_inner_texts()[2:] == ["2/7 (28%)", "5/7 (71%)"]
         assert "2 verified" in " ".join(
             bar.get_attribute("aria-label") for bar in page.locator(".bar").all()
         )

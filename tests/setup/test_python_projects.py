@@ -77,7 +77,7 @@ def test_the_commands_that_are_tried(bare, monkeypatch, files, expected):
 
 def commands(project):
     contracts = [yaml.safe_load(file.read_text()) for file in project.root.glob("contracts/*.yaml")]
-    suites = [contract["artifacts"]["suite"] for contract in contracts]
+    suites = [suite for contract in contracts for suite in contract["artifacts"].values()]
     return {suite.get("dir", ""): suite["tests"] for suite in suites}
 
 

@@ -33,7 +33,19 @@ def run(argv: list[str]) -> int:
 def _handle(arguments: Namespace) -> int:
     """Only the module of the command that was asked for is imported."""
     module, function = arguments.handler.split(".")
+    if not module:
+        raise BadInput("the hook takes its folder from the event. Leave out -C")
+    if arguments.folder is not None:
+        _enter(arguments.folder)
     handler = getattr(import_module(f"{__name__}.{module}"), function)
     status: int = handler(arguments)
     sys.stdout.flush()
     return status
+
+
+def _enter(folder: str) -> None:
+    try:
+        os.chdir(os.path.expanduser(folder))  # A shell leaves the `~` of `-C~/app` as it is.
+    except OSError as error:
+        raise BadInput(f"-C {folder}: {error.strerror}. Name the project's folder") from None
+    os.environ["PWD"] = os.getcwd()

@@ -7,11 +7,19 @@ from outcome_gate.rules.states import State
 
 
 def parse(argv: list[str]) -> Namespace:
-    wraps_a_command = argv[:1] == ["run"] and "--" in argv
+    _, from_command = _options().parse_known_args(argv[: argv.index("--")] if "--" in argv else [])
+    wraps_a_command = from_command[:1] == ["run"]
     end = argv.index("--") if wraps_a_command else len(argv)
     arguments = _parser().parse_args(argv[:end])
     arguments.command = argv[end + 1 :]  # Exactly as typed: argparse would drop a second `--`.
     return arguments
+
+
+def _options() -> ArgumentParser:
+    """Those that stand before the command."""
+    options = ArgumentParser(prog="outcome-gate", add_help=False)
+    options.add_argument("-C", dest="folder", metavar="DIR", help="work as if started there")
+    return options
 
 
 class _Commands:
@@ -31,7 +39,9 @@ class _Commands:
 
 def _parser() -> ArgumentParser:
     top = ArgumentParser(
-        prog="outcome-gate", description='Checks an agent\'s "done" against a contract.'
+        prog="outcome-gate",
+        description='Checks an agent\'s "done" against a contract.',
+        parents=[_options()],
     )
     top.add_argument("--version", action="version", version=f"outcome-gate {__version__}")
     commands = _Commands(top)
@@ -81,7 +91,7 @@ def _add_authoring(commands: _Commands) -> None:
         "--from",
         dest="example",
         metavar="FILE",
-        help="a good example of a JSON artifact, for a schema",
+        help="a good example of a table or a JSON artifact",
     )
 
     check = commands.add("check", "checking", "dry run: no receipt, no attempt used", json=True)
@@ -109,14 +119,16 @@ def _add_running(commands: _Commands) -> None:
 
     run = commands.add("run", "running", "start, run a command, then verify")
     _take_contract(run)
-    run.usage = "%(prog)s ID [--param NAME=VALUE] -- COMMAND..."
+    _take_quiet(run, "when verified")
+    run.usage = "%(prog)s ID [--quiet] [--param NAME=VALUE] -- COMMAND..."
 
 
 def _add_watching(commands: _Commands) -> None:
-    summary = "open runs; exits non-zero if one needs attention"
+    summary = "open runs and overdue contracts; exits non-zero if one needs attention"
     status = commands.add("status", "watching", summary, json=True)
     status.add_argument("--all", action="store_true", help="in every project")
     _take_titles(status, "--json")
+    _take_quiet(status, "when all is well")
 
     progress = commands.add("progress", "watching", "look for progress now", json=True)
     progress.add_argument("run", nargs="?", metavar="RUN", help="default: every active run")
@@ -182,6 +194,10 @@ def _add_hook(commands: _Commands) -> None:
 def _take_contract(command: ArgumentParser) -> None:
     command.add_argument("contract", metavar="ID")
     command.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
+
+
+def _take_quiet(command: ArgumentParser, when: str) -> None:
+    command.add_argument("-q", "--quiet", action="store_true", help=f"say nothing {when}")
 
 
 def _take_logs(command: ArgumentParser) -> None:

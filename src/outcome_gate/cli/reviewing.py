@@ -8,6 +8,7 @@ from argparse import Namespace
 from typing import TextIO
 
 from outcome_gate.cli.chosen_logs import logs_of, name_of, warn_of_damage, written_logs
+from outcome_gate.cli.common import projects_here
 from outcome_gate.cli.exit_status import ExitStatus
 from outcome_gate.cli.output import say, say_json, say_on_stderr, say_table
 from outcome_gate.receipts.audit import Audit, AuditResult
@@ -17,9 +18,10 @@ from outcome_gate.review.items import Items
 from outcome_gate.review.summary import Summary
 from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.jobs import Overdue
 from outcome_gate.rules.text import plural
 from outcome_gate.rules.times import timestamp
-from outcome_gate.runs import works
+from outcome_gate.runs import jobs, works
 from outcome_gate.system import store
 
 _STDOUT = "-"
@@ -59,7 +61,8 @@ class _Report:
         if is_single and not audited.has_whole_chains:
             self._summary = Summary(logs, arguments.contract)
         self._items = Items(self._summary, names_logs=bool(arguments.logs))
-        setting = Setting(name_of(arguments.logs), timestamp(time.time()), audited.failures)
+        now = timestamp(time.time())
+        setting = Setting(name_of(arguments.logs), now, audited.failures, _overdue(arguments))
         self._figures = figures.of(self._summary, setting, self._items)
 
     def figures(self, with_titles: bool) -> Figures:
@@ -79,6 +82,13 @@ class _Report:
         with open(path, "w", encoding="utf-8", opener=_open_private) as stream:
             self.write_page(stream, with_titles=True)
         return path
+
+
+def _overdue(arguments: Namespace) -> list[Overdue]:
+    """Only a project knows its contracts. A log that is named does not."""
+    places = [] if arguments.logs else projects_here()
+    found = [late for place in places for late in jobs.overdue(place.project)]
+    return [late for late in found if arguments.contract in (None, late.contract)]
 
 
 def _open_private(path: str, flags: int) -> int:

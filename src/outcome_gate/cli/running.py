@@ -65,7 +65,8 @@ def run(arguments: Namespace) -> int:
     started = _begin(arguments, _Command.RUN).run
     status = wrapping.supervise(arguments.command, _environment_for(started))
     outcome = _finish(started.id, _Command.RUN, _failure_from(status, started.id))
-    say_on_stderr(feedback.in_full(outcome))
+    if not (arguments.quiet and outcome.is_verified):
+        say_on_stderr(feedback.in_full(outcome))
     if status < 0:
         return AFTER_SIGNAL + abs(status)
     return ExitStatus.of(outcome.verdict.state)
@@ -73,7 +74,8 @@ def run(arguments: Namespace) -> int:
 
 def _begin(arguments: Namespace, command: _Command) -> Binding:
     new = new_run.prepare(arguments.contract, arguments.param)
-    new.run.is_wrapped = command is _Command.RUN
+    new.run.is_job = command is _Command.RUN
+    new.run.is_wrapped = new.run.is_job
     new.run.work = works.new_id()
     title = shlex.join(arguments.command) if command is _Command.RUN else new.run.contract
     works.note(new.run.project, Work(id=new.run.work, title=titles.of(title)))
@@ -106,8 +108,7 @@ def _environment_for(started: Run) -> dict[str, str]:
     outer_runs = os.environ.get(variables.RUN, "").split()
     return {
         **os.environ,
-        **started.params,
-        "run_id": started.id,
+        **started.values,
         variables.RUN: " ".join([*outer_runs, started.id]),
     }
 

@@ -1,4 +1,4 @@
-"""`status` and `progress`: the open runs."""
+"""`status` and `progress`: the open runs, and the contracts that are overdue."""
 
 import time
 from argparse import Namespace
@@ -11,13 +11,15 @@ from outcome_gate.receipts import log
 from outcome_gate.review import items
 from outcome_gate.review.items import About
 from outcome_gate.rules import policy
+from outcome_gate.rules.jobs import job_activity, latest_ended
 from outcome_gate.rules.policy import Activity
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import State
 from outcome_gate.rules.times import timestamp
-from outcome_gate.runs import run_store, works
-from outcome_gate.workspace import project
+from outcome_gate.rules.turn import Place
+from outcome_gate.runs import jobs, run_store, works
+from outcome_gate.workspace import known, project
 
 
 class _Row(Record):
@@ -33,14 +35,25 @@ class _Row(Record):
 
 
 def status(arguments: Namespace) -> ExitStatus:
-    runs = _open_runs(everywhere=arguments.all)
-    rows = _rows(runs)
+    place = None if arguments.all else project.locate(".")
+    every_run = _runs_in(place)
+    runs = [run for run in every_run if run.is_open]
+    rows = _rows(runs, latest_ended(every_run), arguments)
+    roots = [place.project] if place else list(filter(project.is_project, known.installed()))
+    overdue = [contract for root in roots for contract in jobs.overdue(root)]
+    exit_status = ExitStatus.FAILED if overdue else _exit_status(rows)
+    if arguments.quiet and exit_status is ExitStatus.FINE:
+        return exit_status
     if arguments.json:
-        known = _work_by_run(runs) if arguments.titles else {}
-        say_json({"runs": [_as_json(row, known.get(row.run_id)) for row in rows]})
-    else:
+        titles = _work_by_run(runs) if arguments.titles else {}
+        listed = [_as_json(row, titles.get(row.run_id)) for row in rows]
+        say_json({"runs": listed, "overdue": [contract.to_json() for contract in overdue]})
+        return exit_status
+    for contract in overdue:
+        say(contract.in_words(names_project=not place))
+    if rows or not overdue:
         _show(rows, _work_by_run(runs), everywhere=arguments.all)
-    return _exit_status(rows)
+    return exit_status
 
 
 def progress(arguments: Namespace) -> ExitStatus:
@@ -49,10 +62,10 @@ def progress(arguments: Namespace) -> ExitStatus:
     if arguments.run:
         run_ids = [run_store.full_id(arguments.run)]
     else:
-        run_ids = [run.id for run in _open_runs(everywhere=False) if run.is_active]
+        run_ids = [run.id for run in _runs_in(project.locate(".")) if run.is_active]
     looks = {run_id: look(run_id, distant_deadline()) for run_id in run_ids}
     runs = [run_store.load(run_id) for run_id in run_ids]
-    rows = _rows(runs)
+    rows = _rows(runs, set(), arguments)
     for row in rows:
         row.state = looks[row.run_id].state
     if arguments.json:
@@ -63,24 +76,30 @@ def progress(arguments: Namespace) -> ExitStatus:
     return _exit_status(rows)
 
 
-def _open_runs(everywhere: bool) -> list[Run]:
-    place = None if everywhere else project.locate(".")
-    runs = [run for run in run_store.all_runs() if run.is_open]
-    if place:
-        runs = [run for run in runs if run.project == place.project]
+def _runs_in(place: Place | None) -> list[Run]:
+    """With no place, those of every project."""
+    runs = [run for run in run_store.all_runs() if not place or run.project == place.project]
     return sorted(runs, key=lambda run: run.started)
 
 
-def _rows(runs: list[Run]) -> list[_Row]:
+def _rows(runs: list[Run], latest_jobs: set[str], arguments: Namespace) -> list[_Row]:
     roots = {run.project for run in runs}
     configs = {root: catalog.of_root(root).config for root in roots}
-    place = project.locate(".")
+    # Whoever reads cron's mail is not in the folder that `-C` names.
+    place = None if arguments.folder else project.locate(".")
     here = place.project if place else None
-    return [_row(run, configs[run.project].stalled_after, run.project == here) for run in runs]
+    rows = []
+    for run in runs:
+        is_slow = time.time() - run.progressed > configs[run.project].stalled_after
+        activity = policy.activity(run, is_slow)
+        if run.is_job and run.is_open:
+            job = jobs.load(run.project, run.contract)
+            activity = job_activity(run, activity, job, is_latest=run.id in latest_jobs)
+        rows.append(_row(run, activity, is_here=run.project == here))
+    return rows
 
 
-def _row(run: Run, stalled_after: float, is_here: bool) -> _Row:
-    activity = policy.activity(run, overdue=time.time() - run.progressed > stalled_after)
+def _row(run: Run, activity: Activity, is_here: bool) -> _Row:
     return _Row(
         run_id=run.id,
         contract=run.contract,
@@ -95,7 +114,7 @@ def _row(run: Run, stalled_after: float, is_here: bool) -> _Row:
 def _next_command(run: Run, activity: Activity, is_here: bool) -> str | None:
     if activity is Activity.STALLED:
         return f"outcome-gate progress {run.id}"
-    if activity is not Activity.NEEDS_A_PERSON:
+    if activity not in (Activity.NEEDS_A_PERSON, Activity.FAILED):
         return None
     if run.approval_helps:
         return f"outcome-gate approve {run.id}"
@@ -103,20 +122,20 @@ def _next_command(run: Run, activity: Activity, is_here: bool) -> str | None:
 
 
 def _work_by_run(runs: list[Run]) -> dict[str, About]:
-    known = works.load({run.work for run in runs if run.work}) if runs else {}
-    return {run.id: items.about(known[run.work]) for run in runs if run.work in known}
+    found = works.load({run.work for run in runs if run.work}) if runs else {}
+    return {run.id: items.about(found[run.work]) for run in runs if run.work in found}
 
 
 def _as_json(row: _Row, work: About | None) -> Json:
     return row.to_json() | ({"work": work} if work else {})
 
 
-def _show(rows: list[_Row], known: dict[str, About], everywhere: bool) -> None:
+def _show(rows: list[_Row], titles: dict[str, About], everywhere: bool) -> None:
     if not rows:
         say("No open runs.")
         return
     names_projects = everywhere or len({row.project for row in rows}) > 1
-    table = [_cells(row, known.get(row.run_id), names_projects) for row in rows]
+    table = [_cells(row, titles.get(row.run_id), names_projects) for row in rows]
     header = [title for title in table[0] if any(cells[title] for cells in table)]
     # With a gap in a row, the next value would seem to stand in that column.
     say_table(header, ([cells[title] or "-" for title in header] for cells in table))
@@ -140,7 +159,7 @@ def _cells(row: _Row, work: About | None, names_project: bool) -> dict[str, str 
 
 def _exit_status(rows: list[_Row]) -> ExitStatus:
     activities = {row.status for row in rows}
-    if Activity.STALLED in activities:
+    if activities & {Activity.STALLED, Activity.FAILED}:
         return ExitStatus.FAILED
     if Activity.NEEDS_A_PERSON in activities:
         return ExitStatus.WAITING

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from outcome_gate import kinds
 from outcome_gate.contracts import commands, validators
 from outcome_gate.contracts.mistakes import closest, suggestion
-from outcome_gate.contracts.source import Source, seconds
+from outcome_gate.contracts.source import Source, byte_count, seconds
 from outcome_gate.contracts.validators import Pins
+from outcome_gate.evidence import texts
 from outcome_gate.formats.yamltext import Where, listed
+from outcome_gate.rules import dates
 from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Json
@@ -21,7 +23,10 @@ if TYPE_CHECKING:
     from outcome_gate.rules.specs import ApprovalSpec, JudgeSpec, Spec
 
 _DURATION_KEYS = ("max_age", "observe_for")
-_LIST_KEYS = ("contains", "validator", "must_pass", "known_failures", "reports", "approval")
+_LIST_KEYS = (
+    *("contains", "absent", "matches", "adds", "columns", "not_null", "unique"),
+    *("validator", "must_pass", "known_failures", "reports", "approval"),
+)
 _PARAM = r"\$\{(\w+)\}"
 _DIGEST_LABEL = r"(?i)^sha-?256:\s*"
 
@@ -49,6 +54,9 @@ def _read_one(name: str, written: Json, source: Source, contract: Contract, pins
     _normalize(keys)
     with source.blaming((*where, "dir")):
         _settle_folder(keys)
+    with source.blaming((*where, "matches")):
+        for pattern in keys.get("matches", []):
+            texts.refuse_bad_pattern(pattern)
     with source.blaming(where):
         _pin_commands(keys, pins)
     if keys.get("observe_for", 0) >= contract.timeout:
@@ -83,7 +91,7 @@ def _misspelt_kind_hint(written: Json) -> str:
 
 
 def _refuse_unknown_params(keys: Json, where: Where, source: Source, contract: Contract) -> None:
-    known = [*contract.params, "run_id"]
+    known = [*contract.params, *dates.NAMES, "run_id"]
     # In a command, `${HOME}` is the shell's business.
     outside_commands = {key: value for key, value in keys.items() if key not in kinds.SHELL_KEYS}
     for place, name in _params_in(outside_commands, where):
@@ -111,6 +119,8 @@ def _normalize(keys: Json) -> None:
             keys[key] = seconds(value)
         elif key in _LIST_KEYS:
             keys[key] = listed(value)
+        elif key == "min_bytes":
+            keys[key] = byte_count(value)
         elif key == "sha256":
             keys[key] = re.sub(_DIGEST_LABEL, "", value.strip())
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from outcome_gate.contracts import keywords, references
 from outcome_gate.contracts.remarks import Found, Level
 from outcome_gate.evidence import content
-from outcome_gate.formats import schema, schema_formats
+from outcome_gate.formats import documents, endings, schema, schema_formats
 from outcome_gate.formats.yamltext import listed
 
 if TYPE_CHECKING:
@@ -18,17 +18,11 @@ if TYPE_CHECKING:
 
 _ALWAYS_PASSES = r"\|\|\s*(true|:|exit 0|echo\b[^;&|]*)\s*;?\s*$"
 _DOES_NOTHING = r"(true|:|exit 0|echo [^;&|]*)\s*"
-_BINARY_ENDINGS = {
-    *(".xlsx", ".xlsm", ".xls", ".docx", ".doc", ".pptx", ".ppt", ".ods", ".odt", ".odp", ".pdf"),
-    *(".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".tar", ".jar", ".whl", ".epub", ".apk"),
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp3", ".wav", ".mp4", ".mov", ".wasm"),
-    *(".parquet", ".feather", ".arrow", ".avro", ".orc", ".db", ".sqlite", ".sqlite3", ".duckdb"),
-    *(".pkl", ".pickle", ".npy", ".npz", ".h5", ".pt", ".onnx", ".safetensors"),
-}
 _TEXT_ENDINGS = {
     *(".csv", ".tsv", ".md", ".markdown", ".rst", ".tex", ".html", ".htm", ".xml", ".svg", ".ini"),
     *(".sql", ".py", ".sh", ".js", ".ts", ".css"),
 }
+_UNLIKE = ("", "a", " 1\0")  # A pattern that is found in each of these needs nothing.
 _USE_A_PROGRAM = "Use a program as `validator`"
 _SQL_TEXT = r"""(?s)'(?:[^']|'')*'|"[^"]*"|--[^\n]*|/\*.*?\*/"""
 _INNERMOST_BRACKET = r"(?P<function>\w*)\s*\((?P<inside>[^()]*)\)"
@@ -38,7 +32,7 @@ _VARIES_ROWS = r"\b(group\s+by|having|over|union|intersect|except|offset)\b"
 
 def of_artifact(spec: Spec) -> Iterator[Found]:
     if spec["kind"] == "command":
-        yield from _of_command(spec, spec["command"], only_status_counts="contains" not in spec)
+        yield from _of_command(spec, spec["command"], not content.checks_content(spec))
     elif spec["kind"] == "tests":
         yield from _of_command(spec, spec["tests"], only_status_counts=False)
     elif spec["kind"] == "file":
@@ -46,6 +40,7 @@ def of_artifact(spec: Spec) -> Iterator[Found]:
     elif spec["kind"] == "sql":
         yield from _of_query(spec)
     yield from _of_schemas(spec)
+    yield from _of_patterns(spec)
 
 
 def _about(spec: Spec, key: str, level: Level, text: str) -> Found:
@@ -68,15 +63,19 @@ def _of_file(spec: FileSpec) -> Iterator[Found]:
         text = "any content would pass. Add `identity`, `contains` or `validator`"
         yield _about(spec, "file", Level.ADVICE, text)
     _, ending = os.path.splitext(spec["file"].lower())
-    if ending in _BINARY_ENDINGS:
+    if ending in endings.BINARY:
         yield from _of_text_searches(spec, ending)
-    if ending in _BINARY_ENDINGS or ending in _TEXT_ENDINGS:
+    if ending in endings.BINARY or ending in _TEXT_ENDINGS:
         yield from _of_checks_that_parse(spec, ending)
+    yield from _of_table_keys(spec, ending)
 
 
 def _of_text_searches(spec: FileSpec, ending: str) -> Iterator[Found]:
-    """Only advice, since a mark such as `%PDF` is there as plain bytes."""
-    for key in ("contains", "identity"):
+    """Mostly advice, since a mark such as `%PDF` is there as plain bytes."""
+    if "absent" in spec:
+        text = f"`absent` cannot see the text inside a {ending} file"
+        yield _about(spec, "absent", Level.ERROR, f"{text}. {_USE_A_PROGRAM}")
+    for key in ("contains", "matches", "adds", "identity"):
         if isinstance(spec.get(key), str | list):
             text = f"`{key}` searches the raw bytes, not the text inside a {ending} file"
             yield _about(spec, key, Level.ADVICE, f"{text}. {_USE_A_PROGRAM}")
@@ -86,8 +85,28 @@ def _of_checks_that_parse(spec: FileSpec, ending: str) -> Iterator[Found]:
     needs = f"needs JSON, JSON Lines, YAML or TOML, so no {ending} file can pass. {_USE_A_PROGRAM}"
     if isinstance(spec.get("identity"), dict):
         yield _about(spec, "identity", Level.ERROR, f"a JSON pointer {needs}")
-    if _schemas(spec):
+    if _schemas(spec) and not content.is_table(spec, ending):
         yield _about(spec, "validator", Level.ERROR, f"a schema {needs}")
+
+
+def _of_table_keys(spec: FileSpec, ending: str) -> Iterator[Found]:
+    is_of_table = ending in (*endings.ONLY_TABLES, *endings.JSON_LINES)
+    is_of_other_format = ending in endings.BINARY or documents.names_a_format(ending)
+    for key in content.TABLE_KEYS:
+        if key in spec and is_of_other_format and not is_of_table:
+            text = (
+                f"`{key}` needs CSV, TSV, XLSX, JSON Lines or Parquet, so no {ending} file can pass"
+            )
+            yield _about(spec, key, Level.ERROR, f"{text}. Use a `validator`")
+
+
+def _of_patterns(spec: Spec) -> Iterator[Found]:
+    keys: Mapping[str, object] = spec
+    for pattern in listed(keys.get("matches")):
+        matches_anything = "${" not in pattern and all(re.search(pattern, text) for text in _UNLIKE)
+        if matches_anything:
+            text = f"{pattern} matches any text. Use `+` for what must occur"
+            yield _about(spec, "matches", Level.ERROR, text)
 
 
 def _of_query(spec: SqlSpec) -> Iterator[Found]:
@@ -136,10 +155,15 @@ def _of_schemas(spec: Spec) -> Iterator[Found]:
     texts: list[str] = []
     for files in schemas:
         texts += _ignored_in(files)
-    if schemas and all(map(_accepts_empty_object, schemas)):
+    if schemas and not _is_table(spec) and all(map(_accepts_empty_object, schemas)):
         texts.append("an empty `{}` meets this schema. Add `required`, or the `type` that it needs")
     for text in dict.fromkeys(texts):
         yield _about(spec, "validator", Level.ADVICE, text)
+
+
+def _is_table(spec: Spec) -> bool:
+    """None of its rows is empty."""
+    return spec["kind"] == "file" and content.is_table(spec, os.path.splitext(spec["file"])[1])
 
 
 def _accepts_empty_object(files: dict[str, str]) -> bool:

@@ -60,13 +60,14 @@ def read_contracts(
 
 
 def read_contract(path: str, root: str, config: Config, last: Contract | None = None) -> Contract:
-    """A contract that cannot be used has a `problem`, and keeps its last readable `when`."""
+    """A contract that cannot be used has a `problem`, and keeps its last `when` and `every`."""
     source = Source(path, root)
     validators = os.path.normpath(os.path.join(root, config.validators))
     pins = Pins(root, folder=validators, is_copy=kept.is_copy(validators))
     contract = Contract.blank(_id_of(path), path)
     if last:
         contract.when = last.when
+        contract.every = last.every
     try:
         _fill(contract, source, pins)
     except BadInput as error:
@@ -107,6 +108,9 @@ def _fill(contract: Contract, source: Source, pins: Pins) -> None:
     keys = source.checked(written, "contract")
     if "when" not in keys:
         contract.when = When.never()
+    contract.every = seconds(keys["every"]) if "every" in keys else None
+    if contract.every == 0:
+        raise source.error(("every",), "no job can run that often. Raise `every`")
     if not NAME.fullmatch(contract.id):
         fix = "Use letters, digits, `-`, `_` and `.` in its name"
         raise source.error((), f"a tag cannot name this file. {fix}")

@@ -20,16 +20,28 @@ from outcome_gate.rules.record import Json
 from outcome_gate.system import digests
 
 _SCHEMAS = os.path.join(os.path.dirname(__file__), "..", "schemas")
-_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": limits.DAY}
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": limits.DAY, "w": 7 * limits.DAY}
+_SIZE_PREFIXES = "kmgt"
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 _MOST_DIGITS = 18
 _NO_BREAK_SPACE = "\xa0".encode()
 
 
 def seconds(duration: str) -> float:
-    number = duration.rstrip("mshd")
+    number = duration.rstrip("mshdw")
     unit = duration.removeprefix(number) or "s"
     return float(number) * _SECONDS_IN[unit]
+
+
+def byte_count(size: str) -> int:
+    """kB, MB and GB count in thousands. KiB and K, as `ls -h` writes it, count in 1,024s."""
+    unit = size.lstrip("0123456789._")
+    number = float(size.removesuffix(unit).replace("_", ""))
+    unit = unit.strip().lower()
+    if unit in ("", "b"):
+        return round(number)
+    step = 1000 if unit[1:] == "b" else 1024
+    return round(number * float(step ** (_SIZE_PREFIXES.index(unit[0]) + 1)))
 
 
 class Source:

@@ -2,38 +2,57 @@
 
 from __future__ import annotations
 
+import io
 import os
 import time
 
 from outcome_gate.evidence import programs
-from outcome_gate.formats import documents
+from outcome_gate.formats import documents, endings
 from outcome_gate.rules import classify, hashing
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.limits import MIB
 from outcome_gate.rules.states import Reason
-from outcome_gate.system import keys
+from outcome_gate.system import digests, keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import Any, BinaryIO
 
     from outcome_gate.evidence.context import CheckContext
+    from outcome_gate.evidence.tables.check import TableCheck
     from outcome_gate.rules.receipt import ValidatorDetails
     from outcome_gate.rules.specs import CommonKeys, ContentKeys, Validator
 
+TEXT_KEYS = ("contains", "absent", "matches", "adds")
+TABLE_KEYS = ("columns", "min_rows", "not_null", "unique")
+_CONTENT_KEYS = ("identity", "sha256", "min_bytes", *TEXT_KEYS, *TABLE_KEYS)
 _SHA256_LENGTH = 64
 
 
 def checks_content(spec: CommonKeys) -> bool:
-    return bool(spec["validator"]) or "identity" in spec or "contains" in spec or "sha256" in spec
+    return bool(spec["validator"]) or _has_any(spec, _CONTENT_KEYS)
 
 
-def needs_bytes(spec: ContentKeys) -> bool:
-    """Whether they must be in memory. A digest is streamed, and a program reads the file itself."""
-    has_schema = any("schemas" in validator for validator in spec["validator"])
-    return has_schema or "identity" in spec or "contains" in spec
+def is_table(spec: ContentKeys, ending: str) -> bool:
+    """Whether it is to be read as one."""
+    must_be_read = _has_schema(spec) or spec.get("is_from_tag", False)
+    return _has_any(spec, TABLE_KEYS) or (must_be_read and ending.lower() in endings.ONLY_TABLES)
+
+
+def needs_bytes(spec: ContentKeys, ending: str) -> bool:
+    """Whether they must be in memory. A digest and a table are streamed."""
+    must_be_parsed = _has_schema(spec) and not is_table(spec, ending)
+    return must_be_parsed or _has_any(spec, ("identity", *TEXT_KEYS))
+
+
+def as_text(data: bytes, ending: str) -> str:
+    if ending.lower() not in endings.DELIMITED:
+        return classify.plain(documents.text(data, "replace"))
+    from outcome_gate.formats.tables import decoding  # Its library is slow to load.
+
+    return classify.plain(decoding.text_stream(io.BytesIO(data)).read())
 
 
 def record_digest(spec: CommonKeys, context: CheckContext, sha256: str) -> None:
@@ -67,6 +86,7 @@ class Content:
         self._document: Any = None
         self._is_records = False
         self._text: str | None = None
+        self._table: TableCheck | None = None
 
     def use_records(self, records: list[Any]) -> None:
         """The caller has them already. A schema then judges each record."""
@@ -80,8 +100,14 @@ class Content:
 
     def text(self) -> str:
         if not self._text:
-            self._text = classify.plain(documents.text(self.data, "replace"))
+            self._text = as_text(self.data, self._ending)
         return self._text
+
+    def size(self, size: int) -> Iterator[Fact]:
+        if "min_bytes" in self._spec:
+            least = self._spec["min_bytes"]
+            expected = f"at least {least:,} bytes"
+            yield Fact.of("min_bytes", size >= least, Reason.TOO_SMALL, expected, f"{size:,} bytes")
 
     def identity(self) -> Iterator[Fact]:
         wanted = self._context.fill(self._spec.get("identity"))
@@ -113,8 +139,16 @@ class Content:
         """`path` is the file that holds these bytes, if one does."""
         if isinstance(self._spec.get("identity"), dict):
             self.parse()  # This raises what `identity` passed over.
-        for needle in self._context.fill(self._spec.get("contains", [])):
-            yield classify.occurs("contains", needle, self.text(), Reason.TEXT_ABSENT)
+        if is_table(self._spec, self._ending) and not self._is_records:
+            table_facts = self._as_table(path)
+            yield from table_facts
+            if any(fact.reason for fact in table_facts):
+                return  # It may not have been read to its end.
+        if _has_any(self._spec, TEXT_KEYS):
+            from outcome_gate.evidence import texts  # A schema check is spared it.
+
+            texts.refuse_unreadable(self._spec, self._ending)
+            yield from texts.facts(self._spec, self._context, self.text())
         for validator in self._spec["validator"]:
             entry = self._note_start(validator)
             began = time.monotonic()
@@ -127,6 +161,14 @@ class Content:
             self._document, self._is_records = documents.parse(self.data, self._ending)
             self._is_parsed = True
         self._context.last_document = self._document
+
+    def _as_table(self, path: str | None) -> list[Fact]:
+        from outcome_gate.evidence.tables.check import TableCheck  # Other checks are spared it.
+
+        self._table = TableCheck(self._spec, self._context)
+        stream: BinaryIO = digests.open_regular(path) if path else io.BytesIO(self.data)
+        with stream:
+            return self._table.facts(stream, self._ending)
 
     def _note_start(self, validator: Validator) -> ValidatorDetails:
         """The validator's entry in the receipt. A folder's members share one."""
@@ -151,17 +193,20 @@ class Content:
             return Fact(_condition(validator), error.reason, error.expected, str(error))
 
     def _by_schema(self, validator: Validator) -> Fact:
+        errors = self._table.violations(validator) if self._table else self._violations(validator)
+        self._context.details["validator_exit_code"] = 1 if errors else 0
+        expected = f"a match for {validator['path']}"
+        seen = errors or "valid"
+        fact = Fact.of(_condition(validator), not errors, Reason.SCHEMA_VIOLATION, expected, seen)
+        return fact.quoting_nothing() if self._table else fact
+
+    def _violations(self, validator: Validator) -> str:
         from outcome_gate.formats import schema  # Its library is slow to load.
 
         self.parse()
         is_small = len(self.data) < MIB
-        errors = schema.violations(
-            validator["schemas"], self._document, self._is_records, few=is_small
-        )
-        self._context.details["validator_exit_code"] = 1 if errors else 0
-        expected = f"a match for {validator['path']}"
-        seen = "\n".join(errors) or "valid"
-        return Fact.of(_condition(validator), not errors, Reason.SCHEMA_VIOLATION, expected, seen)
+        files = validator["schemas"]
+        return "\n".join(schema.violations(files, self._document, self._is_records, few=is_small))
 
     def _by_program_on_copy(self, validator: Validator) -> Fact:
         import tempfile  # File checks are spared it.
@@ -181,6 +226,14 @@ class Content:
         ran = programs.run([*program, path], context.environment(self._spec), context)
         fact = classify.exit_status(_condition(validator), ran.finished.status, ran.finished.text)
         return programs.excused(fact, ran, os.path.dirname(program[-1]), context)
+
+
+def _has_any(spec: CommonKeys, keys: tuple[str, ...]) -> bool:
+    return any(key in spec for key in keys)
+
+
+def _has_schema(spec: CommonKeys) -> bool:
+    return any("schemas" in validator for validator in spec["validator"])
 
 
 def _condition(validator: Validator) -> str:

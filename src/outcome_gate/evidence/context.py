@@ -70,7 +70,7 @@ class CheckContext:
         self.baseline = baseline
         self.deadline = deadline
         self.tree = baseline.tree
-        self.params = {**run.params, "run_id": run.id}
+        self.params = run.values
         # In the environment of every program, so that none is left behind.
         self.mark = os.urandom(8).hex()
         self.secrets: set[str] = set()  # The values to mask.

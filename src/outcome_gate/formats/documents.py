@@ -16,7 +16,7 @@ from outcome_gate.rules.states import Reason
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable, Iterator
     from datetime import date, time
     from typing import Any, NoReturn
 
@@ -60,7 +60,7 @@ def parse(data: bytes, ending: str) -> tuple[Any, bool]:
     try:
         return _parse_as(form, data)
     except (RecursionError, ValueError) as error:
-        raise Unmet(Reason.UNPARSABLE, _describe(error), f"valid {form}") from None
+        raise Unmet(Reason.UNPARSABLE, describe(error), f"valid {form}") from None
 
 
 def _parse_as(form: Format, data: bytes) -> tuple[Any, bool]:
@@ -75,7 +75,7 @@ def _parse_as(form: Format, data: bytes) -> tuple[Any, bool]:
             return _toml(data), False
 
 
-def _describe(error: Exception) -> str:
+def describe(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "its values are nested too deeply"
     if isinstance(error, json.JSONDecodeError):
@@ -85,21 +85,26 @@ def _describe(error: Exception) -> str:
     return str(error)
 
 
-def _json_lines(data: bytes) -> list[Any]:
+def json_records(lines: Iterable[str]) -> Iterator[Any]:
+    """Empty lines are passed over. Raises ValueError."""
     import jsonlines
 
-    # `splitlines` would also split at a U+2028 inside a string. The leading space stops the
-    # library from skipping a BOM or a record separator there, which most readers would refuse.
-    lines = (" " + line for line in text(data).split("\n"))
+    # The leading space stops the library from skipping a BOM or a record separator there, which
+    # most readers would refuse.
     decode: Callable[[Any], Any] = _strict_decoder().decode  # The library passes on our `str`.
-    reader = jsonlines.Reader(lines, loads=decode)
+    reader = jsonlines.Reader((" " + line for line in lines), loads=decode)
     try:
-        records = list(reader.iter(allow_none=True, skip_empty=True))
+        yield from reader.iter(allow_none=True, skip_empty=True)
     except jsonlines.InvalidLineError as error:
         cause = error.__cause__
         # The decoder saw one line, so its own position would mislead.
         problem = cause.msg if isinstance(cause, json.JSONDecodeError) else cause
         raise ValueError(f"line {error.lineno}: {problem}") from None
+
+
+def _json_lines(data: bytes) -> list[Any]:
+    # `splitlines` would also split at a U+2028 inside a string.
+    records = list(json_records(text(data).split("\n")))
     if not records:
         raise ValueError("it has no record")
     return records

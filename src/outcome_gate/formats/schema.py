@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -42,17 +43,23 @@ def load(path: str) -> Any:
 def compiled(files: tuple[tuple[str, str], ...]) -> Compiled:
     """Each file is an (address, path). The first is the schema, and it may refer to the others."""
     schemas = {uri: load(path) for uri, path in files}
-    by_plain_address = {unquote(uri): schema for uri, schema in schemas.items()}
     root_address, root = next(iter(schemas.items()))
     validator = jsonschema_rs.validator_for(
         root,
         base_uri=root_address,
         validate_formats=True,
         formats=schema_formats.missing_checks(schemas),
-        retriever=lambda uri: by_plain_address[unquote(uri)],
+        retriever=_retriever(schemas),
     )
     describes_array = isinstance(root, dict) and root.get("type") == "array"
     return Compiled(validator, describes_array)
+
+
+def without_references(files: dict[str, str]) -> Any:
+    """The schema, with what each `$ref` names in its place."""
+    schemas = {uri: load(path) for uri, path in files.items()}
+    root_address, root = next(iter(schemas.items()))
+    return jsonschema_rs.dereference(root, base_uri=root_address, retriever=_retriever(schemas))
 
 
 def violations(files: dict[str, str], document: Any, records: bool, few: bool) -> list[str]:
@@ -66,6 +73,11 @@ def violations(files: dict[str, str], document: Any, records: bool, few: bool) -
         return _violations(schema.validator, document, is_small=few)
     except ValueError as error:
         raise Unmet(Reason.UNPARSABLE, str(error), "values that JSON can hold") from None
+
+
+def _retriever(schemas: dict[str, Any]) -> Callable[[str], Any]:
+    by_plain_address = {unquote(uri): schema for uri, schema in schemas.items()}
+    return lambda uri: by_plain_address[unquote(uri)]
 
 
 def _record_violations(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from outcome_gate.evidence import programs
+from outcome_gate.evidence import programs, texts
 from outcome_gate.evidence.suite_lock import SuiteLock
 from outcome_gate.rules import classify
+from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import quoted_command
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from outcome_gate.evidence.context import CheckContext
-    from outcome_gate.rules.facts import Fact
     from outcome_gate.rules.specs import CheckedKeys, CommandSpec
 
 
@@ -43,14 +43,14 @@ def observe(spec: CommandSpec, context: CheckContext) -> Iterator[Fact]:
     yield programs.excused(exited, ran, folder, context)
     if finished.status:
         return
-    for needle in context.fill(spec.get("contains", [])):
-        yield _contains(needle, finished.text)
+    for fact in texts.facts(spec, context, classify.plain(finished.text)):
+        yield _with_output(fact, finished.text) if fact.reason else fact
     if context.blocks_of(spec):
         from outcome_gate.evidence import repairs  # A first pass is spared it.
 
         yield from repairs.doubts(spec["command"], spec, context)
 
 
-def _contains(needle: str, output: str) -> Fact:
-    fact = classify.occurs("contains", needle, classify.plain(output), Reason.TEXT_ABSENT)
-    return fact.saying(f"absent from: {output}") if fact.reason else fact
+def _with_output(fact: Fact, output: str) -> Fact:
+    where = "present in" if fact.reason is Reason.TEXT_PRESENT else "absent from"
+    return Fact(fact.condition, fact.reason, fact.expected, f"{where}: {output}")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from outcome_gate.review import causes, items
 from outcome_gate.review.figures import Figures, RunsByState
 from outcome_gate.review.items import Item
+from outcome_gate.rules.jobs import Overdue
 from outcome_gate.rules.states import State
 from outcome_gate.rules.text import plural
 
@@ -26,11 +27,13 @@ class Section(NamedTuple):
 
 
 def alarms(figures: Figures) -> list[str]:
-    return [
+    """What stands before all else."""
+    failures = [
         f"The audit failed, so do not trust this report. "
         f"{failure['log']}: line {failure['line']}: {failure['problem']}."
         for failure in figures["audit"]["failures"]
     ]
+    return failures + [Overdue(project="", **late).in_words() for late in figures["overdue"]]
 
 
 def headline(figures: Figures) -> list[str]:

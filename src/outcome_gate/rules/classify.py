@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ABSENT = object()  # What a JSON pointer gives where nothing is.
+_NOT_UTF8 = "the content is not valid UTF-8. Save it as UTF-8"
 _PENDING_STATUS = 75
 _CANNOT_START_STATUSES = (126, 127)
 _KILLED_STATUSES = range(129, 160)  # A shell reports 128 plus the signal.
@@ -46,11 +47,20 @@ def occurs(condition: str, needle: str, text: str, otherwise: Reason) -> Fact:
     expected = f"the text {shown(needle)}"
     if plain(needle) in text:
         return Fact(condition, None, expected, "present")
-    seen = "absent"
-    may_be_misread = "\ufffd" in text and not needle.isascii()
-    if may_be_misread:
-        seen += ", but the content is not valid UTF-8. Save it as UTF-8"
+    seen = f"absent, but {_NOT_UTF8}" if _may_be_misread(needle, text) else "absent"
     return Fact(condition, otherwise, expected, seen)
+
+
+def lacks(needle: str, text: str) -> Fact:
+    expected = f"no {shown(needle)}"
+    at = text.find(plain(needle))
+    if at >= 0:
+        line = text.count("\n", 0, at) + 1
+        fact = Fact("absent", Reason.TEXT_PRESENT, expected, f"it is in line {line}")
+        return fact.quoting_nothing()
+    if _may_be_misread(needle, text):
+        return Fact("absent", Reason.UNPARSABLE, expected, _NOT_UTF8).quoting_nothing()
+    return Fact("absent", None, expected, "absent")
 
 
 def pointed_at(document: Any, pointer: str) -> Any:
@@ -86,6 +96,10 @@ def plain(text: str) -> str:
 
 def shown(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _may_be_misread(needle: str, text: str) -> bool:
+    return "\ufffd" in text and not needle.isascii()
 
 
 def _reason_for_status(status: int) -> Reason | None:

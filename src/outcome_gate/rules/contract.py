@@ -41,6 +41,7 @@ class Contract(Record):
     pins: dict[str, str | None]  # The digests of its file, and of each file that it judges by.
     tag: str | None = None  # The word of the tag that made it,
     based_on: list[str] | None = None  # and the project's contracts whose suites it runs.
+    every: float | None = None  # How often a verified run is expected.
 
     @classmethod
     def blank(cls, name: str, path: str = "", problem: str | None = None) -> Contract:
@@ -76,7 +77,12 @@ class Contract(Record):
     @property
     def watches_tree(self) -> bool:
         """Whether it needs a snapshot of the working tree from the run's start."""
-        return bool(self.protect or self.when.changed) or self.has_kind("tests", "git")
+        return bool(self.protect or self.when.changed) or self.compares_with_start
+
+    @property
+    def compares_with_start(self) -> bool:
+        """Whether an artifact's check does."""
+        return self.has_kind("tests", "git") or any("adds" in spec for spec in self.artifacts)
 
     def with_defaults(self, given: Params) -> Params:
         defaults = {name: value for name, value in self.params.items() if value is not None}

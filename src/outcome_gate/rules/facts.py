@@ -29,6 +29,7 @@ class Fact(Record):
     seen: str
     token: str | None = None  # Names exactly what a person would approve.
     files: dict[str, FileMark] | None = None  # Those that they would review.
+    quotes_nothing: bool = False  # What was seen may be shown even of a sensitive artifact.
 
     def __init__(self, condition: str, reason: Reason | None, expected: str, seen: str) -> None:
         self.condition = condition
@@ -69,6 +70,11 @@ class Fact(Record):
         reworded = self.copy()
         reworded.seen = seen
         return reworded
+
+    def quoting_nothing(self) -> Fact:
+        marked = self.copy()
+        marked.quotes_nothing = True
+        return marked
 
     def approvable(self, exactly: object) -> Fact:
         """An approval covers `exactly`, and is void once that differs."""

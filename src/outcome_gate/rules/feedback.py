@@ -206,7 +206,7 @@ def _subject(run: Run, title: str) -> str:
 
 
 def _title(run: Run) -> str:
-    params = [f"{name}={value}" for name, value in run.params.items()]
+    params = [f"{name}={run.values[name]}" for name in run.params]
     return " ".join([_name(run), *params])
 
 
@@ -219,7 +219,6 @@ def _promise(binding: Binding) -> str:
     if problem := binding.contract.problem:
         return f"outcome-gate: {subject} cannot be checked: {problem}"
     promise = binding.contract.promise
-    values = binding.run.params | {"run_id": binding.run.id}
-    for name, value in values.items():
+    for name, value in binding.run.values.items():
         promise = promise.replace(f"${{{name}}}", value)
     return f"outcome-gate: this work is done only when {subject} is met. {promise}"

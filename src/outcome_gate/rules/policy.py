@@ -211,14 +211,15 @@ class Activity(StrEnum):
     WORKING = "working"
     WAITING = "waiting"
     STALLED = "stalled"
+    FAILED = "failed"  # It is a contract's latest `run`, and ended unverified.
     DORMANT = "dormant"
     NEEDS_A_PERSON = "needs a person"
     CLOSED = "closed"
     WAIVED = "waived"
 
 
-def activity(run: Run, overdue: bool) -> Activity:
-    """`overdue` says that its last progress is longer ago than the config allows."""
+def activity(run: Run, is_slow: bool) -> Activity:
+    """`is_slow` says that its last progress is longer ago than the config allows."""
     if not run.is_open:
         return Activity.WAIVED if run.status is Status.WAIVED else Activity.CLOSED
     reason = run.pending[0].reason if run.pending else None
@@ -229,5 +230,5 @@ def activity(run: Run, overdue: bool) -> Activity:
         return Activity.DORMANT
     if run.state is State.WAITING:
         return Activity.WAITING
-    is_stalled = overdue and run.state is not State.VERIFIED
+    is_stalled = is_slow and run.state is not State.VERIFIED
     return Activity.STALLED if is_stalled else Activity.WORKING

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import StrEnum, auto
 
+from outcome_gate.rules import dates
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.record import Json, Record
@@ -117,6 +118,8 @@ class Run(Record):
     reported_doubts: list[str] | None = None  # The tokens of those that a turn has ended with.
     checked_for: str = ""  # The task, or the end of the turn, that its last check was for,
     checked_at: float = 0  # and when that check began.
+    dates: Params | None = None  # At its start, and in the time zone there.
+    is_job: bool = False  # `outcome-gate run` started it.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",
@@ -139,6 +142,11 @@ class Run(Record):
 
     def undergo(self, happened: Happened) -> None:
         self.status = next_status(self.status, happened)
+
+    @property
+    def values(self) -> Params:
+        """What each `${name}` stands for."""
+        return dates.around(self.dates or {}, self.params) | {"run_id": self.id}
 
     @property
     def is_active(self) -> bool:

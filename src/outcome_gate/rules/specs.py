@@ -40,12 +40,23 @@ class CommonKeys(TypedDict):
     env: NotRequired[list[str] | dict[str, str]]
 
 
-class ContentKeys(CommonKeys):
+class TextKeys(CommonKeys):
+    contains: NotRequired[list[str]]
+    absent: NotRequired[list[str]]
+    matches: NotRequired[list[str]]
+
+
+class ContentKeys(TextKeys):
     """For the kinds whose artifact has bytes."""
 
     identity: NotRequired[str | dict[str, Any]]
     sha256: NotRequired[str]
-    contains: NotRequired[list[str]]
+    min_bytes: NotRequired[int]
+    columns: NotRequired[list[str]]
+    min_rows: NotRequired[int]
+    not_null: NotRequired[list[str]]
+    unique: NotRequired[list[str]]
+    is_from_tag: NotRequired[bool]
 
 
 class OpinionKeys(CommonKeys):
@@ -61,13 +72,14 @@ class FileSpec(ContentKeys):
     fresh: Freshness
     min_files: int
     max_age: NotRequired[float]
-    is_from_tag: NotRequired[bool]
+    adds: NotRequired[list[str]]
+    outside: NotRequired[bool]
+    check_format: NotRequired[bool]
 
 
-class CommandSpec(CommonKeys):
+class CommandSpec(TextKeys):
     kind: Literal["command"]
     command: Command
-    contains: NotRequired[list[str]]
     validators_folder: NotRequired[str]
 
 
@@ -100,7 +112,6 @@ class SqlSpec(ContentKeys):
     sql: str
     database: str
     equals: NotRequired[Any]
-    min_rows: NotRequired[int]
 
 
 class GitRules(TypedDict):

@@ -55,12 +55,14 @@ class Reason(StrEnum):
     EMPTY = "empty", State.MISSING
     TOO_FEW_FILES = "too_few_files", State.MISSING
     TOO_FEW_ROWS = "too_few_rows", State.MISSING
+    TOO_SMALL = "too_small", State.MISSING
     NOT_PUSHED = "not_pushed", State.MISSING
 
     PATHS_UNTOUCHED = "paths_untouched", State.WRONG_ARTIFACT
     IDENTITY_MISMATCH = "identity_mismatch", State.WRONG_ARTIFACT
     OUTSIDE_PROJECT = "outside_project", State.WRONG_ARTIFACT
     WRONG_TYPE = "wrong_type", State.WRONG_ARTIFACT
+    WRONG_FORMAT = "wrong_format", State.WRONG_ARTIFACT
 
     UNCHANGED_SINCE_START = "unchanged_since_start", State.STALE
     PREDATES_RUN = "predates_run", State.STALE
@@ -71,6 +73,13 @@ class Reason(StrEnum):
 
     UNPARSABLE = "unparsable", State.VALIDATOR_FAILED
     TEXT_ABSENT = "text_absent", State.VALIDATOR_FAILED
+    TEXT_PRESENT = "text_present", State.VALIDATOR_FAILED
+    TEXT_NOT_ADDED = "text_not_added", State.VALIDATOR_FAILED
+    NO_MATCH = "no_match", State.VALIDATOR_FAILED
+    MALFORMED_TABLE = "malformed_table", State.VALIDATOR_FAILED
+    COLUMN_MISSING = "column_missing", State.VALIDATOR_FAILED
+    BLANK_CELL = "blank_cell", State.VALIDATOR_FAILED
+    REPEATED_VALUE = "repeated_value", State.VALIDATOR_FAILED
     SCHEMA_VIOLATION = "schema_violation", State.VALIDATOR_FAILED
     NONZERO_EXIT = "nonzero_exit", State.VALIDATOR_FAILED
     TESTS_FAILED = "tests_failed", State.VALIDATOR_FAILED

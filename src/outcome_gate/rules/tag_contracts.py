@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from outcome_gate.rules.specs import FileSpec, Spec
 
 _PROMISES = {
-    Word.DELIVERS: "It has new content from this work, is not empty, and parses if it is data.",
+    Word.DELIVERS: (
+        "It has new content from this work, is not empty, and parses if it is data. "
+        "A table has at least one row."
+    ),
     Word.PASSES: "That test passes, nothing else breaks, and no test is weakened to get there.",
     Word.FAILS: (
         "That new test runs and fails, and nothing else breaks. "

@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import ClassVar, Self
 
+Counts = dict[str, int]  # How often each text occurs in a file.
+
 
 class Place(Record):
     project: str  # The main checkout, which has the log.
@@ -80,6 +82,7 @@ class Baseline(Record):
     problem: str | None  # Why there is no snapshot.
     position: Position | None = None  # At the snapshot. With none, every change is the agent's.
     arrivals: Arrivals | None = None  # Set for one check, and never stored.
+    counts: dict[str, dict[str, Counts]] | None = None  # For `adds`, by path and then by member.
 
     STORED_AS: ClassVar[dict[str, str]] = {"is_late": "late"}
 
@@ -93,6 +96,11 @@ class Baseline(Record):
             for path, members in stored["files"].items()
         }
         return baseline
+
+    def gain_counts(self, later: Baseline) -> None:
+        """For the paths that it has none of."""
+        if later.counts:
+            self.counts = later.counts | (self.counts or {})
 
 
 class Turn(Catalog):

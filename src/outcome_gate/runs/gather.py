@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _SAFE_FOR_SENSITIVE = (
     Reason.NOT_FOUND,
     Reason.EMPTY,
+    Reason.TOO_SMALL,
+    Reason.WRONG_FORMAT,
     Reason.SECRET_UNSET,
     Reason.EXTRA_MISSING,
     Reason.UNREADABLE,
@@ -165,8 +167,8 @@ class Gathering:
         from outcome_gate.evidence.masking import masked  # A pass is spared it.
 
         secrets = self.context.secrets
-        quotes_content = fact.condition != "fresh" and fact.reason not in _SAFE_FOR_SENSITIVE
-        is_withheld = spec["sensitive"] and quotes_content
+        is_safe = fact.condition == "fresh" or fact.reason in _SAFE_FOR_SENSITIVE
+        is_withheld = spec["sensitive"] and not is_safe and not fact.quotes_nothing
         shown = fact.saying(_WITHHELD if is_withheld else masked(fact.seen, secrets))
         shown.expected = masked(fact.expected, secrets)
         return shown

@@ -90,7 +90,7 @@ class Inspection:
         contract = self.pinned.contract
         start = Start(self.tree, snapshot, recorded.position, self._conversation_folder)
         baseline = recorded.copy()
-        if contract.has_kind("tests", "git"):
+        if contract.compares_with_start:
             baseline.snapshot = start.snapshot()
         if contract.has_kind("git"):
             baseline.arrivals = start.arrivals()

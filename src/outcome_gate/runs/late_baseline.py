@@ -10,7 +10,7 @@ from outcome_gate.rules.record import Record
 from outcome_gate.rules.turn import Baseline, Position, Snapshot, Stamp
 from outcome_gate.runs.baseline import stamps
 from outcome_gate.system import digests
-from outcome_gate.workspace import git, reflog, tree
+from outcome_gate.workspace import git, members, reflog, tree
 
 _STARTED_AT = "OUTCOME_GATE_RUN_STARTED_AT"
 
@@ -44,6 +44,7 @@ def backdated(taken: Baseline, started: float | None) -> Baseline:
             baseline.snapshot = Snapshot.at_commit(taken.head)
         return baseline
     baseline.started = started
+    baseline.counts = None
     baseline.files = {}
     if taken.head:
         before = f"--before={started - 1:.0f} +0000"
@@ -123,6 +124,11 @@ def _at_checkout(root: str, first: Baseline, checkout: _Checkout) -> Baseline:
     baseline.problem = None
     baseline.snapshot = Snapshot.at_commit(checkout.head)
     baseline.files = {}
+    if first.counts:  # A new worktree has only what git knows.
+        baseline.counts = {
+            path: counts if members.is_outside(path) else {}
+            for path, counts in first.counts.items()
+        }
     if first.position:  # Worktrees share their branches.
         baseline.position = Position(
             tree=root,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.rules import binding
+from outcome_gate.rules import binding, dates
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.run import Run, Status
 from outcome_gate.rules.turn import Baseline, Pinned, Turn
@@ -40,6 +40,7 @@ def new_run(turn: Turn, contract: Contract, params: Params, session: str | None)
         reusable=[],
         tag=contract.tag,
         based_on=contract.based_on,
+        dates=dates.at(turn.baseline.started),
     )
 
 
@@ -47,7 +48,7 @@ def create(run: Run, turn: Turn, contract: Contract) -> None:
     tree = turn.place.tree
     pinned = Pinned(
         contract=as_pinned(contract, turn),
-        baselines={tree: _share_of(turn.baseline, contract, run.params)},
+        baselines={tree: _share_of(turn.baseline, contract, run)},
         protected={tree: turn.protected if contract.protect else None},
         pinned_at=turn.pinned_at,
     )
@@ -75,8 +76,9 @@ def repin_in_memory(run: Run, pinned: Pinned, turn: Turn) -> None:
     pinned.protected[tree] = turn.protected if contract.protect else None
     pinned.pinned_at = turn.pinned_at
     if kept := pinned.baselines.get(tree):
-        fresh = _share_of(turn.baseline, contract, run.params)
+        fresh = _share_of(turn.baseline, contract, run)
         kept.files = fresh.files | kept.files
+        kept.gain_counts(fresh)
         if fresh.snapshot and not kept.snapshot:
             kept.snapshot = fresh.snapshot
             kept.position = fresh.position
@@ -98,8 +100,9 @@ def as_pinned(contract: Contract, turn: Turn) -> Contract:
     return pinned
 
 
-def _share_of(whole: Baseline, contract: Contract, params: Params) -> Baseline:
+def _share_of(whole: Baseline, contract: Contract, run: Run) -> Baseline:
     """The part of a turn's baseline that this contract needs."""
+    params = run.values
     paths = members.fresh_paths(contract, params)
     share = whole.copy()
     share.files = {path: whole.files[path] for path in paths if path in whole.files}

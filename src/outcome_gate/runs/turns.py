@@ -61,6 +61,7 @@ def keep_baseline(turn: Turn, interrupted: Turn, is_on_same_branch: bool) -> Non
     # A switch of branch writes files, and those would look like fresh deliveries.
     kept = old.copy() if is_on_same_branch else new.copy()
     kept.files = new.files | kept.files
+    kept.gain_counts(new)
     can_follow = is_on_same_branch or old.position
     source = old if old.snapshot and can_follow else new
     kept.snapshot = source.snapshot

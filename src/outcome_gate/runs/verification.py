@@ -41,6 +41,10 @@ def verify(run_id: str, trigger: Trigger) -> Outcome:
                 run_store.keep_feedback(run_id, told)
         if work and role.own_evidence:
             works.note(run.project, Work(id=work, evidence=role.own_evidence[: limits.NOTED_NAMES]))
+        if _ends_a_job(outcome, contract):
+            from outcome_gate.runs import jobs  # Everyday work is spared it.
+
+            jobs.note_verified(run)
         has_failures = any(finding.failed for finding in evidence.findings)
         if not outcome.is_verified or has_failures or inspection.blocks:
             from outcome_gate.runs import blocks  # A first pass is spared it.
@@ -48,6 +52,11 @@ def verify(run_id: str, trigger: Trigger) -> Outcome:
             blocks.update(outcome, trigger, inspection)
     isolation.reap()
     return outcome
+
+
+def _ends_a_job(outcome: Outcome, contract: Contract) -> bool:
+    run = outcome.run
+    return outcome.is_verified and not run.is_wrapped and (run.is_job or bool(contract.every))
 
 
 def _write_receipt(outcome: Outcome, trigger: Trigger, contract: Contract) -> str | None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from outcome_gate.contracts.reader import NAME
-from outcome_gate.formats import documents
+from outcome_gate.formats import documents, endings
 from outcome_gate.rules.contract import Config
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.record import Json
@@ -24,7 +25,7 @@ artifacts:
 _FILE = """\
   result:
     file: out/result.md  # A file, folder or glob. It must get new content during the run.
-    contains: "# Summary"  # Also `identity`, `sha256` and `validator`.
+    contains: "# Summary"  # Also `matches`, `absent`, `identity`, `validator` and `columns`.
 """
 BODIES = {
     "file": _FILE,
@@ -71,9 +72,12 @@ BODIES = {
 _FROM_EXAMPLE = """\
   result:
     file: {path}  # It must get new content during the run.
+"""
+_SCHEMA_FROM_EXAMPLE = """\
     validator: {name}-schema-v1  # Made from the example: loosen what may vary, \
 and tighten the rest.
 """
+_DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _RUBRIC = "The artifact passes if all of these hold:\n\n- It opens with its conclusion.\n"
 
 
@@ -87,9 +91,11 @@ def new(root: Path, config: Config, name: str, kind: str, example: str | None) -
         if kind != "file":
             raise BadInput("--from makes a `file` contract. Leave out --kind")
         path = json.dumps(_artifact_path(example, root), ensure_ascii=False)
-        body = _FROM_EXAMPLE.format(name=name, path=path)
-        schema = json.dumps(_schema_from(example), indent=2)
-        validators[folder / f"{name}-schema-v1.json"] = schema + "\n"
+        keys, schema = _checks_from(example)
+        body = _FROM_EXAMPLE.format(path=path) + keys
+        if schema:
+            body += _SCHEMA_FROM_EXAMPLE.format(name=name)
+            validators[folder / f"{name}-schema-v1.json"] = json.dumps(schema, indent=2) + "\n"
     elif kind == "judge":
         validators[folder / f"{name}-rubric-v1.md"] = _RUBRIC
     _refuse_existing(list(validators))
@@ -127,16 +133,26 @@ def _artifact_path(example: str, root: Path) -> str:
     return f"out/{os.path.basename(example)}"
 
 
-def _schema_from(example: str) -> Json:
-    from genson import SchemaBuilder  # Only `--from` needs it.
-
-    _, ending = os.path.splitext(example)
+def _checks_from(example: str) -> tuple[str, Json | None]:
+    """More of the artifact's keys, and its schema."""
+    _, ending = os.path.splitext(example.lower())
     try:
-        document, is_records = documents.parse(Path(example).read_bytes(), ending)
+        if ending not in endings.ONLY_TABLES:
+            return "", _schema_from(*documents.parse(Path(example).read_bytes(), ending))
+        from outcome_gate.setup import example_table  # Only a table needs it.
+
+        columns = example_table.columns_of(example)
     except (Unmet, OSError) as error:
         fix = "Name a good example of the artifact"
         raise BadInput(f"{example} cannot be read: {error}. {fix}") from None
-    builder = SchemaBuilder("https://json-schema.org/draft/2020-12/schema")
+    schema = example_table.schema(columns)
+    return example_table.keys(columns), {"$schema": _DRAFT} | schema if schema else None
+
+
+def _schema_from(document: Any, is_records: bool) -> Json:
+    from genson import SchemaBuilder  # Only `--from` needs it.
+
+    builder = SchemaBuilder(_DRAFT)
     records = document if is_records else [document]
     for record in records:
         builder.add_object(record)

@@ -12,6 +12,10 @@ def has(folder: str) -> bool:
     return folder in _is_installed_by_project()
 
 
+def installed() -> list[str]:
+    return [folder for folder, is_installed in _is_installed_by_project().items() if is_installed]
+
+
 def was_uninstalled(folder: str) -> bool:
     return _is_installed_by_project().get(folder) is False
 

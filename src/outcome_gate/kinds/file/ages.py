@@ -11,6 +11,7 @@ from outcome_gate.rules.states import Reason
 from outcome_gate.rules.times import clock_slack
 from outcome_gate.rules.turn import Stamp
 from outcome_gate.system import digests
+from outcome_gate.workspace import members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Ages:
         """Whether it has the bytes of the commit that the run started on."""
         tree = self._baseline.tree
         head = self._baseline.head
-        if not head:
+        if not head or members.is_outside(member):
             return False
         from outcome_gate.workspace import git  # A project with no commit is spared it.
 
@@ -104,7 +105,7 @@ class Ages:
         if not self._is_recorded:
             return False
         slack: float = _COARSEST_CLOCK_SECONDS
-        if os.path.islink(f"{self._baseline.tree}/{member}"):
+        if os.path.islink(os.path.join(self._baseline.tree, member)):
             slack = clock_slack(status.st_ctime_ns)  # The baseline may not know its target.
         if not self._changed_in_run(status, slack):
             return False

@@ -24,7 +24,9 @@ def prepare(keys: CheckedKeys) -> FileSpec:
     # Bytes that must match a pinned digest cannot also be new each time.
     default: Freshness = "written" if "sha256" in keys else "changed"
     spec: FileSpec = {"fresh": default} | keys
-    spec["file"] = _project_path(spec["file"])
+    spec["file"] = _settled_path(spec["file"], may_be_outside=spec.get("outside", False))
+    if "${env:" in "".join(spec.get("adds", [])):
+        raise BadInput("a secret cannot be part of `adds`, which the baseline stores. Use a param")
     return spec
 
 
@@ -34,10 +36,11 @@ def promise(spec: FileSpec) -> str:
 
 
 def observe(spec: FileSpec, context: CheckContext) -> Iterator[Fact]:
-    path = members.declared(spec["file"], context.params)
+    path = members.declared(spec, context.params)
     reader = FileReader(spec, context, path)
-    must_parse = reader.must_parse(f"{context.tree}/{path}")
-    context.details["existence_only"] = not content.checks_content(spec) and not must_parse
+    _, ending = os.path.splitext(path)
+    is_read = reader.must_parse(os.path.join(context.tree, path)) or content.is_table(spec, ending)
+    context.details["existence_only"] = not content.checks_content(spec) and not is_read
     if members.is_many(context.tree, path) or spec["min_files"] > 1:
         yield many.judged(reader)
     else:
@@ -46,10 +49,10 @@ def observe(spec: FileSpec, context: CheckContext) -> Iterator[Fact]:
         context.delivered = [path]
 
 
-def _project_path(written: str) -> str:
+def _settled_path(written: str, may_be_outside: bool) -> str:
     path = os.path.normpath(written)
-    if path == ".." or path.startswith(("/", "~/", "../")):
-        advice = "Write a path relative to the project's root"
+    if members.is_outside(path) and not may_be_outside:
+        advice = "Write a path relative to the project's root, or add `outside: true`"
         raise BadInput(f"{written} is outside the project. {advice}")
     if "\\" in path:
         raise BadInput(f"{written} has a backslash. Separate folders with `/`")

@@ -85,7 +85,7 @@ def _record_all_but(left_over: set[str], reader: FileReader) -> None:
     """Files from earlier work are no part of the artifact's digest, or of what is reviewed."""
     context = reader.context
     counted = {name: stamp for name, stamp in reader.stamps.items() if name not in left_over}
-    files = (f"{context.tree}/{name}" for name in counted)
+    files = (os.path.join(context.tree, name) for name in counted)
     context.read.files = {file: context.read.files[file] for file in files}
     if not counted:
         return

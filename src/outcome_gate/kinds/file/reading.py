@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+from functools import cached_property
 
 from outcome_gate.evidence import content
-from outcome_gate.formats import documents
+from outcome_gate.formats import documents, endings
 from outcome_gate.kinds.file.ages import LEFT_OVER, Ages
 from outcome_gate.rules import freshness, hashing, limits
 from outcome_gate.rules.errors import Unmet
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from outcome_gate.evidence.context import CheckContext
+    from outcome_gate.kinds.file.additions import Additions
     from outcome_gate.rules.specs import FileSpec
 
 _TINY_BYTES = 16  # A file with only a newline or a byte-order mark is empty too.
@@ -36,14 +38,13 @@ class FileReader:
         self.path = path  # As declared, with its params filled in.
         self.stamps: dict[str, Stamp] = {}  # Of the members whose content was judged.
         self._ages = Ages(spec, context.baseline, path)
-        self._needs_bytes = content.needs_bytes(spec)
 
     def facts(self, member: str, *, among_many: bool = False) -> Iterator[Fact]:
         """The caller stops at the first that fails, so their order decides what is reported.
 
         Among many, age comes first: a file left from earlier work is no member, whatever it holds.
         """
-        file = f"{self.context.tree}/{member}"
+        file = os.path.join(self.context.tree, member)
         status = self._status(member, file)
         if among_many:
             yield from _left_over(self._ages_unread(member, status))
@@ -61,15 +62,38 @@ class FileReader:
         yield Fact("exists", None, member, f"{status.st_size:,} bytes")
         self.stamps[member] = stamp
 
+        yield from body.size(status.st_size)
+        yield from self._format(file)
         yield from body.identity()
         yield from _in_states(ages, State.STALE, State.VERIFIED)
         yield from body.digest()
         if self.must_parse(file):
             body.parse()
         yield from body.acceptance(file)
+        if "adds" in self.spec:
+            yield from self._additions.facts(member, body.text())
         yield from _in_states(ages, State.UNVERIFIED, State.UNCERTAIN)
         if self._was_restored(member, ages):
             yield freshness.restored(body.sha256)
+
+    @cached_property
+    def _additions(self) -> Additions:
+        from outcome_gate.kinds.file.additions import Additions  # Most checks are spared it.
+
+        return Additions(self.spec, self.context, self.path)
+
+    def _format(self, file: str) -> Iterator[Fact]:
+        """Bytes that are pinned by their digest are as the contract wants them."""
+        ending = _ending(file).lower()
+        is_wanted = self.spec.get("check_format", True) and "sha256" not in self.spec
+        if ending not in endings.SIGNED or not is_wanted:
+            return
+        from outcome_gate.formats import signatures  # Other endings are spared it.
+
+        with digests.open_regular(file) as stream:
+            other = signatures.what_else(stream.read(signatures.START_BYTES), ending)
+        seen = f"its bytes are {other}" if other else "nothing says otherwise"
+        yield Fact.of("format", not other, Reason.WRONG_FORMAT, f"a {ending} file", seen)
 
     def _status(self, member: str, file: str) -> os.stat_result:
         if self._leads_out(member, file):
@@ -86,7 +110,7 @@ class FileReader:
 
     def _leads_out(self, member: str, file: str) -> bool:
         context = self.context
-        if project.inside(os.path.realpath(file), context.tree):
+        if self.spec.get("outside") or project.inside(os.path.realpath(file), context.tree):
             return False
         from outcome_gate.kinds.file import links  # Most checks are spared it.
 
@@ -103,7 +127,9 @@ class FileReader:
     def _read(self, file: str, status: os.stat_result) -> content.Content:
         """The bytes are kept only if something will look at them."""
         signature = digests.signature(status) if digests.settled(status) else ""
-        keeps_bytes = self._needs_bytes or self.must_parse(file) or status.st_size <= _TINY_BYTES
+        ending = _ending(file)
+        is_looked_at = content.needs_bytes(self.spec, ending) or self.must_parse(file)
+        keeps_bytes = is_looked_at or status.st_size <= _TINY_BYTES
         with digests.open_regular(file) as stream:
             if keeps_bytes:
                 _refuse_too_large(status)
@@ -114,7 +140,6 @@ class FileReader:
                 sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         self.context.read.files[file] = FileMark(signature=signature, sha256=sha256)
         content.record_digest(self.spec, self.context, sha256)
-        _, ending = os.path.splitext(file)
         return content.Content(self.spec, self.context, data, sha256, ending)
 
     def must_parse(self, file: str) -> bool:
@@ -128,6 +153,11 @@ class FileReader:
             return False
         is_early_member = len(self.stamps) <= _MOST_FILTERED
         return self._ages.is_committed(member, apply_filters=is_early_member)
+
+
+def _ending(file: str) -> str:
+    _, ending = os.path.splitext(file)
+    return ending
 
 
 def _left_over(ages: list[Fact]) -> list[Fact]:

@@ -47,7 +47,12 @@ _FILE_ENDINGS = {
     "application/x-ndjson": ".jsonl",
     "application/yaml": ".yaml",
     "text/yaml": ".yaml",
+    "application/jsonl": ".jsonl",
     "text/html": ".html",
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
+    "application/vnd.apache.parquet": ".parquet",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
 }
 
 
@@ -69,7 +74,7 @@ def prepare(keys: CheckedKeys) -> UrlSpec:
     status = spec["status"]
     checks_page = content.checks_content(spec) or "browser" in keys
     if status < 300 and not checks_page:
-        choices = "`identity`, `contains`, `sha256`, `validator` or `browser`"
+        choices = "`identity`, `contains`, `columns`, `sha256`, `validator` or `browser`"
         raise BadInput(f"an old deploy also answers {status}. Check the content with {choices}")
     return spec
 
@@ -108,6 +113,7 @@ def observe(spec: UrlSpec, context: CheckContext) -> Iterator[Fact]:
         found = pages.canonical(response, body.text())
         is_same = pages.is_same_address(urljoin(url, wanted), found)
         yield Fact.of("canonical", is_same, Reason.IDENTITY_MISMATCH, wanted, found)
+    yield from body.size(len(response.body))
     yield from body.identity()
     yield from body.digest()
     for name, wanted in context.fill(spec["headers"]).items():

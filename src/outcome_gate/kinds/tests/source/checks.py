@@ -14,7 +14,8 @@ from outcome_gate.kinds.tests.source.declared import Declared, Statement
 
 _LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?<![\w.)\]])-?\d[\w.]*"""
 _ASSERTION = (
-    r"(?i)assert|expect|raises|warns|should|check|verify|require\.|\bt\.(is|error|fatal|equal|deep)"
+    r"(?i)assert|expect|raises|warns|should|check|verify|require\."
+    r"|\bt\.(is|error|fatal|fail|equal|deep)"
 )
 _CALL = r"([\w$]+)\(((?:[^()]|\([^()]*\))*)\)"
 _OF_THE_RUNNER = (

@@ -1,0 +1,1 @@
+"""The checks on a table. `check.py` starts them."""

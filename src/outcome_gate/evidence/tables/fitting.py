@@ -1,0 +1,78 @@
+"""Whether a table's rows fit a JSON Schema."""
+
+from __future__ import annotations
+
+from jsonschema_rs import ValidationError, ValidationErrorKind
+
+from outcome_gate.evidence.tables.conditions import Faults
+from outcome_gate.formats import schema
+from outcome_gate.formats.tables import cells
+from outcome_gate.formats.tables.cells import Types
+from outcome_gate.formats.tables.row_schema import RowSchema
+from outcome_gate.formats.tables.table import Batch
+from outcome_gate.rules.record import Json
+
+_AMBIGUOUS = "Its comma may mark thousands or a fraction. Write it with no comma"
+
+
+class Fitting:
+    def __init__(self, files: dict[str, str], is_sensitive: bool) -> None:
+        self._compiled = schema.compiled(tuple(files.items()))
+        self._row_schema = RowSchema(schema.without_references(files))
+        self._is_sensitive = is_sensitive
+        self._types: dict[str, Types] | None = None
+        self._faults = Faults()
+        # Only a schema of the whole array needs the rows to be kept.
+        self._numbers: list[int] = []
+        self._records: list[Json] = []
+        self.required = self._row_schema.required
+
+    def see(self, batch: Batch, columns: list[str]) -> None:
+        if self._types is None:
+            self._types = self._row_schema.types(columns)
+        records = batch.records(self._types)
+        if self._compiled.describes_array:
+            self._numbers += batch.numbers
+            self._records += records
+        elif not all(map(self._compiled.validator.is_valid, records)):
+            for number, record in zip(batch.numbers, records, strict=True):
+                self._judge(number, record)
+
+    def faults(self) -> str:
+        """Call it once, after the last batch."""
+        if self._compiled.describes_array:
+            self._judge_array()
+        return str(self._faults)
+
+    def _judge(self, number: int, record: Json) -> None:
+        validator = self._compiled.validator
+        if self._faults.shows_more:
+            for error in validator.iter_errors(record):
+                self._add(number, error.instance_path, error)
+        elif not validator.is_valid(record):
+            self._faults.count += 1
+
+    def _judge_array(self) -> None:
+        """Listing every error would cost memory for each."""
+        try:
+            self._compiled.validator.validate(self._records)
+        except ValidationError as error:
+            match error.instance_path:
+                case [int(index), *within]:
+                    self._add(self._numbers[index], within, error)
+                case _:
+                    self._faults.add(None, None, _without_value(error))
+
+    def _add(self, number: int, path: list[str | int], error: ValidationError) -> None:
+        if not path and isinstance(error.kind, ValidationErrorKind.Required):
+            self._faults.add(number, error.kind.property, "it is required, and has no value")
+            return
+        problem = _without_value(error) if self._is_sensitive else error.message
+        if cells.is_ambiguous(error.instance):
+            problem = f"{problem}. {_AMBIGUOUS}"
+        self._faults.add(number, str(path[0]) if path else None, problem)
+
+
+def _without_value(error: ValidationError) -> str:
+    keyword = error.schema_path[-1] if error.schema_path else "false"
+    return f"it does not meet the schema's `{keyword}`"

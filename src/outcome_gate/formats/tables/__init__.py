@@ -1,0 +1,1 @@
+"""Reads a table in batches of rows, whatever its format. `opening.py` starts that."""

@@ -1,0 +1,116 @@
+"""A table of text cells under a header, as a CSV file or a sheet has it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, islice, repeat
+
+from outcome_gate.formats.tables import cells, headers
+from outcome_gate.formats.tables.cells import Types
+from outcome_gate.formats.tables.headers import Header, Row
+from outcome_gate.formats.tables.table import BATCH_ROWS, Malformed, folded
+from outcome_gate.rules.record import Json
+from outcome_gate.rules.text import normalized, plural
+
+
+class Grid:
+    may_gain_columns = False
+
+    def __init__(self, header: Header, rows: Iterator[Row], has_decimal_comma: bool) -> None:
+        """`rows` are those below the header."""
+        self.columns = [name for name in header.names if name]
+        self.has_decimal_comma = has_decimal_comma
+        self._header = header
+        self._rows = rows
+        self._extent = headers.extent(header.names)
+        # Some programs end only the header with a separator, and some only the rows.
+        self._widths = set(range(self._extent, len(header.names) + 1))
+        self._has_seen_a_row = False
+        self._positions: dict[str, list[int]] = {}
+        for position, name in enumerate(header.names):
+            self._positions.setdefault(folded(name), []).append(position)
+
+    def batches(self) -> Iterator[GridBatch]:
+        first_number = self._header.position + 2
+        while rows := list(islice(self._rows, BATCH_ROWS)):
+            texts = list(map(str.strip, map("".join, rows)))
+            numbers = list(compress(range(first_number, first_number + len(rows)), texts))
+            first_number += len(rows)
+            if numbers:
+                filled = list(compress(rows, texts))
+                self._refuse_ragged(numbers, filled)
+                yield GridBatch(self, numbers, filled)
+
+    def position_of(self, column: str) -> int | None:
+        match self._positions.get(folded(column), []):
+            case [one, another, *_]:
+                raise Malformed(f"columns {one + 1} and {another + 1} are both named {column}")
+            case [only]:
+                return only
+        return None
+
+    def keys(self, spellings: Iterable[str]) -> dict[str, int]:
+        """The position of each column that has a name, which is spelt as given where it is."""
+        keys = {name: self.position_of(name) for name in spellings}
+        spelt = {name: position for name, position in keys.items() if position is not None}
+        others = {
+            name: position
+            for position, name in enumerate(self._header.names)
+            if name and position not in spelt.values()
+        }
+        return others | spelt
+
+    def _refuse_ragged(self, numbers: list[int], rows: list[Row]) -> None:
+        if not self._has_seen_a_row and len(rows[0]) > self._extent:
+            self._widths.add(len(rows[0]))
+        self._has_seen_a_row = True
+        header_width = len(self._header.names)
+        widths = set(map(len, rows))
+        if widths <= self._widths and max(widths) <= header_width:
+            return
+        for number, row in zip(numbers, rows, strict=True):
+            overflows = "".join(row[header_width:]).strip()
+            if overflows or len(row) not in self._widths:
+                header = f"the header in row {self._header.position + 1} has {self._extent}"
+                raise Malformed(f"row {number} has {plural(len(row), 'cell')}, and {header}")
+
+
+class GridBatch:
+    def __init__(self, grid: Grid, numbers: list[int], rows: list[Row]) -> None:
+        self.numbers = numbers
+        self._grid = grid
+        self._columns = list(zip(*rows, strict=False))  # Only unnamed ones can be cut off.
+        self._tidied: dict[int, Sequence[str]] = {}
+
+    def cells(self, column: str) -> Sequence[str]:
+        position = self._grid.position_of(column)
+        return [""] * len(self.numbers) if position is None else self._at(position)
+
+    def records(self, types: dict[str, Types]) -> list[Json]:
+        """A blank cell is null where its column may be, and is otherwise left out."""
+        keys = self._grid.keys(types)
+        has_decimal_comma = self._grid.has_decimal_comma
+        columns = {
+            key: cells.converted(self._at(position), types.get(key, Types()), has_decimal_comma)
+            for key, position in keys.items()
+        }
+        rows = zip(*columns.values(), strict=True)
+        records = list(map(dict, map(zip, repeat(list(columns)), rows)))
+        for key, values in columns.items():
+            if "null" not in types.get(key, ()) and None in values:
+                _remove_blanks(key, records)
+        return records
+
+    def _at(self, position: int) -> Sequence[str]:
+        if position not in self._tidied:
+            column = list(map(str.strip, self._columns[position]))
+            if not "".join(column).isascii():
+                column = [normalized(cell, "NFC") for cell in column]
+            self._tidied[position] = column
+        return self._tidied[position]
+
+
+def _remove_blanks(key: str, records: list[Json]) -> None:
+    for record in records:
+        if record[key] is None:
+            del record[key]

@@ -1,0 +1,78 @@
+"""What a JSON Schema says of a table's columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from outcome_gate.formats.tables.cells import Types
+from outcome_gate.formats.tables.table import folded
+from outcome_gate.rules.record import Json
+
+_TYPE_OF = {bool: "boolean", int: "integer", float: "number", type(None): "null", str: "string"}
+_ALTERNATIVES = ("allOf", "anyOf", "oneOf")
+_CONDITIONALS = ("if", "then", "else", "not")
+_OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+
+
+class RowSchema:
+    def __init__(self, schema: Any) -> None:
+        """Its references must be filled in. It is of one row, or of the array of them all."""
+        is_of_array = isinstance(schema, dict) and schema.get("type") == "array"
+        self._row = schema.get("items") if is_of_array else schema
+        self._parts = list(_parts(self._row))
+
+    @property
+    def required(self) -> list[str]:
+        """Of every row."""
+        sure = _parts(self._row, within=("allOf",))
+        return list(dict.fromkeys(name for part in sure for name in part.get("required", [])))
+
+    def types(self, columns: list[str]) -> dict[str, Types]:
+        """By the schema's own spelling of each column that it names, and then for the others."""
+        named = [name for part in self._parts for name in _names_in(part)]
+        types = {name: self._types_of(name) for name in named}
+        spelt = set(map(folded, named))
+        others = {name: self._types_of(name) for name in columns if folded(name) not in spelt}
+        return types | {name: found for name, found in others.items() if found}
+
+    def _types_of(self, column: str) -> Types:
+        rules = [rule for part in self._parts for rule in _rules_for(column, part)]
+        return Types(name for rule in rules for part in _parts(rule) for name in _types_in(part))
+
+
+def _parts(
+    schema: Any, within: tuple[str, ...] = (*_ALTERNATIVES, *_CONDITIONALS)
+) -> Iterator[Json]:
+    """The schema, and those within it that are about the same value."""
+    if not isinstance(schema, dict):
+        return
+    yield schema
+    for keyword in within:
+        inner = schema.get(keyword, [])
+        for part in inner if isinstance(inner, list) else [inner]:
+            yield from _parts(part, within)
+
+
+def _names_in(part: Json) -> list[str]:
+    return [*part.get("properties", {}), *part.get("required", [])]
+
+
+def _rules_for(column: str, part: Json) -> list[Any]:
+    patterns = part.get("patternProperties", {})
+    rules = [rule for pattern, rule in patterns.items() if re.search(pattern, column)]
+    if column in part.get("properties", {}):
+        rules.append(part["properties"][column])
+    return rules or [part.get("additionalProperties")]
+
+
+def _types_in(part: Json) -> list[str]:
+    """A bound would check nothing on text, so it asks for a number."""
+    named = part.get("type", [])
+    values = [*part.get("enum", []), *([part["const"]] if "const" in part else [])]
+    types = [named] if isinstance(named, str) else list(named)
+    types += [_TYPE_OF.get(type(value), "object") for value in values]
+    if not types and any(keyword in part for keyword in _OF_NUMBERS):
+        return ["number"]
+    return types
