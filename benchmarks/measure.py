@@ -13,6 +13,7 @@ import time
 
 import goals
 import sizes
+import tables
 
 # A child's peak memory starts from its parent's, so a small process has to be that parent.
 PEAK = """
@@ -74,7 +75,7 @@ print(
     f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
     f"Python {platform.python_version()}"
 )
-for module in (goals, sizes):
+for module in (goals, tables, sizes):
     print(
         f"\n{module.__doc__}\n\n| Work | ms | MB | Beside | ms | Ratio |\n|---|--:|--:|---|--:|---|"
     )

@@ -55,6 +55,12 @@ def compiled(files: tuple[tuple[str, str], ...]) -> Compiled:
     return Compiled(validator, describes_array)
 
 
+def compiled_alone(schema: Any) -> jsonschema_rs.Validator:
+    """Of one that refers to nothing."""
+    formats = schema_formats.missing_checks({"": schema})
+    return jsonschema_rs.validator_for(schema, validate_formats=True, formats=formats, offline=True)
+
+
 def without_references(files: dict[str, str]) -> Any:
     """The schema, with what each `$ref` names in its place."""
     schemas = {uri: load(path) for uri, path in files.items()}

@@ -69,21 +69,26 @@ class Unique:
     def __init__(self, column: str, is_sensitive: bool) -> None:
         self._column = column
         self._is_sensitive = is_sensitive
-        self._first_row_of: dict[str, int] = {}
-        self._faults = Faults()
+        self._cells: list[str] = []
+        self._numbers: list[int] = []
 
     def see(self, batch: Batch) -> None:
-        cells = batch.cells(self._column)
-        first_rows = list(map(self._first_row_of.setdefault, cells, batch.numbers))
-        if first_rows == batch.numbers:
-            return
-        for number, cell, first_row in zip(batch.numbers, cells, first_rows, strict=True):
-            if cell and first_row != number:
-                value = "its value" if self._is_sensitive else shown(cell)
-                self._faults.add(number, self._column, f"{value} is in row {first_row} too")
+        self._cells += batch.cells(self._column)
+        self._numbers += batch.numbers
 
     def fact(self) -> Fact:
-        holds = not self._faults.count
+        may_have_repeats = len(set(self._cells)) < len(self._cells)
+        repeats = str(self._repeats()) if may_have_repeats else ""
+        condition = f"unique {self._column}"
         expected = f"no repeated value in {self._column}"
-        seen = str(self._faults) or "none"
-        return Fact.of(f"unique {self._column}", holds, Reason.REPEATED_VALUE, expected, seen)
+        return Fact.of(condition, not repeats, Reason.REPEATED_VALUE, expected, repeats or "none")
+
+    def _repeats(self) -> Faults:
+        faults = Faults()
+        first_row_of: dict[str, int] = {}
+        for number, cell in zip(self._numbers, self._cells, strict=True):
+            first_row = first_row_of.setdefault(cell, number)
+            if cell and first_row != number:
+                value = "its value" if self._is_sensitive else shown(cell)
+                faults.add(number, self._column, f"{value} is in row {first_row} too")
+        return faults

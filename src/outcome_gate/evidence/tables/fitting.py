@@ -8,10 +8,12 @@ from outcome_gate.evidence.tables.conditions import Faults
 from outcome_gate.formats import schema
 from outcome_gate.formats.tables import cells
 from outcome_gate.formats.tables.cells import Types
+from outcome_gate.formats.tables.grid import GridBatch
 from outcome_gate.formats.tables.row_schema import RowSchema
 from outcome_gate.formats.tables.table import Batch
 from outcome_gate.rules.record import Json
 
+_ISO_DATE = "Write a date as 2027-01-31"
 _AMBIGUOUS = "Its comma may mark thousands or a fraction. Write it with no comma"
 
 
@@ -19,6 +21,8 @@ class Fitting:
     def __init__(self, files: dict[str, str], is_sensitive: bool) -> None:
         self._compiled = schema.compiled(tuple(files.items()))
         self._row_schema = RowSchema(schema.without_references(files))
+        by_column = self._row_schema.by_column()
+        self._of_columns = schema.compiled_alone(by_column) if by_column else None
         self._is_sensitive = is_sensitive
         self._types: dict[str, Types] | None = None
         self._faults = Faults()
@@ -30,6 +34,8 @@ class Fitting:
     def see(self, batch: Batch, columns: list[str]) -> None:
         if self._types is None:
             self._types = self._row_schema.types(columns)
+        if isinstance(batch, GridBatch) and self._surely_fits(batch, self._types):
+            return
         records = batch.records(self._types)
         if self._compiled.describes_array:
             self._numbers += batch.numbers
@@ -43,6 +49,20 @@ class Fitting:
         if self._compiled.describes_array:
             self._judge_array()
         return str(self._faults)
+
+    def _surely_fits(self, batch: GridBatch, types: dict[str, Types]) -> bool:
+        """Whole columns are checked far faster than an object for each row."""
+        if not self._of_columns:
+            return False
+        columns = {}
+        for name, its_types in types.items():
+            values = batch.values(name, its_types)
+            if "null" not in its_types and not all(batch.cells(name)):
+                if name in self.required:
+                    return False
+                values = [value for value in values if value is not None]
+            columns[name] = values
+        return self._of_columns.is_valid(columns)
 
     def _judge(self, number: int, record: Json) -> None:
         validator = self._compiled.validator
@@ -70,6 +90,8 @@ class Fitting:
         problem = _without_value(error) if self._is_sensitive else error.message
         if cells.is_ambiguous(error.instance):
             problem = f"{problem}. {_AMBIGUOUS}"
+        if isinstance(error.kind, ValidationErrorKind.Format) and error.kind.format == "date":
+            problem = f"{problem}. {_ISO_DATE}"
         self._faults.add(number, str(path[0]) if path else None, problem)
 
 

@@ -22,7 +22,7 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "1"), True),
     **dict.fromkeys(("false", "f", "no", "0"), False),
 }
-_NOT_IN_A_PLAIN_NUMBER = re.compile(r"[^0-9.+-]")
+_OF_PLAIN_NUMBERS = b"0123456789.+-"
 _LONGEST_NUMBER = 300  # Characters. No float overflows within them.
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _SPACES = " \xa0\u202f'"  # Between thousands, as are Swiss apostrophes.
@@ -34,9 +34,8 @@ _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 def converted(cells: Sequence[str], types: Types, has_decimal_comma: bool) -> Sequence[Any]:
     """A blank cell becomes None."""
-    has_blanks = "" in cells
     if types <= {"string", "null"}:
-        return [cell or None for cell in cells] if has_blanks else cells
+        return cells if all(cells) else [cell or None for cell in cells]
     if types & NUMBERS and _are_plain_numbers(cells):
         for plain_type in (int, float):
             with suppress(ValueError):
@@ -82,9 +81,8 @@ def as_json(value: object) -> Any:
 
 def _are_plain_numbers(cells: Sequence[str]) -> bool:
     """Python's own conversions are quick, but would also take `nan` or `1_000`."""
-    if _NOT_IN_A_PLAIN_NUMBER.search("".join(cells)):
-        return False
-    return max(map(len, cells)) <= _LONGEST_NUMBER
+    other_characters = "".join(cells).encode().translate(None, _OF_PLAIN_NUMBERS)
+    return not other_characters and max(map(len, cells)) <= _LONGEST_NUMBER
 
 
 def _value(cell: str, types: Types, has_decimal_comma: bool) -> Any:

@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 from outcome_gate.formats.tables import decoding, headers
 from outcome_gate.formats.tables.grid import Grid
 from outcome_gate.formats.tables.headers import Header, Row
-from outcome_gate.formats.tables.table import Malformed
+from outcome_gate.formats.tables.table import BATCH_ROWS, Malformed
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason
@@ -49,7 +49,7 @@ def read(stream: BinaryIO, ending: str, named: Collection[str]) -> Grid:
         del lines[0]  # A spreadsheet does not show it, or count it as a row.
     readings = [_reading(lines, separator, named) for separator in separators]
     best = min(readings, key=lambda reading: _rank(reading, named))
-    rows = _rows_below(best, chain(lines[best.header_lines :], text))
+    rows = _batches_below(best, chain(lines[best.header_lines :], text))
     # Spreadsheets part cells with a semicolon where the comma is taken.
     return Grid(best.header, rows, has_decimal_comma=best.separator == ";")
 
@@ -90,14 +90,18 @@ def _rank(reading: _Reading, named: Collection[str]) -> tuple[int, int, int, int
     return header.lacks, position, -fitting_rows, -len(header.names)
 
 
-def _rows_below(reading: _Reading, lines: Iterable[str]) -> Iterator[Row]:
+def _batches_below(reading: _Reading, lines: Iterable[str]) -> Iterator[list[Row]]:
     reader = csv.reader(lines, delimiter=reading.separator, skipinitialspace=True, strict=True)
-    number = reading.header.position + 1
-    try:
-        for row in reader:
-            number += 1
-            yield row
-    except csv.Error as error:
-        words = next(_FAULTS[start] for start in _FAULTS if str(error).startswith(start))
-        most = limits.CELL_CHARACTERS // limits.MIB
-        raise Malformed(words.format(row=number + 1, most=most)) from None
+    rows_above = reading.header.position + 1
+    while True:
+        rows: list[Row] = []
+        try:
+            rows.extend(islice(reader, BATCH_ROWS))  # After an error, it has those before it.
+        except csv.Error as error:
+            words = next(_FAULTS[start] for start in _FAULTS if str(error).startswith(start))
+            most = limits.CELL_CHARACTERS // limits.MIB
+            raise Malformed(words.format(row=rows_above + len(rows) + 1, most=most)) from None
+        if not rows:
+            return
+        rows_above += len(rows)
+        yield rows

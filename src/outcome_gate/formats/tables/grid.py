@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice, repeat
+from itertools import compress, repeat
+from operator import itemgetter
 
 from outcome_gate.formats.tables import cells, headers
 from outcome_gate.formats.tables.cells import Types
 from outcome_gate.formats.tables.headers import Header, Row
-from outcome_gate.formats.tables.table import BATCH_ROWS, Malformed, folded
+from outcome_gate.formats.tables.table import Malformed, folded
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import normalized, plural
 
@@ -16,12 +17,14 @@ from outcome_gate.rules.text import normalized, plural
 class Grid:
     may_gain_columns = False
 
-    def __init__(self, header: Header, rows: Iterator[Row], has_decimal_comma: bool) -> None:
-        """`rows` are those below the header."""
+    def __init__(
+        self, header: Header, batches: Iterator[list[Row]], has_decimal_comma: bool
+    ) -> None:
+        """`batches` are of the rows below the header."""
         self.columns = [name for name in header.names if name]
         self.has_decimal_comma = has_decimal_comma
         self._header = header
-        self._rows = rows
+        self._batches = batches
         self._extent = headers.extent(header.names)
         # Some programs end only the header with a separator, and some only the rows.
         self._widths = set(range(self._extent, len(header.names) + 1))
@@ -32,14 +35,16 @@ class Grid:
 
     def batches(self) -> Iterator[GridBatch]:
         first_number = self._header.position + 2
-        while rows := list(islice(self._rows, BATCH_ROWS)):
-            texts = list(map(str.strip, map("".join, rows)))
-            numbers = list(compress(range(first_number, first_number + len(rows)), texts))
+        for rows in self._batches:
+            numbers = list(range(first_number, first_number + len(rows)))
             first_number += len(rows)
-            if numbers:
-                filled = list(compress(rows, texts))
-                self._refuse_ragged(numbers, filled)
-                yield GridBatch(self, numbers, filled)
+            if _may_have_empty_row(rows):
+                texts = ["".join(row).strip() for row in rows]
+                numbers = list(compress(numbers, texts))
+                rows = list(compress(rows, texts))
+            if rows:
+                self._refuse_ragged(numbers, rows)
+                yield GridBatch(self, numbers, rows)
 
     def position_of(self, column: str) -> int | None:
         match self._positions.get(folded(column), []):
@@ -79,12 +84,16 @@ class GridBatch:
     def __init__(self, grid: Grid, numbers: list[int], rows: list[Row]) -> None:
         self.numbers = numbers
         self._grid = grid
-        self._columns = list(zip(*rows, strict=False))  # Only unnamed ones can be cut off.
+        self._rows = rows
         self._tidied: dict[int, Sequence[str]] = {}
 
     def cells(self, column: str) -> Sequence[str]:
         position = self._grid.position_of(column)
         return [""] * len(self.numbers) if position is None else self._at(position)
+
+    def values(self, column: str, types: Types) -> Sequence[object]:
+        """A blank cell is None."""
+        return cells.converted(self.cells(column), types, self._grid.has_decimal_comma)
 
     def records(self, types: dict[str, Types]) -> list[Json]:
         """A blank cell is null where its column may be, and is otherwise left out."""
@@ -103,11 +112,16 @@ class GridBatch:
 
     def _at(self, position: int) -> Sequence[str]:
         if position not in self._tidied:
-            column = list(map(str.strip, self._columns[position]))
+            column = list(map(str.strip, map(itemgetter(position), self._rows)))
             if not "".join(column).isascii():
                 column = [normalized(cell, "NFC") for cell in column]
             self._tidied[position] = column
         return self._tidied[position]
+
+
+def _may_have_empty_row(rows: list[Row]) -> bool:
+    """A look at the first column spares most batches a look at every cell."""
+    return not all(rows) or not all(map(str.strip, map(itemgetter(0), rows)))
 
 
 def _remove_blanks(key: str, records: list[Json]) -> None:

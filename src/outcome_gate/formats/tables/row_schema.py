@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,10 @@ from outcome_gate.rules.record import Json
 _TYPE_OF = {bool: "boolean", int: "integer", float: "number", type(None): "null", str: "string"}
 _ALTERNATIVES = ("allOf", "anyOf", "oneOf")
 _CONDITIONALS = ("if", "then", "else", "not")
+_OF_CELLS_ALONE = {
+    *("type", "properties", "required"),
+    *("$schema", "$id", "$defs", "definitions", "$comment", "title", "description"),
+}
 _OF_NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 
 
@@ -21,6 +26,7 @@ class RowSchema:
         """Its references must be filled in. It is of one row, or of the array of them all."""
         is_of_array = isinstance(schema, dict) and schema.get("type") == "array"
         self._row = schema.get("items") if is_of_array else schema
+        self._whole = schema
         self._parts = list(_parts(self._row))
 
     @property
@@ -28,6 +34,18 @@ class RowSchema:
         """Of every row."""
         sure = _parts(self._row, within=("allOf",))
         return list(dict.fromkeys(name for part in sure for name in part.get("required", [])))
+
+    def by_column(self) -> Json | None:
+        """The same rules for a list of each column's cells. None if one spans columns or rows."""
+        row = self._row
+        if row is not self._whole or not isinstance(row, dict) or not row.keys() <= _OF_CELLS_ALONE:
+            return None
+        rules = row.get("properties", {})
+        is_circular = '"$ref"' in json.dumps(rules)
+        if is_circular or row.get("type", "object") != "object":
+            return None
+        lists = {name: {"items": rule} for name, rule in rules.items()}
+        return {key: row[key] for key in ("$schema",) if key in row} | {"properties": lists}
 
     def types(self, columns: list[str]) -> dict[str, Types]:
         """By the schema's own spelling of each column that it names, and then for the others."""

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from itertools import islice
+from typing import Protocol, TypeVar
 
 from outcome_gate.formats.tables.cells import Types
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.states import Reason
 from outcome_gate.rules.text import normalized
+
+T = TypeVar("T")
 
 BATCH_ROWS = 1000  # A batch is worked on column by column, which is far faster than by cell.
 
@@ -39,6 +42,11 @@ class Malformed(Unmet):
 
     def __init__(self, seen: str) -> None:
         super().__init__(Reason.MALFORMED_TABLE, seen, "a table that can be read to its end")
+
+
+def in_batches(rows: Iterator[T]) -> Iterator[list[T]]:
+    while batch := list(islice(rows, BATCH_ROWS)):
+        yield batch
 
 
 def folded(name: str) -> str:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any, BinaryIO
 
 from outcome_gate.formats import documents
 from outcome_gate.formats.tables import cells
 from outcome_gate.formats.tables.cells import Types
-from outcome_gate.formats.tables.table import BATCH_ROWS, Malformed, folded
+from outcome_gate.formats.tables.table import BATCH_ROWS, Malformed, folded, in_batches
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import normalized
 from outcome_gate.system.extras import extra_missing
@@ -28,7 +27,7 @@ class Records:
         self._numbered = enumerate(records, 1)
 
     def batches(self) -> Iterator[RecordBatch]:
-        while numbered := list(islice(self._numbered, BATCH_ROWS)):
+        for numbered in in_batches(self._numbered):
             filled = {number: record for number, record in numbered if _is_filled(number, record)}
             keys = list({key: None for record in filled.values() for key in record})
             self.columns = list(dict.fromkeys([*self.columns, *keys]))

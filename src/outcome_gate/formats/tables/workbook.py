@@ -18,7 +18,7 @@ from python_calamine import (
 from outcome_gate.formats.tables import cells, headers
 from outcome_gate.formats.tables.grid import Grid
 from outcome_gate.formats.tables.headers import Header, Row
-from outcome_gate.formats.tables.table import Malformed
+from outcome_gate.formats.tables.table import Malformed, in_batches
 from outcome_gate.rules import limits
 
 
@@ -48,7 +48,7 @@ class _Sheet:
         self._rows = chain(below, rows)
 
     def as_grid(self) -> Grid:
-        return Grid(self.header, self._rows, has_decimal_comma=False)
+        return Grid(self.header, in_batches(self._rows), has_decimal_comma=False)
 
 
 def _visible_sheets(workbook: CalamineWorkbook, named: Collection[str]) -> Iterator[_Sheet]:
