@@ -135,6 +135,7 @@ def test_a_failed_run_alarms_until_a_later_one_is_verified_or_it_is_waived(proje
     assert project.cli("status").returncode == 1
     succeed(project)
     assert project.cli("status").returncode == 0
+    project.cli("run", "report", "--", "sh", "-c", "date +%N > a; false")
     project.cli("run", "report", "--", "true")
     (failed,) = [row for row in project.json("status")["runs"] if row["status"] == "failed"]
     assert project.person("waive", failed["run_id"]).returncode == 0
@@ -173,3 +174,21 @@ def test_another_folder(project):
     assert project.json("-C", "../project", "report")["verified"] == 1
     done = project.cli("-C", "nowhere", "status")
     assert (done.returncode, "-C nowhere: No such file" in done.stderr) == (2, True)
+
+
+def test_to_verify_an_old_run_again_is_no_new_run(project):
+    project.artifact("{file: a}", "every: 1s")
+    succeed(project)
+    time.sleep(1.1)
+    assert project.cli("verify", project.last["run_id"]).returncode == 0
+    assert overdue(project) == ["report"]
+
+
+def test_a_run_that_could_not_start_alarms_until_one_does(project):
+    project.artifact("{file: a, uniqe: id}")
+    assert project.cli("run", "report", "--", "true").returncode == 2
+    done = project.cli("status", "--quiet")
+    assert (done.returncode, "could not start: contracts/report.yaml:3" in done.stdout) == (1, True)
+    project.artifact("{file: a}")
+    succeed(project)
+    assert project.cli("status").returncode == 0

@@ -88,7 +88,7 @@ def test_a_schema_that_an_empty_object_meets(project, schema, speaks):
         ("{file: a.xlsx, contains: Total}", "advice", "`contains` searches the raw bytes"),
         ("{file: 'out/*.PDF', identity: July}", "advice", "`identity` searches the raw bytes"),
         ("{file: a.json.gz, validator: rows}", "errors", "no .gz file can pass"),
-        ("{file: a.csv, validator: rows}", "errors", "a schema needs JSON"),
+        ("{file: a.md, validator: rows}", "errors", "a schema needs JSON"),
         ("{file: a.md, identity: {/kind: a}}", "errors", "a JSON pointer needs JSON"),
     ],
 )

@@ -101,6 +101,9 @@ def test_absent_is_never_met_by_bytes_that_it_cannot_read(project):
         ("report.pdf", PAGE, True),
         ("report.PDF", PAGE.decode().encode("utf-16"), True),
         ("report.pdf", PNG, True),
+        ("report.pdf", bytes(4096), True),
+        ("sales.xls", PAGE, True),
+        ("t.parquet", PNG, True),
         ("chart.png", b'{"error": "no data"}', True),
         ("sales.xlsx", b"id,name\n1,a\n", True),
         ("dump.sql.gz", b"pg_dump: error: connection refused\n", True),
@@ -188,4 +191,4 @@ def test_without_the_key_no_param_leads_outside(project):
     project.artifact("{file: '${folder}/a'}", "params: [folder]")
     words = ("--param", f"folder={project.home}", "--", "sh", "-c", "date > ~/a")
     assert project.cli("run", "report", *words).returncode == 1
-    assert project.last["reason"] == "outside_project"
+    assert project.last["reason"] == "not_found"

@@ -140,7 +140,7 @@ FAULTS = [
         "quoted cell that starts in row 4",
     ),
     (GOOD + '3,"Zoë,,\n4,"Zoë",,\n', "validator_failed malformed_table", "row 4 has text after"),
-    (GOOD.replace("day", "Id"), "validator_failed malformed_table", "columns 1 and 4 are both"),
+    (GOOD.replace("day", "Id"), "validator_failed malformed_table", "columns 1 and 4 have the"),
     (GOOD + "x,Zoë,,\n", "validator_failed schema_violation", 'row 4, column id: "x" is not'),
     (GOOD + ",Zoë,,\n", "validator_failed schema_violation", "row 4, column id: it is required"),
     (GOOD + "3.5,Zoë,,\n", "validator_failed schema_violation", "row 4, column id"),
@@ -150,6 +150,9 @@ FAULTS = [
     (GOOD + "3,Zoë,2.5,\n", "validator_failed schema_violation", "maximum of 2"),
     (GOOD + '3,Zoë,"1,250",\n', "validator_failed schema_violation", "thousands or a fraction"),
     (GOOD + "3,Zoë,,2027-02-30\n", "validator_failed schema_violation", "row 4, column day"),
+    (GOOD + GOOD, "validator_failed malformed_table", "row 4 repeats the header"),
+    (GOOD + "3,Zoë,,\0\0", "validator_failed malformed_table", "row 4 ends in zero bytes"),
+    (" id | name\n----+-----\n(0 rows)\n", "wrong_artifact wrong_format", "Export it as CSV"),
     ("<!DOCTYPE html>\n<p>Sign in</p>\n", "wrong_artifact wrong_format", "HTML"),
 ]
 
@@ -296,3 +299,76 @@ def test_new_writes_a_contract_that_the_example_meets(project, saved):
     assert check() == "missing"
     assert check(["3", "Al", "big", "2027-01-02"]) == "validator_failed"
     assert check(*ROWS, ROWS[0]) == "validator_failed"
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("Sales, January 2027\n\nid,amount\n", 0),
+        ("Sales, January\n\nid,amount\n1,2\n", 1),
+        ("Sales, January\nid,amount,x\n1,2,3\n", 1),
+        ("Customers\n\nemail\n", 0),
+        ("email\n\na@example.com\n", 1),
+        (",id,amount\n0,1,2\n", 1),
+        ("name,town\r\r\nAl,Rome\r\r\nBo,Oslo\r\r\n", 2),
+        ('name\ttown\n"Weird Al" Y.\tLynwood\n', 1),
+    ],
+)
+def test_the_header_is_found_with_no_column_named(project, content, rows):
+    assert judged(project, "t.csv", content, "min_rows: 9") == "missing too_few_rows"
+    assert f"seen: {rows} row" in project.reply.reason
+
+
+@pytest.mark.parametrize(
+    ("content", "verdict"),
+    [
+        ("name,amount\nAl,1,5\nBo,2,5\n", "validator_failed malformed_table"),
+        ('name\ttown\nAl\t"Ro', "validator_failed malformed_table"),
+        ("psql: error: connection refused\nIs it running?\n", "wrong_artifact wrong_format"),
+        ("Sales, 2027\nid,amount\n1,6\n", "validator_failed schema_violation"),
+        ("id,amount\n1,many\n", "validator_failed schema_violation"),
+        ("id,amount\n1,5\n", "verified"),
+    ],
+)
+def test_a_schema_that_requires_no_column(project, content, verdict):
+    schema = {"patternProperties": {r"^\p{L}d$": {"type": "integer"}}}
+    schema["properties"] = {"amount": {"maximum": 5}}
+    assert judged(project, "t.csv", content, "validator: row", schema) == verdict
+
+
+def test_a_name_that_only_a_sensitive_table_gives_is_not_shown(project):
+    keys = "validator: row, min_rows: 1, sensitive: true"
+    schema = {"additionalProperties": {"type": "integer"}}
+    for name, content in [("t.csv", "secret,1\nx,2\n"), ("t.jsonl", '{"secret":1,"secret":2}')]:
+        assert judged(project, name, content, keys, schema) != "verified"
+        assert "secret" not in project.reply.reason
+
+
+def test_a_tagged_folder_may_hold_an_empty_table_beside_a_full_one(project):
+    tag = "[delivers: out]"
+    project.prompt(tag)
+    project.write("out/rejects.csv", "id\n")
+    assert project.verdict(subject=tag) == "missing too_few_rows"
+    project.write("out/good.csv", "id\n1\n")
+    assert project.verdict(subject=tag) == "verified"
+
+
+@pytest.mark.parametrize(
+    "content", ["Sales,,\n,,\nregion,day,sales\n", "Sales\nregion;day;sales\n"]
+)
+def test_a_title_may_be_a_columns_name(project, content):
+    assert judged(project, "t.csv", content, "columns: sales") == "missing too_few_rows"
+
+
+def test_times_as_programs_write_them(project):
+    schema = {"required": ["at"], "properties": {"at": {"type": "string", "format": "date-time"}}}
+    text = "at\n2027-01-04 10:00:00\n2027-01-04 10:00:00+00\n2027-01-04T10:00:00.5Z\n"
+    assert judged(project, "t.csv", text, "validator: row", schema) == "verified"
+    assert (
+        judged(project, "t.csv", f"{text}2027-01-04 25:00\n", "validator: row", schema)
+        != "verified"
+    )
+    nanoseconds = pyarrow.table({"at": pyarrow.array([123456789], pyarrow.timestamp("ns"))})
+    assert (
+        judged(project, "t.parquet", parquet(nanoseconds), "validator: row", schema) == "verified"
+    )

@@ -33,7 +33,8 @@ def run(argv: list[str]) -> int:
 def _handle(arguments: Namespace) -> int:
     """Only the module of the command that was asked for is imported."""
     module, function = arguments.handler.split(".")
-    if not module:
+    is_hook = not module
+    if is_hook:
         raise BadInput("the hook takes its folder from the event. Leave out -C")
     if arguments.folder is not None:
         _enter(arguments.folder)

@@ -18,15 +18,22 @@ class NewRun(Record):
     contract: Contract
 
 
-def prepare(name: str, pairs: list[str]) -> NewRun:
+def prepare(name: str, pairs: list[str], is_job: bool = False) -> NewRun:
     """Its baseline is taken now. The run is not stored."""
     params = _params_from_environment(name) | params_of(pairs)
     request = binding.Request(name=name, params=params)
     turn = turns.begin(project_with(name), [request], only_requested=True)
     contract = starting.as_pinned(binding.named(turn.contracts, name), turn)
-    if problem := contract.problem or contract.params_problem(params):
+    problem = contract.problem or contract.params_problem(params)
+    if is_job and contract.path:
+        from outcome_gate.runs import jobs  # Other commands are spared it.
+
+        jobs.note_refusal(turn.place.project, contract.id, problem)
+    if problem:
         raise BadInput(problem)
     run = starting.new_run(turn, contract, params, session=None)
+    run.is_job = is_job
+    run.is_wrapped = is_job
     return NewRun(run=run, turn=turn, contract=contract)
 
 

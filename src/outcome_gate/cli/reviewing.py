@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from argparse import Namespace
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from outcome_gate.cli.chosen_logs import logs_of, name_of, warn_of_damage, written_logs
 from outcome_gate.cli.common import projects_here
@@ -18,11 +18,13 @@ from outcome_gate.review.items import Items
 from outcome_gate.review.summary import Summary
 from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.jobs import Overdue
 from outcome_gate.rules.text import plural
 from outcome_gate.rules.times import timestamp
 from outcome_gate.runs import jobs, works
 from outcome_gate.system import store
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.jobs import Overdue
 
 _STDOUT = "-"
 _FOR_EXCEL = "utf-8-sig"  # It needs the mark to read UTF-8.
@@ -84,11 +86,11 @@ class _Report:
         return path
 
 
-def _overdue(arguments: Namespace) -> list[Overdue]:
+def _overdue(arguments: Namespace) -> "list[Overdue]":
     """Only a project knows its contracts. A log that is named does not."""
     places = [] if arguments.logs else projects_here()
     found = [late for place in places for late in jobs.overdue(place.project)]
-    return [late for late in found if arguments.contract in (None, late.contract)]
+    return [late for late in found if arguments.contract in (None, late["contract"])]
 
 
 def _open_private(path: str, flags: int) -> int:

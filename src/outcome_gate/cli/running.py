@@ -73,9 +73,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _begin(arguments: Namespace, command: _Command) -> Binding:
-    new = new_run.prepare(arguments.contract, arguments.param)
-    new.run.is_job = command is _Command.RUN
-    new.run.is_wrapped = new.run.is_job
+    new = new_run.prepare(arguments.contract, arguments.param, is_job=command is _Command.RUN)
     new.run.work = works.new_id()
     title = shlex.join(arguments.command) if command is _Command.RUN else new.run.contract
     works.note(new.run.project, Work(id=new.run.work, title=titles.of(title)))

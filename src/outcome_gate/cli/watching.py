@@ -2,6 +2,8 @@
 
 import time
 from argparse import Namespace
+from collections.abc import Container
+from functools import cache
 
 from outcome_gate.cli.common import distant_deadline
 from outcome_gate.cli.exit_status import ExitStatus
@@ -11,7 +13,7 @@ from outcome_gate.receipts import log
 from outcome_gate.review import items
 from outcome_gate.review.items import About
 from outcome_gate.rules import policy
-from outcome_gate.rules.jobs import job_activity, latest_ended
+from outcome_gate.rules.jobs import in_words, job_activity, latest_ended
 from outcome_gate.rules.policy import Activity
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.run import Run
@@ -34,24 +36,40 @@ class _Row(Record):
     command: str | None
 
 
+class _Alerts:
+    """Of the jobs that have no run to show: in one project, or with no place in every one."""
+
+    def __init__(self, place: Place | None) -> None:
+        self.overdue: list[Json] = []
+        self.refused: list[Json] = []
+        self.lines: list[str] = []
+        for root in [place.project] if place else filter(project.is_project, known.installed()):
+            where = "" if place else f" in {root}"
+            for late in jobs.overdue(root):
+                self.overdue.append({**late, "project": root})
+                self.lines.append(in_words(late, where))
+            for contract, cause in jobs.refusals(root).items():
+                self.refused.append({"contract": contract, "project": root, "cause": cause})
+                self.lines.append(f"The latest run of {contract}{where} could not start: {cause}")
+
+
 def status(arguments: Namespace) -> ExitStatus:
     place = None if arguments.all else project.locate(".")
     every_run = _runs_in(place)
     runs = [run for run in every_run if run.is_open]
-    rows = _rows(runs, latest_ended(every_run), arguments)
-    roots = [place.project] if place else list(filter(project.is_project, known.installed()))
-    overdue = [contract for root in roots for contract in jobs.overdue(root)]
-    exit_status = ExitStatus.FAILED if overdue else _exit_status(rows)
+    rows = _rows(runs, _readers_project(arguments), latest_ended(every_run))
+    alerts = _Alerts(place)
+    exit_status = ExitStatus.FAILED if alerts.lines else _exit_status(rows)
     if arguments.quiet and exit_status is ExitStatus.FINE:
         return exit_status
     if arguments.json:
         titles = _work_by_run(runs) if arguments.titles else {}
         listed = [_as_json(row, titles.get(row.run_id)) for row in rows]
-        say_json({"runs": listed, "overdue": [contract.to_json() for contract in overdue]})
+        say_json({"runs": listed, "overdue": alerts.overdue, "refused": alerts.refused})
         return exit_status
-    for contract in overdue:
-        say(contract.in_words(names_project=not place))
-    if rows or not overdue:
+    for line in alerts.lines:
+        say(line)
+    if rows or not alerts.lines:
         _show(rows, _work_by_run(runs), everywhere=arguments.all)
     return exit_status
 
@@ -65,7 +83,7 @@ def progress(arguments: Namespace) -> ExitStatus:
         run_ids = [run.id for run in _runs_in(project.locate(".")) if run.is_active]
     looks = {run_id: look(run_id, distant_deadline()) for run_id in run_ids}
     runs = [run_store.load(run_id) for run_id in run_ids]
-    rows = _rows(runs, set(), arguments)
+    rows = _rows(runs, _readers_project(arguments))
     for row in rows:
         row.state = looks[row.run_id].state
     if arguments.json:
@@ -82,18 +100,22 @@ def _runs_in(place: Place | None) -> list[Run]:
     return sorted(runs, key=lambda run: run.started)
 
 
-def _rows(runs: list[Run], latest_jobs: set[str], arguments: Namespace) -> list[_Row]:
+def _readers_project(arguments: Namespace) -> str | None:
+    """Whoever reads cron's mail is not in the folder that `-C` names."""
+    place = None if arguments.folder else project.locate(".")
+    return place.project if place else None
+
+
+def _rows(runs: list[Run], here: str | None, latest_jobs: Container[str] = ()) -> list[_Row]:
     roots = {run.project for run in runs}
     configs = {root: catalog.of_root(root).config for root in roots}
-    # Whoever reads cron's mail is not in the folder that `-C` names.
-    place = None if arguments.folder else project.locate(".")
-    here = place.project if place else None
+    job_of = cache(jobs.load)
     rows = []
     for run in runs:
         is_slow = time.time() - run.progressed > configs[run.project].stalled_after
         activity = policy.activity(run, is_slow)
-        if run.is_job and run.is_open:
-            job = jobs.load(run.project, run.contract)
+        if run.is_open and not run.session:
+            job = job_of(run.project, run.contract)
             activity = job_activity(run, activity, job, is_latest=run.id in latest_jobs)
         rows.append(_row(run, activity, is_here=run.project == here))
     return rows

@@ -12,10 +12,8 @@ from outcome_gate.contracts import commands, validators
 from outcome_gate.contracts.mistakes import closest, suggestion
 from outcome_gate.contracts.source import Source, byte_count, seconds
 from outcome_gate.contracts.validators import Pins
-from outcome_gate.evidence import texts
 from outcome_gate.formats.yamltext import Where, listed
-from outcome_gate.rules import dates
-from outcome_gate.rules.contract import Contract
+from outcome_gate.rules.contract import BUILT_IN_PARAMS, Contract
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Json
 
@@ -56,7 +54,7 @@ def _read_one(name: str, written: Json, source: Source, contract: Contract, pins
         _settle_folder(keys)
     with source.blaming((*where, "matches")):
         for pattern in keys.get("matches", []):
-            texts.refuse_bad_pattern(pattern)
+            _refuse_bad_pattern(pattern)
     with source.blaming(where):
         _pin_commands(keys, pins)
     if keys.get("observe_for", 0) >= contract.timeout:
@@ -91,7 +89,7 @@ def _misspelt_kind_hint(written: Json) -> str:
 
 
 def _refuse_unknown_params(keys: Json, where: Where, source: Source, contract: Contract) -> None:
-    known = [*contract.params, *dates.NAMES, "run_id"]
+    known = [*contract.params, *BUILT_IN_PARAMS]
     # In a command, `${HOME}` is the shell's business.
     outside_commands = {key: value for key, value in keys.items() if key not in kinds.SHELL_KEYS}
     for place, name in _params_in(outside_commands, where):
@@ -123,6 +121,14 @@ def _normalize(keys: Json) -> None:
             keys[key] = byte_count(value)
         elif key == "sha256":
             keys[key] = re.sub(_DIGEST_LABEL, "", value.strip())
+
+
+def _refuse_bad_pattern(pattern: str) -> None:
+    try:
+        re.compile(re.sub(r"\$\{(env:)?\w+\}", "x", pattern))
+    except (re.error, OverflowError, RecursionError) as error:
+        fix = "Put a backslash before each of .*+?()[] that stands for itself, or use `contains`"
+        raise BadInput(f"{pattern} is no regular expression: {error}. {fix}") from None
 
 
 def _settle_folder(keys: Json) -> None:

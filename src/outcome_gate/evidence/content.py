@@ -48,8 +48,11 @@ def needs_bytes(spec: ContentKeys, ending: str) -> bool:
 
 
 def as_text(data: bytes, ending: str) -> str:
-    if ending.lower() not in endings.DELIMITED:
-        return classify.plain(documents.text(data, "replace"))
+    """Only a table may be in cp1252, and one with some UTF-8 in it is not."""
+    text = documents.text(data, "replace")
+    has_no_unicode = "\ufffd" in text and text.replace("\ufffd", "").isascii()
+    if not has_no_unicode or ending.lower() not in endings.DELIMITED:
+        return classify.plain(text)
     from outcome_gate.formats.tables import decoding  # Its library is slow to load.
 
     return classify.plain(decoding.text_stream(io.BytesIO(data)).read())

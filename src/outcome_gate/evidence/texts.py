@@ -7,7 +7,7 @@ import re
 from outcome_gate.evidence.context import PLACEHOLDER
 from outcome_gate.formats import endings
 from outcome_gate.rules import classify
-from outcome_gate.rules.errors import BadInput, Unmet
+from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
 
@@ -37,11 +37,3 @@ def refuse_unreadable(spec: TextKeys, ending: str) -> None:
     if "absent" in spec and ending.lower() in endings.BINARY:
         problem = f"`absent` cannot see the text inside a {ending} file"
         raise Unmet(Reason.BAD_CONTRACT, f"{problem}. Use a program as `validator`")
-
-
-def refuse_bad_pattern(pattern: str) -> None:
-    try:
-        re.compile(re.sub(PLACEHOLDER, "x", pattern))
-    except (re.error, OverflowError, RecursionError) as error:
-        fix = "Put a backslash before each of .*+?()[] that stands for itself, or use `contains`"
-        raise BadInput(f"{pattern} is no regular expression: {error}. {fix}") from None

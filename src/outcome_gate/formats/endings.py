@@ -11,7 +11,7 @@ _ZIPS = (
     *(".xlsx", ".xlsm", ".docx", ".pptx", ".ods", ".odt", ".odp"),
 )
 _NAMED_AS_THEY_END = (
-    *("pdf", "png", "jpg", "gif", "webp", "bmp", "tif", "wav", "flac", "wasm"),
+    *("pdf", "png", "jpg", "gif", "webp", "bmp", "tif", "ico", "wav", "flac", "wasm"),
     *("tar", "gz", "bz2", "xz", "zst", "lz4", "7z", "rar", "sqlite"),
 )
 # Their first bytes show the format. Each has the signature library's name for it, if there is one.
@@ -23,10 +23,11 @@ SIGNED: dict[str, str | None] = {
     ".tgz": "gz",
     ".gzip": "gz",
     ".sqlite3": "sqlite",
+    **dict.fromkeys((".xls", ".doc", ".ppt")),
     **dict.fromkeys((".parquet", ".avro", ".orc", ".feather", ".mp3", ".mp4", ".mov", ".webm")),
 }
 BINARY = {
     *SIGNED,
-    *(".xls", ".doc", ".ppt", ".arrow", ".db", ".duckdb"),
+    *(".arrow", ".db", ".duckdb"),
     *(".pkl", ".pickle", ".npy", ".h5", ".pt", ".onnx", ".safetensors"),
 }

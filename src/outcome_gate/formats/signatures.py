@@ -20,8 +20,14 @@ def what_else(start: bytes, ending: str) -> str | None:
     # Readers of PDF pass over white space before its mark.
     if name and filetype.get_type(ext=name).match(start.lstrip() if name == "pdf" else start):
         return None
+    if name == "zip" and start.startswith(b"#!"):  # A program with its launcher in front.
+        return None
+    if not start.strip(b"\0"):
+        return "zeros"
     text = documents.text(start, "replace")
     if not re.search(_NOT_IN_TEXT, text):
         return "HTML or XML" if re.match(_MARKUP, text) else "text"
-    other = filetype.guess(start) if name else None
-    return f"a .{other.extension} file" if other else None
+    other = filetype.guess(start)
+    # With no name to go by, the library may know this very format under another.
+    is_surely_other = other and (name or other.mime.startswith(("image/", "application/pdf")))
+    return f"a .{other.extension} file" if is_surely_other else None

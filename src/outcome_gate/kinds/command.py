@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from outcome_gate.evidence import programs, texts
+from outcome_gate.evidence import programs
 from outcome_gate.evidence.suite_lock import SuiteLock
 from outcome_gate.rules import classify
 from outcome_gate.rules.facts import Fact
@@ -43,8 +43,11 @@ def observe(spec: CommandSpec, context: CheckContext) -> Iterator[Fact]:
     yield programs.excused(exited, ran, folder, context)
     if finished.status:
         return
-    for fact in texts.facts(spec, context, classify.plain(finished.text)):
-        yield _with_output(fact, finished.text) if fact.reason else fact
+    if "contains" in spec or "absent" in spec or "matches" in spec:
+        from outcome_gate.evidence import texts  # Most commands are spared it.
+
+        for fact in texts.facts(spec, context, classify.plain(finished.text)):
+            yield _with_output(fact, finished.text) if fact.reason else fact
     if context.blocks_of(spec):
         from outcome_gate.evidence import repairs  # A first pass is spared it.
 

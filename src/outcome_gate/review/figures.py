@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from outcome_gate.receipts.audit import Failure
 from outcome_gate.review import endings
 from outcome_gate.review.endings import Ending, Mark
 from outcome_gate.review.items import Item, Items
 from outcome_gate.review.summary import Summary
-from outcome_gate.rules.jobs import Overdue
+
+if TYPE_CHECKING:
+    from outcome_gate.rules.jobs import Overdue
 
 RunsByState = dict[str, int]
 
@@ -31,12 +33,6 @@ class Setting(NamedTuple):
 class Audited(TypedDict):
     ok: bool
     failures: list[Failure]
-
-
-class OverdueContract(TypedDict):
-    contract: str
-    due_at: str
-    last_verified_at: str | None
 
 
 class Coverage(TypedDict):
@@ -67,7 +63,7 @@ class Outside(TypedDict):
 
 class Figures(TypedDict):
     audit: Audited
-    overdue: list[OverdueContract]
+    overdue: list[Overdue]
     project: str
     generated_at: str
     since: str | None
@@ -109,7 +105,7 @@ def of(summary: Summary, setting: Setting, items: Items) -> Figures:
     logs = summary.logs
     return Figures(
         audit=Audited(ok=not setting.audit_failures, failures=setting.audit_failures),
-        overdue=list(map(_without_path, setting.overdue)),
+        overdue=list(setting.overdue),
         project=setting.project,
         generated_at=setting.generated_at,
         since=logs.period.since or None,
@@ -178,12 +174,6 @@ class _Runs:
             for name in names_of(run):
                 groups[name][run.state] += count
         return {name: dict(groups[name].most_common()) for name in sorted(groups)}
-
-
-def _without_path(late: Overdue) -> OverdueContract:
-    return OverdueContract(
-        contract=late.contract, due_at=late.due_at, last_verified_at=late.last_verified_at
-    )
 
 
 def _guards(guards: _Runs) -> Guards:

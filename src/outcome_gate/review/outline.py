@@ -7,7 +7,7 @@ from typing import NamedTuple
 from outcome_gate.review import causes, items
 from outcome_gate.review.figures import Figures, RunsByState
 from outcome_gate.review.items import Item
-from outcome_gate.rules.jobs import Overdue
+from outcome_gate.rules import jobs
 from outcome_gate.rules.states import State
 from outcome_gate.rules.text import plural
 
@@ -33,7 +33,7 @@ def alarms(figures: Figures) -> list[str]:
         f"{failure['log']}: line {failure['line']}: {failure['problem']}."
         for failure in figures["audit"]["failures"]
     ]
-    return failures + [Overdue(project="", **late).in_words() for late in figures["overdue"]]
+    return failures + list(map(jobs.in_words, figures["overdue"]))
 
 
 def headline(figures: Figures) -> list[str]:

@@ -12,9 +12,16 @@ if TYPE_CHECKING:
     from outcome_gate.rules.specs import KindName, Spec
 
 USUAL_NAME = "tests"
+BUILT_IN_PARAMS = ("run_id", "today", "yesterday")
 
 Params = dict[str, str]
 Patterns = list[tuple[str, bool]]  # Each line of gitignore syntax: its regex, and if it selects.
+
+
+def with_dates(params: Params, dates: Params) -> Params:
+    """A param may be set to a built-in date, and wins over one of its own name."""
+    by_placeholder = {f"${{{name}}}": date for name, date in dates.items()}
+    return dates | {name: by_placeholder.get(value, value) for name, value in params.items()}
 
 
 class When(Record):

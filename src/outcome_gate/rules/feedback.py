@@ -57,6 +57,10 @@ _PARTICULAR_STEPS: dict[tuple[Step, Reason | None], str] = {
         "Your change did not cause this. If it is what you were asked to mend, you are not done. "
         "Otherwise leave it as it is and tell the user, who can approve it."
     ),
+    (Step.UNCERTAIN, Reason.WORK_FAILED): (
+        "The result looks right, but the work that made it failed. "
+        "Run it again, or have a person approve the result."
+    ),
     (Step.UNCERTAIN, Reason.FLAKY_TEST): (
         "This used no repair attempt. If your change makes one test disturb another, mend that. "
         "Otherwise leave the test as it is and tell the user, who can approve it."

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from enum import StrEnum, auto
 
-from outcome_gate.rules import dates
-from outcome_gate.rules.contract import Contract, Params
+from outcome_gate.rules.contract import Contract, Params, with_dates
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.states import REPAIRABLE, UNSETTLED, Reason, State
@@ -146,7 +145,7 @@ class Run(Record):
     @property
     def values(self) -> Params:
         """What each `${name}` stands for."""
-        return dates.around(self.dates or {}, self.params) | {"run_id": self.id}
+        return with_dates(self.params, self.dates or {}) | {"run_id": self.id}
 
     @property
     def is_active(self) -> bool:

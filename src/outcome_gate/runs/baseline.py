@@ -6,9 +6,9 @@ import os
 import time
 from contextlib import suppress
 
-from outcome_gate.rules import dates
-from outcome_gate.rules.contract import Contract, Params
+from outcome_gate.rules.contract import Contract, Params, with_dates
 from outcome_gate.rules.errors import Unmet, explain
+from outcome_gate.rules.times import dates_at
 from outcome_gate.rules.turn import Baseline, Counts, Stamp
 from outcome_gate.system import digests
 from outcome_gate.workspace import git, members
@@ -33,7 +33,7 @@ def take(tree: str, uses: Iterable[tuple[Contract, Params]], cache: digests.Cach
     needs_digests: dict[str, bool] = {}
     added_texts: dict[str, list[str]] = {}
     for contract, given in uses:
-        params = dates.around(dates.at(baseline.started), given)
+        params = with_dates(given, dates_at(baseline.started))
         for path, texts in members.added_texts(contract, params):
             added_texts.setdefault(path, []).extend(texts)
         watches_tree = watches_tree or contract.watches_tree

@@ -11,11 +11,14 @@ from contextlib import contextmanager, suppress
 from outcome_gate.contracts import catalog
 from outcome_gate.receipts import log
 from outcome_gate.rules.contract import Contract
-from outcome_gate.rules.jobs import Job, Overdue
+from outcome_gate.rules.jobs import Job
 from outcome_gate.rules.run import Run
 from outcome_gate.rules.states import State
-from outcome_gate.rules.times import timestamp
 from outcome_gate.system import digests, disk, store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from outcome_gate.rules.jobs import Overdue
 
 
 def load(project: str, contract: str) -> Job:
@@ -24,42 +27,39 @@ def load(project: str, contract: str) -> Job:
 
 def note_verified(run: Run) -> None:
     with _editing(run.project, run.contract) as job:
-        job.verified_at = time.time()
-        job.verified_start = max(job.verified_start, run.started)
+        job.note_verified(run.started, at=time.time())
+
+
+def note_refusal(project: str, contract: str, cause: str | None) -> None:
+    """None once a `run` has started again."""
+    with _editing(project, contract) as job:
+        job.refusal = cause
+
+
+def refusals(project: str) -> dict[str, str]:
+    """By contract."""
+    causes = {name: load(project, name).refusal for name in catalog.of_root(project).contracts}
+    return {name: cause for name, cause in causes.items() if cause}
 
 
 def overdue(project: str) -> list[Overdue]:
-    found = []
-    for contract in catalog.of_root(project).contracts.values():
-        if not contract.every:
-            continue
-        job = _up_to_date(project, contract)
-        due_at = job.due_at(contract.every)
-        if time.time() > due_at:
-            last = timestamp(job.verified_at) if job.verified_at else None
-            found.append(
-                Overdue(
-                    contract=contract.id,
-                    project=project,
-                    due_at=timestamp(due_at),
-                    last_verified_at=last,
-                )
-            )
-    return found
+    contracts = catalog.of_root(project).contracts.values()
+    found = [_overdue(project, each, each.every) for each in contracts if each.every]
+    return list(filter(None, found))
 
 
-def _up_to_date(project: str, contract: Contract) -> Job:
-    """The log may know of a run that had another state folder, as under cron."""
+def _overdue(project: str, contract: Contract, every: float) -> Overdue | None:
+    now = time.time()
     with _editing(project, contract.id) as job:
         if not job.expected_since:  # A later edit of the contract must not put off the alarm.
-            job.expected_since = min(os.stat(contract.path).st_mtime, time.time())
-        if time.time() > job.due_at(contract.every or 0):
-            job.verified_at = _verified_in_log(project, contract.id, job.verified_at)
-    return job
+            job.expected_since = min(os.stat(contract.path).st_mtime, now)
+        # The log may know of a run that had another state folder, as under cron.
+        if job.overdue(contract.id, every, now):
+            _note_last_in_log(job, project, contract.id)
+    return job.overdue(contract.id, every, now)
 
 
-def _verified_in_log(project: str, contract: str, known: float | None) -> float | None:
-    """The later of `known` and the time of the last verified receipt."""
+def _note_last_in_log(job: Job, project: str, contract: str) -> None:
     from datetime import datetime  # It is slow to import.
 
     mark = b'"contract":' + json.dumps(contract).encode()
@@ -70,8 +70,10 @@ def _verified_in_log(project: str, contract: str, known: float | None) -> float 
             receipt = json.loads(line)
             is_verdict = receipt["kind"] == "outcome" and not receipt.get("provisional")
             if is_verdict and receipt["state"] == State.VERIFIED:
-                return max(datetime.fromisoformat(receipt["observed_at"]).timestamp(), known or 0)
-    return known
+                started = datetime.fromisoformat(receipt["run_started_at"])
+                observed = datetime.fromisoformat(receipt["observed_at"])
+                job.note_verified(started.timestamp(), at=observed.timestamp())
+                return
 
 
 def _lines_backwards(path: str) -> Iterator[bytes]:

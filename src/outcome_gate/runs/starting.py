@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from outcome_gate.rules import binding, dates
+from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.run import Run, Status
+from outcome_gate.rules.times import dates_at
 from outcome_gate.rules.turn import Baseline, Pinned, Turn
 from outcome_gate.runs import holders, run_store
 from outcome_gate.workspace import members
@@ -40,7 +41,7 @@ def new_run(turn: Turn, contract: Contract, params: Params, session: str | None)
         reusable=[],
         tag=contract.tag,
         based_on=contract.based_on,
-        dates=dates.at(turn.baseline.started),
+        dates=dates_at(turn.baseline.started),
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from outcome_gate.formats.tables import cells, opening
+from outcome_gate.formats.tables.headers import Sought
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.states import Reason
@@ -23,32 +24,34 @@ class Column:
         self.name = name
         self.has_blanks = False
         self.values: set[str] = set()
-        self.filled = 0
-        self.types: set[type] = set()  # Of its cells, read as numbers where they can be.
+        self.filled_count = 0
+        self.cell_types: set[type] = set()  # Of its cells, read as numbers where they can be.
 
     def see(self, texts: Iterable[str], records: list[Json]) -> None:
         for text, record in zip(texts, records, strict=True):
             if not text:
                 self.has_blanks = True
                 continue
-            self.filled += 1
+            self.filled_count += 1
             self.values.add(text)
-            self.types.add(type(record.get(self.name)))
+            self.cell_types.add(type(record.get(self.name)))
 
     @property
     def is_key(self) -> bool:
         """Other columns may be free of repeats by chance."""
-        return bool(re.fullmatch(_LIKE_AN_ID, self.name)) and len(self.values) == self.filled
+        return bool(re.fullmatch(_LIKE_AN_ID, self.name)) and len(self.values) == self.filled_count
 
     def rule(self) -> Json | None:
         """A column of whole amounts may get a fraction, so only a key is held to integers."""
-        if not self.types:
+        if not self.cell_types:
             return None
-        if self.types <= {int, float} and not any(re.match(_LIKE_A_CODE, v) for v in self.values):
-            return {"type": "integer" if self.is_key and self.types == {int} else "number"}
+        if self.cell_types <= {int, float} and not any(
+            re.match(_LIKE_A_CODE, v) for v in self.values
+        ):
+            return {"type": "integer" if self.is_key and self.cell_types == {int} else "number"}
         if {value.lower() for value in self.values} <= _TRUTHS:
             return {"type": "boolean"}
-        if self.types == {str} and all(map(_is_date, self.values)):
+        if self.cell_types == {str} and all(map(_is_date, self.values)):
             return {"type": "string", "format": "date"}
         return None
 
@@ -56,14 +59,14 @@ class Column:
 def columns_of(example: str) -> list[Column]:
     _, ending = os.path.splitext(example)
     with open(example, "rb") as stream:
-        table = opening.read(stream, ending, named=[])
+        table = opening.read(stream, ending, Sought())
         columns = [Column(name) for name in table.columns]
         as_numbers = dict.fromkeys(table.columns, cells.NUMBERS)
         for batch in table.batches():
             records = batch.records(as_numbers)
             for column in columns:
                 column.see(batch.cells(column.name), records)
-    if not any(column.filled for column in columns):
+    if not any(column.filled_count for column in columns):
         raise Unmet(Reason.TOO_FEW_ROWS, "it has no row")
     return columns
 
@@ -80,7 +83,7 @@ def keys(columns: list[Column]) -> str:
     return "".join(f"    {line}\n" for line in lines)
 
 
-def schema(columns: list[Column]) -> Json | None:
+def schema(columns: list[Column], draft: str) -> Json | None:
     """None if all that it could say is that the cells are text."""
     rules = {column.name: rule for column in columns if (rule := column.rule())}
     if not rules:
@@ -88,7 +91,7 @@ def schema(columns: list[Column]) -> Json | None:
     for column in columns:
         if column.has_blanks and column.name in rules:
             rules[column.name]["type"] = [rules[column.name]["type"], "null"]
-    return {"type": "object", "properties": rules}
+    return {"$schema": draft, "type": "object", "properties": rules}
 
 
 def _names(columns: list[Column]) -> str:

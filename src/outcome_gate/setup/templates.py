@@ -145,8 +145,7 @@ def _checks_from(example: str) -> tuple[str, Json | None]:
     except (Unmet, OSError) as error:
         fix = "Name a good example of the artifact"
         raise BadInput(f"{example} cannot be read: {error}. {fix}") from None
-    schema = example_table.schema(columns)
-    return example_table.keys(columns), {"$schema": _DRAFT} | schema if schema else None
+    return example_table.keys(columns), example_table.schema(columns, _DRAFT)
 
 
 def _schema_from(document: Any, is_records: bool) -> Json:

@@ -22,7 +22,7 @@ _PARAM = r"\$\{(?P<name>\w+)\}"
 def declared(spec: FileSpec, params: Params) -> str:
     """Its path with the params filled in. A wildcard in a param is plain text."""
     path = _with_params(spec["file"], params)
-    return os.path.expanduser(path) if spec.get("outside") else path
+    return os.path.expanduser(path) if spec.get("outside") else path.lstrip("/")
 
 
 def is_outside(path: str) -> bool:

@@ -28,12 +28,12 @@ class Faults:
         self._first: list[str] = []
 
     @property
-    def shows_more(self) -> bool:
+    def has_room(self) -> bool:
         return len(self._first) < _SHOWN_FAULTS
 
     def add(self, row: int | None, column: str | None, problem: str) -> None:
         self.count += 1
-        if self.shows_more:
+        if self.has_room:
             places = [f"row {row}" if row else "", f"column {column}" if column else ""]
             place = ", ".join(filter(None, places)) or "the table"
             self._first.append(f"{place}: {clip(problem, _SHOWN_CHARACTERS)}")

@@ -10,13 +10,15 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
 
 Types = frozenset[str]  # Those of JSON Schema.
 
-NUMBERS = frozenset({"integer", "number"})
+BOUNDED = "bounded"  # Stands for a type where a schema gives a bound, and names none.
+MOMENT = "date-time"  # So does this, where it gives that format.
+NUMBERS = frozenset({"integer", "number", BOUNDED})
 _NESTED = frozenset({"array", "object"})
 _BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "1"), True),
@@ -25,6 +27,7 @@ _BOOLEANS = {
 _OF_PLAIN_NUMBERS = b"0123456789.+-"
 _LONGEST_NUMBER = 300  # Characters. No float overflows within them.
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_ISO_DATE = r"\d{4}-\d\d-\d\d"
 _SPACES = " \xa0\u202f'"  # Between thousands, as are Swiss apostrophes.
 _GROUPED_BY_COMMAS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
@@ -70,6 +73,8 @@ def as_json(value: object) -> Any:
         return None if math.isnan(value) else value
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, datetime):  # JSON Schema demands a zone, and a spreadsheet has none.
+        return value.replace(tzinfo=value.tzinfo or UTC).isoformat()
     if isinstance(value, Decimal):
         return float(value)
     if isinstance(value, list | tuple):
@@ -90,6 +95,9 @@ def _value(cell: str, types: Types, has_decimal_comma: bool) -> Any:
         return None
     if types & NUMBERS and (number := _number(cell, has_decimal_comma)) is not None:
         return number
+    if MOMENT in types and re.match(_ISO_DATE, cell):
+        with suppress(ValueError):
+            return as_json(datetime.fromisoformat(cell))
     if "boolean" in types and cell.lower() in _BOOLEANS:
         return _BOOLEANS[cell.lower()]
     if types & _NESTED and cell.startswith(("[", "{")):

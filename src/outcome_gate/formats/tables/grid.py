@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, repeat
+from itertools import compress
 from operator import itemgetter
 
 from outcome_gate.formats.tables import cells, headers
@@ -43,13 +43,15 @@ class Grid:
                 numbers = list(compress(numbers, texts))
                 rows = list(compress(rows, texts))
             if rows:
+                self._allow_width_of_first(rows)
                 self._refuse_ragged(numbers, rows)
+                self._refuse_second_header(numbers, rows)
                 yield GridBatch(self, numbers, rows)
 
     def position_of(self, column: str) -> int | None:
         match self._positions.get(folded(column), []):
             case [one, another, *_]:
-                raise Malformed(f"columns {one + 1} and {another + 1} are both named {column}")
+                raise Malformed(f"columns {one + 1} and {another + 1} have the same name")
             case [only]:
                 return only
         return None
@@ -65,10 +67,17 @@ class Grid:
         }
         return others | spelt
 
-    def _refuse_ragged(self, numbers: list[int], rows: list[Row]) -> None:
+    def _refuse_second_header(self, numbers: list[int], rows: list[Row]) -> None:
+        """Exports that were joined have one each, and it would count as a row."""
+        if self._extent > 1 and self._header.names in rows:
+            raise Malformed(f"row {numbers[rows.index(self._header.names)]} repeats the header")
+
+    def _allow_width_of_first(self, rows: list[Row]) -> None:
         if not self._has_seen_a_row and len(rows[0]) > self._extent:
             self._widths.add(len(rows[0]))
         self._has_seen_a_row = True
+
+    def _refuse_ragged(self, numbers: list[int], rows: list[Row]) -> None:
         header_width = len(self._header.names)
         widths = set(map(len, rows))
         if widths <= self._widths and max(widths) <= header_width:
@@ -104,7 +113,7 @@ class GridBatch:
             for key, position in keys.items()
         }
         rows = zip(*columns.values(), strict=True)
-        records = list(map(dict, map(zip, repeat(list(columns)), rows)))
+        records = [dict(zip(columns, row, strict=True)) for row in rows]
         for key, values in columns.items():
             if "null" not in types.get(key, ()) and None in values:
                 _remove_blanks(key, records)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -9,25 +10,37 @@ from outcome_gate.formats.tables.table import folded
 
 Row = Sequence[str]
 
+_OF_A_VALUE = r"^\W*\d|@"  # A number, a date or an address.
+
+
+class Sought(NamedTuple):
+    """The columns by which a header is found."""
+
+    named: Collection[str] = ()  # It must have these.
+    hints: Collection[str] = ()  # It may have these. They serve where none is named.
+
 
 class Header(NamedTuple):
     position: int  # Among the rows, empty ones included.
     names: list[str]  # With no spaces around.
-    lacks: int  # How many of the named columns.
+    missing_columns: int  # How many of those that were named.
 
 
-def find(rows: Sequence[Row], named: Collection[str]) -> Header:
+def find(rows: Sequence[Row], sought: Sought) -> Header:
     """The first row that holds all the named columns, else the one that holds most."""
+    named, hints = sought
     filled = {position: row for position, row in enumerate(rows) if extent(row)}
     if not filled:
-        return Header(position=len(rows), names=[], lacks=len(named))
-    wanted = set(map(folded, named))
+        return Header(position=len(rows), names=[], missing_columns=len(named))
+    wanted = set(map(folded, named or hints))
     lacking = {position: len(wanted - set(map(folded, row))) for position, row in filled.items()}
-    position = min(lacking, key=lacking.__getitem__)
+    # A title may be a column's name too.
+    position = min(lacking, key=lambda position: (lacking[position], extent(rows[position]) == 1))
     holds_none = lacking[position] == len(wanted)
     if holds_none:
         position = _by_shape(filled)
-    return Header(position, [name.strip() for name in rows[position]], lacking[position])
+    names = [name.strip() for name in rows[position]]
+    return Header(position, names, missing_columns=lacking[position] if named else 0)
 
 
 def extent(row: Row) -> int:
@@ -36,11 +49,28 @@ def extent(row: Row) -> int:
 
 
 def _by_shape(filled: dict[int, Row]) -> int:
-    """A title fills one cell. Other notes are narrower than the table, with a gap before it."""
+    """What stands above a header is narrower than the table, or has a gap below it."""
     extents = {position: extent(row) for position, row in filled.items()}
-    widest = max(extents.values())
-    first_of_widest = next(position for position in extents if extents[position] == widest)
-    follows_gap = first_of_widest - 1 not in filled
-    if follows_gap or widest == 1:
-        return first_of_widest
+    width = max(extents.values())
+    first, *others = (position for position in extents if extents[position] == width)
+    if others and _is_title(first, others[0], filled):
+        return others[0]
+    follows_gap = first - 1 not in filled
+    heads_values = _has_only_words(filled[first]) and not _has_only_words(filled.get(first + 1, []))
+    if follows_gap or heads_values or width == 1:
+        return first
+    # The widest row is a ragged one.
     return next(position for position in extents if extents[position] > 1)
+
+
+def _is_title(position: int, next_as_wide: int, filled: dict[int, Row]) -> bool:
+    """A title with a comma in it may be as wide as the table."""
+    has_gap_below = filled.keys().isdisjoint(range(position + 1, next_as_wide))
+    if not has_gap_below or next_as_wide == position + 1:
+        return False
+    is_double_spaced = next_as_wide + 1 not in filled and next_as_wide + 2 in filled
+    return _has_only_words(filled[next_as_wide]) and not is_double_spaced
+
+
+def _has_only_words(row: Row) -> bool:
+    return not any(re.search(_OF_A_VALUE, cell) for cell in row)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from outcome_gate.formats.tables.cells import Types
+import jsonschema_rs
+
+from outcome_gate.formats.tables.cells import BOUNDED, MOMENT, Types
 from outcome_gate.formats.tables.table import folded
 from outcome_gate.rules.record import Json
 
 _TYPE_OF = {bool: "boolean", int: "integer", float: "number", type(None): "null", str: "string"}
 _ALTERNATIVES = ("allOf", "anyOf", "oneOf")
-_CONDITIONALS = ("if", "then", "else", "not")
+_CONDITIONALS = ("if", "then", "else", "not", "dependentSchemas")
 _OF_CELLS_ALONE = {
     *("type", "properties", "required"),
     *("$schema", "$id", "$defs", "definitions", "$comment", "title", "description"),
@@ -28,6 +29,7 @@ class RowSchema:
         self._row = schema.get("items") if is_of_array else schema
         self._whole = schema
         self._parts = list(_parts(self._row))
+        self.columns = [name for part in self._parts for name in _names_in(part)]
 
     @property
     def required(self) -> list[str]:
@@ -49,9 +51,8 @@ class RowSchema:
 
     def types(self, columns: list[str]) -> dict[str, Types]:
         """By the schema's own spelling of each column that it names, and then for the others."""
-        named = [name for part in self._parts for name in _names_in(part)]
-        types = {name: self._types_of(name) for name in named}
-        spelt = set(map(folded, named))
+        types = {name: self._types_of(name) for name in self.columns}
+        spelt = set(map(folded, self.columns))
         others = {name: self._types_of(name) for name in columns if folded(name) not in spelt}
         return types | {name: found for name, found in others.items() if found}
 
@@ -69,6 +70,8 @@ def _parts(
     yield schema
     for keyword in within:
         inner = schema.get(keyword, [])
+        if keyword == "dependentSchemas" and inner:
+            inner = list(inner.values())
         for part in inner if isinstance(inner, list) else [inner]:
             yield from _parts(part, within)
 
@@ -79,10 +82,15 @@ def _names_in(part: Json) -> list[str]:
 
 def _rules_for(column: str, part: Json) -> list[Any]:
     patterns = part.get("patternProperties", {})
-    rules = [rule for pattern, rule in patterns.items() if re.search(pattern, column)]
+    rules = [rule for pattern, rule in patterns.items() if _is_found(pattern, column)]
     if column in part.get("properties", {}):
         rules.append(part["properties"][column])
     return rules or [part.get("additionalProperties")]
+
+
+def _is_found(pattern: str, text: str) -> bool:
+    """A schema's patterns are not Python's."""
+    return jsonschema_rs.is_valid({"pattern": pattern}, text)
 
 
 def _types_in(part: Json) -> list[str]:
@@ -91,6 +99,8 @@ def _types_in(part: Json) -> list[str]:
     values = [*part.get("enum", []), *([part["const"]] if "const" in part else [])]
     types = [named] if isinstance(named, str) else list(named)
     types += [_TYPE_OF.get(type(value), "object") for value in values]
+    if part.get("format") == MOMENT:
+        types.append(MOMENT)
     if not types and any(keyword in part for keyword in _OF_NUMBERS):
-        return ["number"]
+        return [BOUNDED]
     return types

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 from outcome_gate.formats import documents
 from outcome_gate.formats.tables import cells
 from outcome_gate.formats.tables.cells import Types
-from outcome_gate.formats.tables.table import BATCH_ROWS, Malformed, folded, in_batches
+from outcome_gate.formats.tables.table import Malformed, folded, in_batches
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import normalized
-from outcome_gate.system.extras import extra_missing
 
 _BYTES_THAT_TELL_THE_ENCODING = 4
 
@@ -60,28 +60,6 @@ def json_lines(stream: BinaryIO) -> Records:
     return Records(_parsed(io.TextIOWrapper(stream, encoding, newline="\n")))
 
 
-def parquet(stream: BinaryIO) -> Records:
-    try:
-        import pyarrow
-        import pyarrow.parquet
-    except ImportError:
-        raise extra_missing("parquet") from None
-    damaged = Malformed("the Parquet file is damaged or cut short. Write it again")
-
-    def records() -> Iterator[Json]:
-        try:
-            for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
-                yield from map(cells.as_json, batch.to_pylist())
-        except (pyarrow.ArrowException, OSError):
-            raise damaged from None
-
-    try:
-        file = pyarrow.parquet.ParquetFile(stream)
-    except (pyarrow.ArrowException, OSError):
-        raise damaged from None
-    return Records(records(), file.schema_arrow.names)
-
-
 def _parsed(lines: Iterable[str]) -> Iterator[Any]:
     """An empty line becomes an empty record, so that each row has its line's number."""
     try:
@@ -89,7 +67,8 @@ def _parsed(lines: Iterable[str]) -> Iterator[Any]:
     except UnicodeError:
         raise Malformed("it is not valid UTF-8. Save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise Malformed(documents.describe(error)) from None
+        problem = re.sub("the key .* is repeated", "a key is repeated", documents.describe(error))
+        raise Malformed(problem) from None  # A key may be as private as a value.
 
 
 def _is_filled(number: int, record: object) -> bool:

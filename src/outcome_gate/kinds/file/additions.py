@@ -49,7 +49,7 @@ class Additions:
         """What git knows comes first, since that start moves with a pull and fits any worktree."""
         if self._baseline.is_late:
             return None
-        if self._context.run.id in needle:
+        if self._context.run.id in needle + self._path:
             return 0
         if member in self._in_git:
             return self._in_git[member][needle]

@@ -24,6 +24,10 @@ def judged(reader: FileReader) -> Fact:
     if reader.spec.get("is_from_tag"):
         names = _without_litter(names, reader.context.tree)
     faults = _fault_of_each(reader, names)
+    if reader.spec.get("is_from_tag") and len(faults) < len(names):
+        # Beside a delivery, a table with no row may be an honest list of rejects.
+        names = [name for name in names if not _is_table_without_rows(faults.get(name))]
+        faults = {name: faults[name] for name in names if name in faults}
     reader.context.details["files"] = len(names) - len(faults)
     left_over = {name for name, fault in faults.items() if fault.reason in LEFT_OVER}
     _record_all_but(left_over, reader)
@@ -38,6 +42,10 @@ def _without_litter(names: list[str], root: str) -> list[str]:
 
     files = [name for name in names if not tree.is_by_product(name)]
     return [name for name in files if os.lstat(f"{root}/{name}").st_size] or files
+
+
+def _is_table_without_rows(fault: Fact | None) -> bool:
+    return fault is not None and fault.reason is Reason.TOO_FEW_ROWS
 
 
 def _fault_of_each(reader: FileReader, names: list[str]) -> dict[str, Fact]:

@@ -10,6 +10,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from outcome_gate.evidence import content
 from outcome_gate.evidence.context import PLACEHOLDER, CheckContext
+from outcome_gate.formats import endings
 from outcome_gate.rules.errors import BadInput, Unmet
 from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.states import Reason
@@ -49,6 +50,9 @@ _FILE_ENDINGS = {
     "text/yaml": ".yaml",
     "application/jsonl": ".jsonl",
     "text/html": ".html",
+    "application/pdf": ".pdf",
+    "application/zip": ".zip",
+    "application/gzip": ".gz",
     "text/csv": ".csv",
     "text/tab-separated-values": ".tsv",
     "application/vnd.apache.parquet": ".parquet",
@@ -161,10 +165,13 @@ def _address(template: str, context: CheckContext) -> str:
 
 
 def _file_ending(response: Response) -> str:
+    """Servers often give a table the type of a page."""
+    _, of_path = os.path.splitext(urlsplit(response.url).path)
+    if of_path.lower() in endings.ONLY_TABLES and response.media_type == "text/html":
+        return of_path
     if response.media_type in _FILE_ENDINGS:
         return _FILE_ENDINGS[response.media_type]
-    _, ending = os.path.splitext(urlsplit(response.url).path)
-    return ending if re.fullmatch(r"\.\w{1,9}", ending) else ""
+    return of_path if re.fullmatch(r"\.\w{1,9}", of_path) else ""
 
 
 def _status(spec: UrlSpec, found: int, url: str) -> Fact:

@@ -17,7 +17,7 @@ _ISO_DATE = "Write a date as 2027-01-31"
 _AMBIGUOUS = "Its comma may mark thousands or a fraction. Write it with no comma"
 
 
-class Fitting:
+class SchemaCheck:
     def __init__(self, files: dict[str, str], is_sensitive: bool) -> None:
         self._compiled = schema.compiled(tuple(files.items()))
         self._row_schema = RowSchema(schema.without_references(files))
@@ -29,13 +29,16 @@ class Fitting:
         # Only a schema of the whole array needs the rows to be kept.
         self._numbers: list[int] = []
         self._records: list[Json] = []
+        self.columns = self._row_schema.columns
         self.required = self._row_schema.required
 
     def see(self, batch: Batch, columns: list[str]) -> None:
         if self._types is None:
             self._types = self._row_schema.types(columns)
-        if isinstance(batch, GridBatch) and self._surely_fits(batch, self._types):
-            return
+        if isinstance(batch, GridBatch):
+            self._refuse_text_under_bounds(batch, self._types)
+            if self._surely_fits(batch, self._types):
+                return
         records = batch.records(self._types)
         if self._compiled.describes_array:
             self._numbers += batch.numbers
@@ -49,6 +52,18 @@ class Fitting:
         if self._compiled.describes_array:
             self._judge_array()
         return str(self._faults)
+
+    def _refuse_text_under_bounds(self, batch: GridBatch, types: dict[str, Types]) -> None:
+        """The schema itself would let any text through."""
+        for name in [name for name in types if types[name] == {cells.BOUNDED}]:
+            for number, value in zip(batch.numbers, batch.values(name, types[name]), strict=True):
+                if isinstance(value, str):
+                    self._faults.add(number, self._shown(name), "it is no plain number")
+
+    def _shown(self, column: str) -> str | None:
+        """A name that only the table gives may be a cell of a table with no header."""
+        is_private = self._is_sensitive and column not in self.columns
+        return None if is_private else column
 
     def _surely_fits(self, batch: GridBatch, types: dict[str, Types]) -> bool:
         """Whole columns are checked far faster than an object for each row."""
@@ -66,7 +81,7 @@ class Fitting:
 
     def _judge(self, number: int, record: Json) -> None:
         validator = self._compiled.validator
-        if self._faults.shows_more:
+        if self._faults.has_room:
             for error in validator.iter_errors(record):
                 self._add(number, error.instance_path, error)
         elif not validator.is_valid(record):
@@ -92,7 +107,7 @@ class Fitting:
             problem = f"{problem}. {_AMBIGUOUS}"
         if isinstance(error.kind, ValidationErrorKind.Format) and error.kind.format == "date":
             problem = f"{problem}. {_ISO_DATE}"
-        self._faults.add(number, str(path[0]) if path else None, problem)
+        self._faults.add(number, self._shown(str(path[0])) if path else None, problem)
 
 
 def _without_value(error: ValidationError) -> str:
