@@ -13,6 +13,7 @@ import time
 
 import goals
 import sizes
+import suites
 import tables
 
 # A child's peak memory starts from its parent's, so a small process has to be that parent.
@@ -41,6 +42,8 @@ def once(job, wrapper=()):
 
 
 def timed(job):
+    if job.play:
+        return job.play()
     seconds, done = once(job)
     if not job.right(done):
         sys.exit(
@@ -51,8 +54,10 @@ def timed(job):
 
 
 def megabytes(job):
+    if job.play:
+        return ""
     _, done = once(job, [sys.executable, "-IS", "-c", PEAK])
-    return int(done.stdout.split()[-1]) / 1024
+    return round(int(done.stdout.split()[-1]) / 1024)
 
 
 def report(name, ours, peers, refusals=()):
@@ -61,10 +66,10 @@ def report(name, ours, peers, refusals=()):
     warm_up = sum(timed(job) for job in (*refusals, ours, *peers.values()))
     rounds = [
         [timed(job) for job in (ours, *peers.values())]
-        for _ in range(max(5, min(31, int(8 / warm_up))))
+        for _ in range(max(3 if warm_up > 8 else 5, min(31, int(8 / warm_up))))
     ]
     own, *others = (1000 * statistics.median(column) for column in zip(*rounds, strict=True))
-    start = f"| {name} | {own:,.1f} | {megabytes(ours):.0f} "
+    start = f"| {name} | {own:,.1f} | {megabytes(ours)} "
     for peer, other in zip(peers, others, strict=True):
         ratio = f"{other / own:.2f}x faster" if other > own else f"{own / other:.2f}x its time"
         print(f"{start}| {peer} | {other:,.1f} | {ratio} |", flush=True)
@@ -75,7 +80,7 @@ print(
     f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
     f"Python {platform.python_version()}"
 )
-for module in (goals, tables, sizes):
+for module in (goals, suites, tables, sizes):
     print(
         f"\n{module.__doc__}\n\n| Work | ms | MB | Beside | ms | Ratio |\n|---|--:|--:|---|--:|---|"
     )

@@ -30,6 +30,7 @@ class Job(NamedTuple):
     stdin: Callable = str
     before: Callable = lambda: None
     right: Callable = lambda done: done.returncode == 0
+    play: Callable | None = None  # In place of one process, it runs several and gives their time.
 
 
 class Stage:
@@ -85,8 +86,11 @@ class Stage:
 
     def send(self, event, **fields):
         job = self.hook(event, **fields)
+        return self.start(job.argv, job.stdin())
+
+    def start(self, argv, stdin):
         return subprocess.run(
-            job.argv, input=job.stdin().encode(), cwd=self.root, env=self.env, capture_output=True
+            argv, input=stdin.encode(), cwd=self.root, env=self.env, capture_output=True
         )
 
     def prompt(self):
@@ -95,7 +99,10 @@ class Stage:
             self.turn += 1
 
         return self.hook(
-            "UserPromptSubmit", next_turn, lambda done: done.stdout.strip() == b"{}", prompt="hello"
+            "UserPromptSubmit",
+            next_turn,
+            lambda done: b"contract" not in done.stdout,
+            prompt="hello",
         )
 
     def begin(self):

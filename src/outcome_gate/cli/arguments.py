@@ -110,17 +110,39 @@ def _add_running(commands: _Commands) -> None:
     start = commands.add("start", "running", "record a baseline and print the run's id", json=True)
     _take_contract(start)
 
-    summary = "check a started run once, and write its receipt"
-    verify = commands.add("verify", "running", summary, json=True)
-    verify.add_argument("run", metavar="RUN")
-    verify.add_argument(
-        "--failed", action="store_true", help="the work itself failed, so it cannot be verified"
-    )
+    _add_verify(commands)
 
     run = commands.add("run", "running", "start, run a command, then verify")
     _take_contract(run)
     _take_quiet(run, "when verified")
     run.usage = "%(prog)s ID [--quiet] [--param NAME=VALUE] -- COMMAND..."
+
+
+def _add_verify(commands: _Commands) -> None:
+    summary = "check a started run or a whole branch once, and write its receipts"
+    verify = commands.add("verify", "running", summary, json=True)
+    subject = verify.add_mutually_exclusive_group(required=True)
+    subject.add_argument("run", metavar="RUN", nargs="?")
+    subject.add_argument("--base", metavar="REF", help="judge all since the merge base with REF")
+    verify.add_argument(
+        "--failed", action="store_true", help="the work itself failed, so it cannot be verified"
+    )
+    with_base = verify.add_argument_group("with --base")
+    with_base.add_argument(
+        "--contract",
+        dest="contracts",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="bind it too",
+    )
+    with_base.add_argument("--param", action="append", default=[], metavar="NAME=VALUE")
+    with_base.add_argument(
+        "--brief", metavar="FILE", help="a text with tags, such as a pull request's body"
+    )
+    with_base.add_argument(
+        "--markdown", metavar="FILE", nargs="?", const="-", help="write a review (default: stdout)"
+    )
 
 
 def _add_watching(commands: _Commands) -> None:

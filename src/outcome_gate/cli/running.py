@@ -8,13 +8,13 @@ from enum import StrEnum, auto
 from outcome_gate.cli import new_run
 from outcome_gate.cli.common import distant_deadline
 from outcome_gate.cli.exit_status import AFTER_SIGNAL, ExitStatus
+from outcome_gate.cli.outcomes import outcome_as_json
 from outcome_gate.cli.output import say, say_json, say_on_stderr
 from outcome_gate.receipts import compose, log
 from outcome_gate.rules import feedback, variables
 from outcome_gate.rules.errors import BadInput
-from outcome_gate.rules.facts import Fact, Finding
+from outcome_gate.rules.facts import Fact
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
-from outcome_gate.rules.record import Json
 from outcome_gate.rules.run import Binding, Run, Status
 from outcome_gate.rules.states import Reason
 from outcome_gate.runs import run_store, starting, titles, works
@@ -46,11 +46,17 @@ def start(arguments: Namespace) -> ExitStatus:
 
 
 def verify(arguments: Namespace) -> ExitStatus:
+    if arguments.base is not None:
+        from outcome_gate.cli import branches  # A single run is spared it.
+
+        return branches.verify(arguments)
+    if arguments.contracts or arguments.param or arguments.brief or arguments.markdown:
+        raise BadInput("--contract, --param, --brief and --markdown go with --base REF")
     run_id = run_store.full_id(arguments.run)
     failure = _work_failed(run_id, "it failed") if arguments.failed else None
     outcome = _finish(run_id, _Command.VERIFY, failure)
     if arguments.json:
-        say_json(_outcome_as_json(outcome))
+        say_json(outcome_as_json(outcome))
     else:
         say(feedback.in_full(outcome))
     return ExitStatus.of(outcome.verdict.state)
@@ -122,25 +128,3 @@ def _failure_from(status: int, run_id: str) -> Fact | None:
 def _work_failed(run_id: str, seen: str) -> Fact:
     """Good artifacts from failed work are conflicting evidence, which only a person can accept."""
     return Fact("work", Reason.WORK_FAILED, _GOOD_ENDING, seen).approvable(run_id)
-
-
-def _outcome_as_json(outcome: Outcome) -> Json:
-    return {
-        "run_id": outcome.run.id,
-        "contract": outcome.run.contract,
-        "state": outcome.verdict.state,
-        "reason": outcome.reason,
-        "findings": [_finding_as_json(finding) for finding in outcome.evidence.findings],
-        "feedback": "" if outcome.is_verified else feedback.for_agent([outcome]),
-    }
-
-
-def _finding_as_json(finding: Finding) -> Json:
-    first_fact = finding.facts[0] if finding.facts else None
-    return {
-        "artifact_id": finding.artifact_id,
-        "state": finding.state,
-        "reason": finding.reason,
-        "expected": first_fact.expected if first_fact else "",
-        "seen": first_fact.seen if first_fact else "",
-    }

@@ -55,6 +55,18 @@ def of_root(root: str, cache: Cache | None = None) -> Catalog:
     return _read(_kept_copy(root, commit) if commit else root, cache)
 
 
+def of_commit(root: str, commit: str) -> Catalog:
+    """A contract that the tree has unchanged is read there, where its programs expect to be."""
+    cache = Cache(root)
+    in_tree = _read(root, cache).contracts if project.has_config(root) else {}
+    copy = _kept_copy(root, commit, is_exact=True)
+    found = _read(copy, cache)
+    for name, contract in found.contracts.items():
+        if name in in_tree and _pins_from(root, in_tree[name]) == _pins_from(copy, contract):
+            found.contracts[name] = in_tree[name]
+    return found
+
+
 def remember(root: str) -> None:
     """Prepare for a switch to a branch from before `init`, which no event announces."""
     if not known.has(root):
@@ -86,13 +98,17 @@ def _read(root: str, cache: Cache) -> Catalog:
     return parsed.catalog
 
 
-def _kept_copy(root: str, commit: str) -> str:
+def _pins_from(root: str, contract: Contract) -> dict[str, str | None]:
+    return {os.path.relpath(path, root): digest for path, digest in contract.pins.items()}
+
+
+def _kept_copy(root: str, commit: str, is_exact: bool = False) -> str:
     """The root of a copy that is up to date."""
     from outcome_gate.contracts import kept, reader  # Other branches are spared them.
 
     # A schema or a judge may lean on a file outside the two folders.
     pinned = {path for contract in last_read_contracts(root) for path in contract.pins}
-    copy = kept.Copy(root, commit)
+    copy = kept.Copy(root, commit, is_exact)
     with store.locked(copy.lock):
         copy.update_config()
         copy.update(

@@ -1,6 +1,7 @@
-"""A private copy of the config, contracts and validators, for a branch from before `init`.
+"""A private copy of a commit's config, contracts and validators.
 
-It is laid out as the repository is, so it can be read like any project.
+It serves a branch from before `init`, and one that is judged by its base. It is laid out
+as the repository is, so it can be read like any project.
 """
 
 from __future__ import annotations
@@ -14,8 +15,8 @@ from outcome_gate.system import digests, store
 from outcome_gate.workspace import git, project, tree
 
 CANNOT_RUN = (
-    "This branch is from before `init`, and has only a copy of the validators elsewhere. "
-    "Merge them into it"
+    "This branch is from before `init`, or differs from its base, so a copy of the validators "
+    "judges it. Merge them into it"
 )
 _NAME_DIGITS = 16
 
@@ -30,32 +31,39 @@ def is_copy(path: str) -> bool:
 
 
 def discard(root: str) -> None:
-    store.remove_folder(_folder_of(root))
+    for is_exact in (False, True):
+        store.remove_folder(_folder_of(root, is_exact))
 
 
 class Copy:
-    def __init__(self, root: str, commit: str) -> None:
+    def __init__(self, root: str, commit: str, is_exact: bool = False) -> None:
+        """An exact copy takes nothing from the working tree."""
+        self._is_exact = is_exact
+        self._folder = _folder_of(root, is_exact)
         self._project = root
         self._commit = commit
         self._top = project.git_top(root) or root
-        self.root = _folder_of(root) + root.removeprefix(self._top)
-        self.lock = f"{_folder_of(root)}.lock"
+        self.root = self._folder + root.removeprefix(self._top)
+        self.lock = f"{self._folder}.lock"
 
     def update_config(self) -> None:
-        for path, blob in self._committed([project.CONFIG]).items():
-            self._write_blob(path, blob)
+        """A commit with none has the defaults."""
+        if blob := self._committed([project.CONFIG]).get(project.CONFIG):
+            self._write_blob(project.CONFIG, blob)
+        else:
+            store.write_bytes(f"{self.root}/{project.CONFIG}", b"")
 
     def update(self, folders: list[str], files: list[str]) -> None:
         """The commit's version wins. The tree adds what was never committed."""
         folders = list(filter(self._is_in_repository, folders))
         files = [project.CONFIG, *filter(self._is_in_repository, files)]
         committed = self._committed([*folders, *files])
-        uncommitted = self._in_tree(folders) - committed.keys()
+        uncommitted = set() if self._is_exact else self._in_tree(folders) - committed.keys()
         for path, blob in committed.items():
             self._write_blob(path, blob)
         for path in uncommitted:
             self._copy_file(path)
-        self._remove_all_but({*committed, *uncommitted})
+        self._remove_all_but({project.CONFIG, *committed, *uncommitted})
 
     def _is_in_repository(self, path: str) -> bool:
         whole = os.path.normpath(f"{self._project}/{path}")
@@ -101,7 +109,7 @@ class Copy:
                 _write(file, stream.read(), os.stat(original).st_mode)
 
     def _remove_all_but(self, paths: set[str]) -> None:
-        folder = _folder_of(self._project)
+        folder = self._folder
         for path in list(tree.walk(folder)):
             if os.path.relpath(f"{folder}/{path}", self.root) not in paths:
                 store.remove(f"{folder}/{path}")
@@ -118,9 +126,9 @@ def _write(file: str, data: bytes, mode: int) -> None:
         os.chmod(file, stat.S_IMODE(mode))
 
 
-def _folder_of(root: str) -> str:
+def _folder_of(root: str, is_exact: bool) -> str:
     """Its name goes into commands, so a shell must take it as it is."""
-    return f"{_all_copies()}/{hashing.digest(root)[:_NAME_DIGITS]}"
+    return f"{_all_copies()}/{hashing.digest(root)[:_NAME_DIGITS]}{'-base' if is_exact else ''}"
 
 
 def _all_copies() -> str:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from outcome_gate.evidence.memo import Memo
     from outcome_gate.rules.blocks import Block
+    from outcome_gate.rules.contract import Patterns
     from outcome_gate.rules.facts import FileMark, Finding
     from outcome_gate.rules.receipt import ArtifactDetails, Topic
     from outcome_gate.rules.run import Run
@@ -77,6 +78,7 @@ class CheckContext:
         self.has_waited = False  # For another gate, which took some of the time.
         self.inputs: Inputs | None = None  # As they were when the present costly check began.
         self.blocks: list[Block] = []  # Of this run in this tree, whose checks have not passed.
+        self.watched: Patterns = []  # The contract's `when.changed`.
         self.related: list[Run] = []  # The conversation's other runs of the same suite,
         self.memo: Memo | None = None  # and the results that it shares with them.
         # For each artifact that has been looked at, by its id.

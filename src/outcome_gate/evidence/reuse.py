@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
+from functools import partial
+
 from outcome_gate.evidence import hangs
 from outcome_gate.rules import hashing
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.facts import Fact, Finding
 from outcome_gate.rules.states import Reason, State
 from outcome_gate.system import store
-from outcome_gate.workspace.file_roles import is_code
+from outcome_gate.workspace import tree
+from outcome_gate.workspace.file_roles import is_code, is_docs
 from outcome_gate.workspace.inputs import Inputs
 
 TYPE_CHECKING = False
@@ -121,7 +125,7 @@ def inputs_now(context: CheckContext) -> Inputs | None:
 
 def _tree_digest(spec: Spec, context: CheckContext, inputs: Inputs | None) -> str | None:
     """Of all that the verdict rests on. None if some of that is not known."""
-    digest = inputs.digest() if inputs else None
+    digest = inputs.digest(partial(_matters, inputs.top, context)) if inputs else None
     if not digest:
         return None
     targets = spec["targets"] if spec["kind"] == "judge" else []
@@ -129,6 +133,14 @@ def _tree_digest(spec: Spec, context: CheckContext, inputs: Inputs | None) -> st
         return hashing.digest([context.tree, digest, context.digests_of(targets)])
     except Unmet:
         return None
+
+
+def _matters(top: str, context: CheckContext, path: str) -> bool:
+    """An edit to docs that would not have bound a guard does not undo its verdict either."""
+    if not context.run.is_bound_by_change or not context.watched:
+        return True
+    from_root = os.path.relpath(f"{top}/{path}", context.tree)
+    return not is_docs(from_root) or tree.selector(context.watched, context.tree)(from_root)
 
 
 def _unsettled(found: Finding, code: list[str]) -> Finding:

@@ -4,25 +4,15 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from enum import Enum, auto
 
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import binding
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.errors import Unmet
-from outcome_gate.rules.run import Binding, Happened, Run, Status
+from outcome_gate.rules.run import Binding, By, Happened, Run, Status
 from outcome_gate.rules.turn import Place, Turn
 from outcome_gate.runs import run_store, starting
 from outcome_gate.workspace import members, project
-
-
-class By(Enum):
-    """What binds a contract."""
-
-    REQUEST = auto()  # The user's tag, `when.task` or the environment.
-    AGENT = auto()  # A task's tag.
-    CHANCE = auto()  # `when.prompt`, and the prompt may just have mentioned it.
-    CHANGE = auto()  # `when.changed`.
 
 
 def recent_runs(conversation: Conversation) -> list[Run]:

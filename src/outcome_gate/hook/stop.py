@@ -56,14 +56,16 @@ def _due_runs(conversation: Conversation) -> list[Run]:
     may_have_runs = requests or touched or conversation.state.runs or os.environ.get(variables.RUN)
     if not may_have_runs:
         return []
-    from outcome_gate.hook import bindings  # An idle Stop is spared all that runs need.
+    # An idle Stop is spared all that runs need.
+    from outcome_gate.hook import bindings
+    from outcome_gate.rules.run import By
 
     for request in requests:
         bindings.bind_named(conversation, request.name, request.params)
     tagged = bindings.tagged_and_due(conversation)
     for found in touched:
         if not bindings.is_checked_by_tag(found.contract, tagged):
-            bindings.bind(conversation, found.turn, found.contract, None, bindings.By.CHANGE)
+            bindings.bind(conversation, found.turn, found.contract, None, By.CHANGE)
     return bindings.due_at_stop(conversation)
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 
 from outcome_gate.hook import bindings, changed, joining, pieces, replies
-from outcome_gate.hook.bindings import By
 from outcome_gate.hook.conversation import Conversation, held, requests_from_environment
 from outcome_gate.rules import binding
 from outcome_gate.rules.events import Event, Moment, Reply
-from outcome_gate.rules.run import Binding, Run
+from outcome_gate.rules.run import Binding, By, Run
 from outcome_gate.rules.turn import Place
 from outcome_gate.runs import run_store, works
 from outcome_gate.system import store

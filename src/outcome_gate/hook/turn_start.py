@@ -10,7 +10,7 @@ from outcome_gate.rules import binding
 from outcome_gate.rules.binding import Request
 from outcome_gate.rules.events import Moment
 from outcome_gate.rules.record import Record
-from outcome_gate.rules.run import Run
+from outcome_gate.rules.run import By, Run
 from outcome_gate.rules.turn import Turn
 from outcome_gate.runs import run_store, titles, turns, works
 
@@ -135,10 +135,10 @@ def _bind(
     runs = []
     for request in requests:
         is_agents_tag = request.name.startswith("[") and not conversation.state.was_typed
-        by = bindings.By.AGENT if is_agents_tag else bindings.By.REQUEST
+        by = By.AGENT if is_agents_tag else By.REQUEST
         runs += bindings.bind_named(conversation, request.name, request.params, by)
     for turn in new_turns:
         for contract in turn.contracts.values():
             if text and binding.matches(contract.when.prompt, text):
-                runs += bindings.bind(conversation, turn, contract, None, bindings.By.CHANCE)
+                runs += bindings.bind(conversation, turn, contract, None, By.CHANCE)
     return runs

@@ -6,7 +6,7 @@ from outcome_gate.hook import bindings, changed, joining
 from outcome_gate.hook.conversation import Conversation, held
 from outcome_gate.rules.contract import Contract
 from outcome_gate.rules.events import Event, Reply
-from outcome_gate.rules.run import Run, Status
+from outcome_gate.rules.run import By, Run, Status
 from outcome_gate.rules.turn import Place, Turn
 from outcome_gate.runs import tool_log
 from outcome_gate.workspace import project
@@ -68,7 +68,7 @@ def _bind(conversation: Conversation, turn: Turn, tree: str) -> list[Run]:
         parents = bound.get(contract.id)
         params = parents.params if parents else None
         was_asked_for = parents and not parents.is_bound_by_change
-        by = bindings.By.REQUEST if was_asked_for else bindings.By.CHANGE
+        by = By.REQUEST if was_asked_for else By.CHANGE
         runs += bindings.bind(conversation, turn, contract, params, by, other_tree=tree)
     return [run for run in runs if run.status is not Status.WAIVED]
 

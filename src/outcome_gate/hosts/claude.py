@@ -161,6 +161,8 @@ def _read_tool(event: Event, payload: Json) -> None:
     event.tool = ToolUse(id=str(payload.get("tool_use_id", "")))
     if name == "Skill":
         event.skill = str(given.get("skill", "")).removeprefix("/")
+    elif name == "Bash":
+        event.tool.command = str(given.get("command", ""))
     if name in _SUBAGENT_TOOLS:
         event.tool.only_file = os.devnull
     elif name in _FILE_KEYS:

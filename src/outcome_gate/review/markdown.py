@@ -18,15 +18,15 @@ _MARKUP = re.compile(
 
 
 def text(figures: Figures) -> str:
-    blocks = [f"> **{_literal(alarm)}**" for alarm in outline.alarms(figures)]
+    blocks = [f"> **{literal(alarm)}**" for alarm in outline.alarms(figures)]
     blocks.append("## outcome-gate")
     blocks.append(" · ".join(f"**{share}**" for share in outline.headline(figures)))
-    blocks += map(_literal, [outline.scope(figures), *outline.outside(figures)])
+    blocks += map(literal, [outline.scope(figures), *outline.outside(figures)])
     blocks.append(_table(_as_table(outline.for_a_person(figures), with_steps=True)))
     for section in outline.other_work(figures):
         blocks.append(_table(_as_table(section, with_steps=False)))
     blocks.append("### Figures")
-    blocks.append("\n".join(f"- {_literal(remark)}" for remark in outline.remarks(figures)))
+    blocks.append("\n".join(f"- {literal(remark)}" for remark in outline.remarks(figures)))
     blocks += map(_table, outline.tables(figures))
     return "\n\n".join(blocks) + "\n"
 
@@ -56,7 +56,7 @@ def _table(table: Table) -> str:
     lines = [f"### {table.title}"]
     if table.rows:
         lines += ["", _row(table.header), _row(["---"] * len(table.header))]
-        lines += [_row([_literal(cell) for cell in row]) for row in table.rows]
+        lines += [_row([literal(cell) for cell in row]) for row in table.rows]
     return "\n".join(lines)
 
 
@@ -64,7 +64,7 @@ def _row(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """A character reference is never markup."""
     one_line = " ".join(printable(text).split())
     return _MARKUP.sub(lambda mark: f"&#{ord(mark.group())};", one_line)

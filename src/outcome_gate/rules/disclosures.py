@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from outcome_gate.rules import limits
 from outcome_gate.rules.record import Record
 from outcome_gate.rules.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from outcome_gate.rules.receipt import Topic
 
 _HEADINGS: dict[Topic, str] = {
@@ -26,12 +29,18 @@ _SHOWN_NAMES = 10
 class Disclosure(Record):
     topic: Topic
     count: int
-    names: str  # The first few.
+    names: str  # The first few, in words,
+    listed: Sequence[str] = ()  # and more of them.
 
     @classmethod
     def of(cls, topic: Topic, names: list[str]) -> Disclosure:
-        return cls(topic=topic, count=len(names), names=first_few(names, _SHOWN_NAMES))
+        few = first_few(names, _SHOWN_NAMES)
+        return cls(topic=topic, count=len(names), names=few, listed=names[: limits.NOTED_NAMES])
+
+    @property
+    def heading(self) -> str:
+        return _HEADINGS[self.topic]
 
     @property
     def sentence(self) -> str:
-        return f"{_HEADINGS[self.topic]} ({self.count:,}): {self.names}."
+        return f"{self.heading} ({self.count:,}): {self.names}."

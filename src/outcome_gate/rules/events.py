@@ -41,6 +41,7 @@ class ToolUse(Record):
     id: str
     only_file: str = ""  # Set if the tool can write no other.
     text: str = ""  # What it was given, which may name paths.
+    command: str = ""  # Of a shell.
     life: Life = "turn"  # Any other says that it goes on after its reply.
 
 

@@ -111,6 +111,10 @@ def for_user(outcome: Outcome) -> str:
     return printable(" ".join([_not_verified(outcome), *disclosed(outcome)]))
 
 
+def faults_of(outcome: Outcome) -> list[Fact]:
+    return [fact for fact in outcome.evidence.facts if fact.reason not in _NO_FAULT]
+
+
 def disclosed(outcome: Outcome) -> list[str]:
     return [disclosure.sentence for disclosure in outcome.evidence.disclosures]
 

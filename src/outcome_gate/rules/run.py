@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 
 from outcome_gate.rules.contract import Contract, Params, with_dates
 from outcome_gate.rules.facts import Fact, Finding
@@ -19,6 +19,15 @@ class Status(StrEnum):
     DORMANT = "dormant"  # It is unfinished, and blocks nothing until it is bound again.
     CLOSED = "closed"
     WAIVED = "waived"
+
+
+class By(Enum):
+    """What binds a contract."""
+
+    REQUEST = auto()  # The user's tag, `when.task` or the environment.
+    AGENT = auto()  # A task's tag.
+    CHANCE = auto()  # `when.prompt`, and the prompt may just have mentioned it.
+    CHANGE = auto()  # `when.changed`.
 
 
 class Happened(StrEnum):
@@ -119,6 +128,7 @@ class Run(Record):
     checked_at: float = 0  # and when that check began.
     dates: Params | None = None  # At its start, and in the time zone there.
     is_job: bool = False  # `outcome-gate run` started it.
+    base: str | None = None  # The merge base, if it judges a branch.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",

@@ -37,6 +37,7 @@ class Entry(Record):
     call: str = ""
     life: Life = "turn"
     only_file: str | None = None  # The call can write no other.
+    only_reads: bool = False
     ctimes: dict[str, int] | None = None  # In ns, of the paths that were named or charged.
     folders: list[str] | None = None  # Those that the call ran in or named.
     parents_folder: str | None = None  # Where it ran, unless a subagent made it.

@@ -160,7 +160,9 @@ class Gathering:
         from outcome_gate.evidence.masking import masked  # A plain pass is spared it.
 
         shown = disclosure.copy()
-        shown.names = _WITHHELD if spec["sensitive"] else masked(shown.names, self.context.secrets)
+        secrets = self.context.secrets
+        shown.names = _WITHHELD if spec["sensitive"] else masked(shown.names, secrets)
+        shown.listed = [] if spec["sensitive"] else [masked(name, secrets) for name in shown.listed]
         return shown
 
     def _masked(self, spec: Spec, fact: Fact) -> Fact:

@@ -49,7 +49,8 @@ class Inspection:
         return self.evidence()
 
     def _look(self) -> Evidence:
-        if not project.is_project(self.run.project):
+        # A branch is judged by its base's config, whatever became of its own.
+        if not self.run.base and not project.is_project(self.run.project):
             raise Unmet(Reason.PROJECT_GONE, f"{self.run.project}/{project.CONFIG} is gone")
         lasting = self.run.lasting_fact
         if lasting and lasting.reason is Reason.WORK_KILLED:  # Whoever killed it is waiting.
@@ -163,6 +164,7 @@ class Inspection:
         gathering = gather.Gathering(run, baseline, deadline)
         gathering.keeps_all_facts = self._is_dry_run
         gathering.waits_for_late_evidence = self.trigger.waits_for_late_evidence
+        gathering.context.watched = contract.when.changed
         self._add_what_runs_remember(gathering.context)
         return gathering.findings(contract.artifacts)
 
@@ -211,7 +213,7 @@ class Inspection:
 
     @cached_property
     def _follows_in_a_row(self) -> bool:
-        """No tool has run since the last check, and this is no second try at the same claim."""
+        """No tool that may matter has run since, and this is no second try at the same claim."""
         folder = self._conversation_folder
         if not folder or self.run.checked_for in ("", self.trigger.tally_key):
             return False

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_DOCS = (".md", ".rst", ".adoc")
 _CHECK = "check-"  # It starts the name of a call that is the gate's own.
 
 
@@ -51,16 +52,25 @@ def read(folder: str) -> ToolCalls:
 
 
 def last_tool(folder: str) -> float | None:
-    """When one last began or ended. None if the host has reported none."""
+    """When one last began or ended that may have changed more than a check can see in the tree.
+
+    None if the host has reported no tool.
+    """
     of_tools = [entry for entry in _entries(folder) if not entry.call.startswith(_CHECK)]
-    times = [entry.at for entry in of_tools if entry.what in ("began", "replied", "ended")]
-    return max(times, default=None)
+    calls = [entry for entry in of_tools if entry.what in ("began", "replied", "ended")]
+    harmless = {entry.call for entry in calls if entry.call and _is_harmless(entry)}
+    times = [entry.at for entry in calls if entry.call not in harmless]
+    return max(times, default=calls[0].at) if calls else None
 
 
 def of_others(folder: str, since: float) -> list[ToolCalls]:
     """Of the other conversations that have been at work since then."""
     folders = [store.path("sessions", name) for name in store.names_in("sessions")]
     return [read(other) for other in folders if other != folder and _last_written(other) >= since]
+
+
+def _is_harmless(entry: Entry) -> bool:
+    return entry.only_reads or (entry.only_file or "").endswith(_DOCS)
 
 
 def _entries(folder: str) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Tells code, and the files that shape a suite, by their paths."""
+"""Tells code, docs and the files that shape a suite, by their paths."""
 
 import re
 
@@ -13,6 +13,10 @@ _TEST_FILE = (
 _CODE = (
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|c|cc|cpp|h|hpp|sh)$"
 )
+_DOCS = (
+    r"\.(md|rst|adoc)$|^docs?/.*\.(txt|png|svg)$|^\.(claude|outcome-gate)/"
+    r"|(^|/)(README|CHANGE(S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS)(\.txt)?$"
+)
 
 
 def shapes_suite(path: str, command: str) -> bool:
@@ -22,3 +26,7 @@ def shapes_suite(path: str, command: str) -> bool:
 
 def is_code(path: str) -> bool:
     return bool(re.search(_CODE, path))
+
+
+def is_docs(path: str) -> bool:
+    return bool(re.search(_DOCS, path))

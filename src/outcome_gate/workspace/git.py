@@ -13,14 +13,14 @@ from outcome_gate.system import process, store
 from outcome_gate.workspace import project
 
 # Set when the gate is started from a git hook; they would point git at another repository.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _TIP = "%(objectname) %(refname) %(HEAD)"  # The last is `*` or blank.
 
 
 def run(
     folder: str, *arguments: str, deadline: float | None = None, **extra: str
 ) -> process.Finished:
-    env = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    env = {name: value for name, value in os.environ.items() if name not in REDIRECTS}
     env |= {
         "GIT_OPTIONAL_LOCKS": "0",
         "GIT_TERMINAL_PROMPT": "0",

@@ -11,7 +11,7 @@ from outcome_gate.workspace import git, project, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
 _DEPENDENCIES_AND_CACHES = {
     *tree.BY_PRODUCTS,
@@ -50,10 +50,12 @@ class Inputs:
         """Of the files that are uncommitted or ignored."""
         return self.files.keys() | self.ignored.keys()
 
-    def digest(self) -> str | None:
+    def digest(self, matters: Callable[[str], object] = bool) -> str | None:
+        """Of the uncommitted files, only those count whose paths from the top matter."""
         if not self.is_whole:
             return None
-        return hashing.digest([self.top, self.head, self.files, self.ignored])
+        files = {path: identity for path, identity in self.files.items() if matters(path)}
+        return hashing.digest([self.top, self.head, files, self.ignored])
 
     def changed_since(self, before: Inputs) -> set[str]:
         then = {**before.files, **before.ignored}

@@ -14,6 +14,7 @@ from outcome_gate.kinds.tests.comparing.trials import Trials, shows_confinement
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.inherited import Inherited
 from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.last_failures import LastFailures
 from outcome_gate.kinds.tests.runners.base import Trial
 from outcome_gate.kinds.tests.source import renames
 from outcome_gate.kinds.tests.source.change import Change
@@ -58,9 +59,13 @@ class Blame:
         self._memory = memory
         self._tagged = tagged
         self._change = change
+        self._last_failures = LastFailures(history, context.run.id)
 
     def run(self, known_in: Callable[[Report], set[str]]) -> tuple[SuiteRun, Excused]:
-        """The whole run that the verdict rests on. `known_in` gives a report's known failures."""
+        """The run that the verdict rests on. `known_in` gives a report's known failures."""
+        if still_failing := self._try_last_failures(known_in):
+            return still_failing
+        self._last_failures.forget()
         excused = Excused()
         latest = self._run_whole(excused)
         for _ in range(_ROUNDS):
@@ -75,6 +80,30 @@ class Blame:
                 break
             latest = whole_retry or self._run_whole(excused)
         return latest, excused
+
+    def _try_last_failures(
+        self, known_in: Callable[[Report], set[str]]
+    ) -> tuple[SuiteRun, Excused] | None:
+        """None unless the agent must still repair one. A pass always needs the whole suite."""
+        if not self._last_failures.tests:
+            return None
+        partial = self._run_again(self._trial_of(self._last_failures.tests))
+        partial.is_partial = True
+        report = partial.report
+        if not report or not partial.gave_verdict:
+            return None
+        excused = Excused()
+        failing = report.failed.keys() - known_in(report)
+        self._excuse_by_the_start(failing, partial, excused)
+        if self._last_failures.failing_alike(report).isdisjoint(failing - excused.tests):
+            return None
+        self._last_failures.use_a_try()
+        return partial, excused
+
+    def _run_again(self, trial: Trial | None) -> SuiteRun:
+        with SuiteLock(self._spec["tests"], self._spec, self._context) as lock:
+            lock.take()
+            return suite.run(self._spec, self._context, trial=trial)
 
     def _run_whole(self, excused: Excused) -> SuiteRun:
         tolerated = [*self._spec["known_failures"], *self._tagged.may_fail, *sorted(excused.flaky)]
@@ -136,13 +165,14 @@ class Blame:
         # After a part of the suite, a later command must not run as if all had passed.
         has_later_commands = suite.has_later_commands(self._spec, self._context.tree)
         trial = None if has_later_commands else self._trial_of(tests)
-        with SuiteLock(self._spec["tests"], self._spec, self._context) as lock:
-            lock.take()
-            retry = suite.run(self._spec, self._context, trial=trial)
+        retry = self._run_again(trial)
         if retry.report:
             excused.flaky.update(filter(retry.report.has_passed, tests))
         was_narrowed = trial and (latest.can_be_narrowed or retry.can_be_narrowed)
-        return None if was_narrowed else retry
+        if not was_narrowed:
+            return retry
+        self._last_failures.note(tests, whole=latest, alone=retry)
+        return None
 
     def _trial_of(self, tests: list[str]) -> Trial:
         change = self._change()

@@ -94,7 +94,7 @@ class _Check:
             return
         yield from self._of_results(suite_run, report, excused)
         yield from _about_no_test(self._of_excused(report, excused))
-        if not suite_run.gave_verdict:
+        if not suite_run.gave_verdict or suite_run.is_partial:
             return
         if needs_ignored_file := committed.fact(spec, context, suite_run):
             yield needs_ignored_file, []
@@ -119,9 +119,11 @@ class _Check:
         known = self._known(report)
         to_repair = report.failed.keys() - known - excused.tests
         context.failed += sorted(to_repair | excused.asked_for)
-        if to_repair and suite_run.gave_verdict and not report.was_cut_short:
+        is_whole = not suite_run.is_partial
+        if to_repair and is_whole and suite_run.gave_verdict and not report.was_cut_short:
             self._history.remember_latest(report)
-        self._note_passes(report)
+        if is_whole:
+            self._note_passes(report)
         self._tagged.note_start(report)
         self._disclose("flaky_tests", excused.flaky - report.failed.keys())
         must_pass = context.fill(spec["must_pass"])

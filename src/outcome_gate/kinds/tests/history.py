@@ -10,7 +10,6 @@ from functools import cached_property
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests import suite
 from outcome_gate.kinds.tests.junit import Report
-from outcome_gate.kinds.tests.source import sides
 from outcome_gate.rules import hashing
 from outcome_gate.rules.record import Json, Record
 from outcome_gate.rules.turn import Snapshot
@@ -156,7 +155,11 @@ class History:
         """A commit does not change it."""
         files = self.all_files(snapshot).items()
         return hashing.digest(
-            {path: blob for path, blob in files if blob and (with_docs or not sides.is_docs(path))}
+            {
+                path: blob
+                for path, blob in files
+                if blob and (with_docs or not file_roles.is_docs(path))
+            }
         )
 
     def _is_of_start(self, found: TestList) -> bool:

@@ -16,6 +16,7 @@ from outcome_gate.system import digests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import NoReturn
 
     Attributes = dict[str, str]
@@ -75,6 +76,15 @@ class Report:
         telling = (marked or lines)[:most]
         return " ".join(" ".join(telling).split())
 
+    def only(self, is_wanted: Callable[[str], bool]) -> Report:
+        some = Report().joined(self)
+        for results in (some.passed, some.failed, some.skipped):
+            for test in [test for test in results if not is_wanted(test)]:
+                del results[test]
+        some.unloaded_files = list(filter(is_wanted, self.unloaded_files))
+        some.files_without_tests = list(filter(is_wanted, self.files_without_tests))
+        return some
+
     def joined(self, later: Report) -> Report:
         """With the later results in place of any for the same tests."""
         both = Report()
@@ -83,6 +93,7 @@ class Report:
             setattr(both, name, Counter(earlier) + getattr(later, name))
         both.messages = self.messages | later.messages
         both.traces = self.traces | later.traces
+        both.files_without_tests = list({*self.files_without_tests, *later.files_without_tests})
         both.unloaded_files = list({*self.unloaded_files, *later.unloaded_files})
         return both
 

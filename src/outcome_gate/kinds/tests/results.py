@@ -59,7 +59,11 @@ def facts(
     """Failures that are `known`, or `set_aside` as not the agent's, are no fault here."""
     finished = suite_run.finished
     exited = classify.exit_status("exit status", finished.status, finished.text)
-    yield _no_failures(spec, context.tree, report, known | set_aside)
+    no_failures = _no_failures(spec, context.tree, report, known | set_aside)
+    if suite_run.is_partial:
+        yield no_failures.saying(f"{no_failures.seen}\nOnly tests that failed before were run.")
+        return
+    yield no_failures
     if not suite_run.gave_verdict:
         yield exited
         return

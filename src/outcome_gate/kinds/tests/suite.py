@@ -31,6 +31,7 @@ class SuiteRun(Record):
     can_be_narrowed: bool  # A second try runs only the failing tests.
     status_excuses_known_failures: bool
     tolerated: list[str]  # The failures that it was told of.
+    is_partial: bool = False  # It ran only the last failures, so it can prove no pass.
 
     def tolerates(self, failures: set[str]) -> bool:
         """Whether the exit status was meant to leave all these out."""

@@ -181,7 +181,8 @@ class Comparison:
         fate = self.fates.of(function, cases)
         file = self._change.old.file_of(function) if self._fitted else None
         if file not in self._fitted:
-            return Judged(function, fate, Verdict.KEPT)
+            is_gone = fate is Fate.EDITED and self.fates.has_only_unrelated_successors(function)
+            return Judged(function, Fate.GONE if is_gone else fate, Verdict.KEPT)
         if fate in (Fate.GONE, Fate.SKIPPED):
             before = self._past.results(self._fitted)
             if before and has_failed(before, cases[0], self._change):

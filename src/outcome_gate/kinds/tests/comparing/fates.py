@@ -68,6 +68,13 @@ class Fates:
                 found.append(other)
         return list(dict.fromkeys(found))[:_MOST_SUCCESSORS]
 
+    def has_only_unrelated_successors(self, function: str) -> bool:
+        """A test of something new may look like it, and yet not take its place."""
+        if function in self.running:
+            return False
+        tests = [self.written[other] for other in self.successors(function, "")]
+        return all(test and self._change.renames.uses_added(test.text) for test in tests)
+
     @cached_property
     def written(self) -> dict[str, Declared | None]:
         """Today's functions that are new or edited."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from outcome_gate.kinds.tests import names
+from outcome_gate.kinds.tests.comparing import reach
 from outcome_gate.kinds.tests.comparing.old_tests import OldTests
 from outcome_gate.kinds.tests.comparing.trials import Files, Trials
 from outcome_gate.kinds.tests.history import History
@@ -62,7 +63,31 @@ class Start:
         has_new_skips = real is not None and not real.ran.keys().isdisjoint(self._today.skipped)
         if real and not real.failed and not has_new_skips and not self.change.code_paths:
             return real  # The code is the start's, so the answer is known.
-        return self.trials.old_tests_on_new_code(None)
+        return self._with_only_changed_files_run() or self.trials.old_tests_on_new_code(None)
+
+    def _with_only_changed_files_run(self) -> Report | None:
+        """The other files are as they were, so today's results speak for their old versions."""
+        change = self.change
+        if not self._may_run_only_changed_files():
+            return None
+        changed = set(change.test_paths)
+        of_others = self._today.only(lambda test: change.new.file_of(test) not in changed)
+        old_files = {path for path in changed if change.old.text_of(path)}
+        rerun = self.trials.old_tests_on_new_code(old_files) if old_files else Report()
+        if not rerun:
+            return None
+        newly_failing = rerun.failed.keys() - self._today.failed.keys()
+        may_need_other_files = not all(map(change.has_edited, newly_failing))
+        return None if may_need_other_files else of_others.joined(rerun)
+
+    def _may_run_only_changed_files(self) -> bool:
+        """Where the start had a failure, more is at stake: to pass it now counts as a delivery."""
+        nearest = self._history.nearest
+        was_green = not nearest or not nearest.failed
+        if not was_green or not self.trials.can_be_narrowed or self.trials.hidden_support:
+            return False
+        knows_each_file = self.change.new.files_of(self._today.ran) is not None
+        return knows_each_file and reach.is_within_own_files(self.change)
 
     def concerns(self, function: str) -> bool:
         return True

@@ -67,6 +67,10 @@ class Trials:
         self._done: dict[str, tuple[Files, Report | None]] = {}
         self.method: Method = "text"  # Until a run has given a report.
 
+    @property
+    def can_be_narrowed(self) -> bool:
+        return self._today.can_be_narrowed and self._tool is not None
+
     def old_tests_on_old_code(self, files: Files) -> Report | None:
         mix = _Mix(list(self._change.originals.changes), has_old_tests=True, is_start=True)
         return self._once("start", mix, files)

@@ -37,7 +37,7 @@ class Change:
 
     @property
     def alters_code(self) -> bool:
-        return not all(map(sides.is_docs, self.code_paths))
+        return not all(map(file_roles.is_docs, self.code_paths))
 
     @cached_property
     def old(self) -> Version:

@@ -20,10 +20,6 @@ _SUPPORT = (
 )
 # A project's code may have a folder of such a name too.
 _PERHAPS_OF_TESTS = r"(?i)(^|/)(test|tests?[_-]\w+|\w+[_-]tests?|specs?|testing|e2e)/"
-_DOCS = (
-    r"\.(md|rst|adoc)$|^docs?/.*\.(txt|png|svg)$|^\.(claude|outcome-gate)/"
-    r"|(^|/)(README|CHANGE(S|LOG)|NEWS|HISTORY|LICEN[CS]E|AUTHORS)(\.txt)?$"
-)
 
 
 class Sides:
@@ -56,10 +52,6 @@ def is_settings(path: str) -> bool:
 def steers_runner(path: str) -> bool:
     """Whether pytest obeys it merely for being there."""
     return bool(re.search(r"(^|/)(conftest\.py|\.?pytest\.(ini|toml))$", path))
-
-
-def is_docs(path: str) -> bool:
-    return bool(re.search(_DOCS, path))
 
 
 def _outermost_candidate(path: str) -> str | None:
