@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 
+import features
 import goals
 import sizes
 import suites
@@ -80,7 +81,7 @@ print(
     f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
     f"Python {platform.python_version()}"
 )
-for module in (goals, suites, tables, sizes):
+for module in (goals, suites, tables, features, sizes):
     print(
         f"\n{module.__doc__}\n\n| Work | ms | MB | Beside | ms | Ratio |\n|---|--:|--:|---|--:|---|"
     )

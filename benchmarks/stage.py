@@ -38,6 +38,7 @@ class Stage:
         self.root = Path(tempfile.mkdtemp(dir=SCRATCH))
         self.env = ENV | {"XDG_STATE_HOME": f"{self.root}-state"}
         self.log, self.turn = self.root / ".outcome-gate/receipts.jsonl", 0
+        self.session = "bench"
         self.sh("git init -q; echo out > .gitignore; outcome-gate init")
         shutil.copy(REPOSITORY / "validators/report-schema-v3.json", self.root / "validators")
         if contract:
@@ -66,7 +67,7 @@ class Stage:
 
     def payload(self, event, **fields):
         common = {
-            "session_id": "bench",
+            "session_id": self.session,
             "cwd": str(self.root),
             "prompt_id": f"p{self.turn}",
             "hook_event_name": event,

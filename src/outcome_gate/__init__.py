@@ -1,6 +1,6 @@
 """outcome-gate checks an agent's "done" against evidence outside the agent's words."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BadInput",
     "Finding",

@@ -35,3 +35,24 @@ def test_a_bad_line_is_named(text, problem):
     with pytest.raises(Unmet) as raised:
         documents.parse(text.encode(), ".jsonl")
     assert str(raised.value) == problem
+
+
+@pytest.mark.parametrize(
+    ("member", "verdict"),
+    [
+        ('"a": 123456789012345678901234567890', "verified"),
+        ('"a": "\\ud83d"', "verified"),
+        ('"a": ' + "[" * 300 + "]" * 300, "verified"),
+        ('"a": {"b": 1, "\\u0062": 2}', "validator_failed unparsable"),
+        ('"a": NaN', "validator_failed unparsable"),
+        ('"a": -Infinity', "validator_failed unparsable"),
+        ('"a": 1} {', "validator_failed unparsable"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_large_document_is_read_as_strictly_as_a_small_one(project, member, verdict):
+    project.artifact("{file: a.json, identity: {/kind: 1.10}}")
+    project.prompt()
+    for task, padding in enumerate(("", " " * 200_000)):
+        project.write("a.json", f'{{"kind": 1.1, {padding}{member}}}')
+        assert project.verdict(task=str(task)) == verdict

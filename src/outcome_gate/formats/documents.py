@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from contextlib import suppress
 from enum import StrEnum
 
 from outcome_gate.rules import limits
@@ -38,6 +39,7 @@ FORMATS = {
 }
 _JSON_WITH_COMMENTS = r"/(\.vscode/[^/]*|[jt]sconfig[^/]*|\.?devcontainer|\.eslintrc)\.json$"
 _SLOW_FORMATS = (Format.YAML, Format.TOML)
+_WORTH_AN_IMPORT_BYTES = 128 * 1024
 _SHOWN_AROUND_ERROR = 20  # Characters on each side.
 
 
@@ -66,7 +68,7 @@ def parse(data: bytes, ending: str) -> tuple[Any, bool]:
 def _parse_as(form: Format, data: bytes) -> tuple[Any, bool]:
     match form:
         case Format.JSON:
-            return _strict_decoder().decode(text(data)), False
+            return _json(data), False
         case Format.JSON_LINES:
             return _json_lines(data), True
         case Format.YAML:
@@ -83,6 +85,18 @@ def describe(error: Exception) -> str:
         near = error.doc[start : error.pos + _SHOWN_AROUND_ERROR]
         return f"{error}, near {near!r}"
     return str(error)
+
+
+def _json(data: bytes) -> Any:
+    """jiter is twice as fast, and no less strict. If it refuses, Python's parser decides."""
+    if len(data) >= _WORTH_AN_IMPORT_BYTES:
+        import jiter
+
+        with suppress(ValueError):
+            return jiter.from_json(
+                data, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
+            )
+    return _strict_decoder().decode(text(data))
 
 
 def json_records(lines: Iterable[str]) -> Iterator[Any]:

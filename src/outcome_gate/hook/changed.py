@@ -59,7 +59,11 @@ def paths_in(conversation: Conversation, turn: Turn, root: str) -> list[str] | N
 
 
 def _find(conversation: Conversation, turn: Turn, root: str) -> list[str]:
-    # A turn that only read is spared these.
+    from outcome_gate.workspace import tree  # A turn that only read is spared it.
+
+    if not turn.baseline.snapshot and tree.is_untouched_since(root, turn.baseline.started):
+        return []
+    # Most turns that bind nothing are spared these.
     from outcome_gate.runs import late_baseline, left_commits
     from outcome_gate.runs.attribution import Start
 

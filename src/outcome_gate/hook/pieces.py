@@ -9,11 +9,13 @@ from outcome_gate.hook import changed
 from outcome_gate.hook.conversation import Conversation
 from outcome_gate.rules import limits
 from outcome_gate.rules.errors import GateError
-from outcome_gate.rules.run import Run
-from outcome_gate.rules.states import Reason
 from outcome_gate.rules.turn import Turn
 from outcome_gate.runs import works
 from outcome_gate.runs.works import Work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from outcome_gate.rules.run import Run
 
 
 def note_claim(conversation: Conversation) -> None:
@@ -67,7 +69,9 @@ def note_turn(conversation: Conversation, due: list[Run]) -> None:
 
 
 def _count_unchecked(conversation: Conversation, turn: Turn) -> None:
-    from outcome_gate.receipts import compose, log  # A turn that changed nothing is spared them.
+    # A turn that changed nothing is spared these.
+    from outcome_gate.receipts import compose, log
+    from outcome_gate.rules.states import Reason
 
     receipt = compose.unchecked(
         conversation.event, Reason.NO_CONTRACT, False, conversation.turn_work, None
@@ -116,6 +120,6 @@ def _since(conversation: Conversation) -> float:
 
 
 def _changed_within(root: str, paths: list[str], since: float, until: float) -> list[str]:
-    from outcome_gate.runs.late_baseline import changed_at  # A turn that only read is spared it.
+    from outcome_gate.workspace.tree import changed_at  # A turn that only read is spared it.
 
     return sorted({path for path in paths if since <= changed_at(root, path) <= until})

@@ -9,7 +9,6 @@ from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.turn import Baseline, Snapshot, Stamp
 from outcome_gate.runs.baseline import stamps
-from outcome_gate.runs.late_baseline import changed_at
 from outcome_gate.system import digests
 from outcome_gate.workspace import bases, git, members, tree
 from outcome_gate.workspace.bases import Base
@@ -24,7 +23,7 @@ class BranchStart:
 
     def baseline(self) -> Baseline:
         """It has no position, so every change is the branch's."""
-        times_of_changes = (changed_at(self._root, path) for path in self.changed)
+        times_of_changes = (tree.changed_at(self._root, path) for path in self.changed)
         return Baseline(
             tree=self._root,
             started=min([self._began, *times_of_changes]),

@@ -63,18 +63,10 @@ def snapshot_by_times(baseline: Baseline) -> Snapshot:
     """Where none was taken: an uncommitted file that is older than the start was there then."""
     root = baseline.tree
     uncommitted = tree.uncommitted(root)
-    older = [path for path in uncommitted.is_new if changed_at(root, path) < baseline.started]
+    older = [path for path in uncommitted.is_new if tree.changed_at(root, path) < baseline.started]
     cache = digests.Cache(root)
     files = {path: tree.identify(f"{root}/{path}", cache) for path in older}
     return Snapshot(head=baseline.head if uncommitted.head else None, files=files)
-
-
-def changed_at(root: str, path: str) -> float:
-    """For a deleted file, when its folder last changed."""
-    file = f"{root}/{path}"
-    while not os.path.lexists(file):
-        file = os.path.dirname(file)
-    return os.lstat(file).st_ctime
 
 
 def add_path(baseline: Baseline, path: str) -> None:
@@ -84,7 +76,7 @@ def add_path(baseline: Baseline, path: str) -> None:
     uncommitted = baseline.snapshot.files if baseline.snapshot else {}
     known = {}
     for member, stamp in stamps(root, path, cache).items():
-        if changed_at(root, member) < baseline.started:
+        if tree.changed_at(root, member) < baseline.started:
             known[member] = stamp
         elif uncommitted.get(member, "") == tree.identify(f"{root}/{member}", cache):
             # It was written again, with the bytes that it had.

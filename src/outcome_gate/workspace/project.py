@@ -98,6 +98,10 @@ def common_folder(top: str) -> str:
     return os.path.normpath(os.path.join(folder, link))
 
 
+def head_moved_at(top: str) -> float:
+    return max((ctime_ns for *_, ctime_ns in _mark_of_head(top)), default=0) / 1e9
+
+
 def private_roster(top: str) -> str:
     return f"{common_folder(top)}/outcome-gate/projects"
 

@@ -43,6 +43,7 @@ _STATUS_OPTIONS = (
     "--untracked-files=all",
     _ALL_SUBMODULES,
 )
+_CLOCK_TICK_SECONDS = 0.02  # A file's time can lag the clock.
 
 
 class Change(StrEnum):
@@ -128,6 +129,22 @@ def with_present_files(
         start = with_present_files(f"{tree}/{folder}", start, inner_paths, cache)
         updated.nested = (updated.nested or {}) | {folder: start}
     return updated
+
+
+def changed_at(root: str, path: str) -> float:
+    """For a deleted file, when its folder last changed."""
+    file = f"{root}/{path}"
+    while not os.path.lexists(file):
+        file = os.path.dirname(file)
+    return os.lstat(file).st_ctime
+
+
+def is_untouched_since(tree: str, moment: float) -> bool:
+    """By times alone, and with one call of git. HEAD has not moved, and no file has changed."""
+    top = project.git_top(tree)
+    if top and project.head_moved_at(top) >= moment - _CLOCK_TICK_SECONDS:
+        return False
+    return all(changed_at(tree, path) < moment for path in uncommitted(tree).is_new)
 
 
 def repository_around(tree: str, path: str) -> str | None:

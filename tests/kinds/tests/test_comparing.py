@@ -364,7 +364,7 @@ def test_what_used_to_be_an_error_may_get_a_new_expectation(bare, code, test):
 def test_a_doctest_goes_with_its_function(bare, moves, verdict):
     example = '    """\n    >>> one()\n    1\n    """\n'
     function = f"def one():\n{example}    return 1\n"
-    settings = ("pytest.ini", "", "[pytest]\naddopts = --doctest-modules README.rst .")
+    settings = ("pytest.ini", "", "[pytest]\naddopts = --doctest-modules --doctest-glob=*.rst")
     shop(bare, ("shop.py", "", function), settings, ("README.rst", "", ">>> 1\n1\n"))
     moved = ("more.py", "", function if moves else function.replace(example, ""))
     assert turn(bare, ("shop.py", function, ""), moved) == verdict
