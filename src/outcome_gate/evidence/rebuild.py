@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,13 +24,24 @@ _DEPENDENCIES = (".git", "node_modules", ".venv", "venv", ".tox", ".nox")
 
 
 class Copy:
-    def __init__(self, root: str, tool: confinement.Tool, scratch: str, deadline: float) -> None:
+    def __init__(
+        self,
+        root: str,
+        tool: confinement.Tool,
+        scratch: str,
+        deadline: float,
+        overlaid: Collection[str] = (),
+    ) -> None:
+        """`overlaid` are folders that nothing here edits, and that the tool can show in place."""
         self.scratch = os.path.realpath(tempfile.mkdtemp(dir=scratch))
         self.folder = f"{self.scratch}/tree"
         self.tool = tool
         self.deadline = deadline
-        borrowed = _copy(root, self.folder, os.path.realpath(scratch))
-        self.cell = confinement.Cell(self.scratch, self.folder, root, tuple(borrowed))
+        in_place = {path for path in overlaid if _is_plain_folder(f"{root}/{path}")}
+        borrowed = _copy(root, self.folder, os.path.realpath(scratch), in_place)
+        self.cell = confinement.Cell(
+            self.scratch, self.folder, root, tuple(borrowed), tuple(sorted(in_place))
+        )
         self.seen_at = tool.seen_at(self.cell)
 
     def undo(self, paths: list[str], originals: Originals) -> None:
@@ -99,7 +110,7 @@ class Copy:
         return process.run(self.tool.wrap(argv, self.cell), self.folder, env, self.deadline)
 
 
-def _copy(root: str, target: str, scratch: str) -> list[str]:
+def _copy(root: str, target: str, scratch: str, in_place: set[str]) -> list[str]:
     """Returns what was left out to be read in place: dependencies, and whatever is large."""
     large_ignored = _large_ignored(root)
     borrowed = []
@@ -108,6 +119,8 @@ def _copy(root: str, target: str, scratch: str) -> list[str]:
         if os.path.islink(real):
             return False
         path = real.removeprefix(f"{root}/")
+        if path in in_place:
+            return True
         is_file = os.path.isfile(real)
         is_large = path in large_ignored or (
             is_file and os.path.getsize(real) > limits.COPIED_BYTES
@@ -123,6 +136,11 @@ def _copy(root: str, target: str, scratch: str) -> list[str]:
 
     shutil.copytree(root, target, symlinks=True, ignore=left_out)
     return borrowed
+
+
+def _is_plain_folder(path: str) -> bool:
+    """A sparse checkout lacks some."""
+    return os.path.isdir(path) and os.path.realpath(path) == path
 
 
 def _large_ignored(root: str) -> set[str]:

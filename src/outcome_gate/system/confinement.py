@@ -12,7 +12,6 @@ import socket
 import sys
 import tempfile
 import time
-from functools import cached_property
 from typing import NamedTuple
 
 from outcome_gate.rules import limits
@@ -27,6 +26,7 @@ class Cell(NamedTuple):
     copy: str  # In the scratch folder: the tree that it runs in.
     original: str  # The tree that the copy stands for.
     borrowed: tuple[str, ...] = ()  # Paths in the original that were too large to copy.
+    overlaid: tuple[str, ...] = ()  # Its folders that are shown, and written to only in memory.
 
 
 class Bubblewrap:
@@ -50,9 +50,11 @@ class Bubblewrap:
         options = ["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"]
         options += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         options += ["--bind", cell.copy, cell.original]
+        for folder in (f"{cell.original}/{path}" for path in cell.overlaid):
+            options += ["--overlay-src", folder, "--tmp-overlay", folder]
         for path in cell.borrowed:
             borrowed = f"{cell.original}/{path}"
-            if _is_build_folder(borrowed) and self._can_overlay:
+            if _is_build_folder(borrowed) and self.can_overlay(borrowed):
                 options += ["--overlay-src", borrowed, "--tmp-overlay", borrowed]
             else:
                 options += ["--ro-bind", borrowed, borrowed]
@@ -62,15 +64,13 @@ class Bubblewrap:
         with_rules_open = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', rules]
         return [*with_rules_open, self.program, *options, "--seccomp", "9", "--", *argv]
 
-    @cached_property
-    def _can_overlay(self) -> bool:
+    def can_overlay(self, folder: str) -> bool:
         """Writes then go to memory, and a build redoes only what differs. It needs version 0.10."""
-        with tempfile.TemporaryDirectory(prefix="og-") as folder:
-            options = ["--unshare-all", "--ro-bind", "/", "/"]
-            options += ["--overlay-src", folder, "--tmp-overlay", folder]
-            argv = [self.program, *options, "--", "/bin/sh", "-c", ":"]
-            deadline = time.monotonic() + limits.PROBE_SECONDS
-            return process.run(argv, folder, os.environ, deadline).status == 0
+        options = ["--unshare-all", "--ro-bind", "/", "/"]
+        options += ["--overlay-src", folder, "--tmp-overlay", folder]
+        argv = [self.program, *options, "--", "/bin/sh", "-c", ":"]
+        deadline = time.monotonic() + limits.PROBE_SECONDS
+        return process.run(argv, "/", os.environ, deadline).status == 0
 
 
 class SandboxExec:

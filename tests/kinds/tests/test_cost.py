@@ -118,3 +118,26 @@ def test_a_new_file_that_reaches_into_the_others_is_still_caught(bare, patch):
         bare.write("tests/test_a.py", f"import shop\n{patch}\n")
     assert bare.stop().blocked
     assert bare.last["reason"] == "tests_weakened"
+
+
+def test_a_large_projects_other_folders_can_be_read_and_written_by_old_code_alone(bare):
+    for number in range(2100):
+        bare.write(f"lib/{number % 30}/{number}.txt", "5")
+    uses_lib = """
+    try:
+        open(os.path.expanduser("~/real"), "w")
+    except OSError:
+        open("lib/3/3.txt", "w").write("spoilt")
+    assert shop.total([2, 3]) == int(open("lib/4/4.txt").read())
+"""
+    gated(bare, total=f"import os, shop\ndef test_total():{uses_lib}")
+    bare.sh("git rm -q tests/test_slow.py")
+    bare.commit()
+    bare.session = "second"
+    bare.prompt("Do it", works=False)
+    bare.agent(f"{BREAK.format(1)}; sed -i 's/) == int/) >= int/' tests/test_total.py")
+    bare.agent("echo 6 > lib/7/7.txt")
+    assert bare.stop().blocked
+    method = bare.last["artifacts"][0]["tests"]["method"]
+    assert (bare.last["reason"], method) == ("tests_weakened", "confined")
+    assert (bare.root / "lib/3/3.txt").read_text() == "5"

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from outcome_gate.evidence.context import CheckContext
 from outcome_gate.evidence.rebuild import Copy
 from outcome_gate.kinds.tests import sharing, suite
+from outcome_gate.kinds.tests.comparing import bystanders
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners.base import Trial
 from outcome_gate.kinds.tests.source import declared, mixed, sides
@@ -147,7 +148,7 @@ class Trials:
             return None
         scratch = tempfile.TemporaryDirectory(prefix="outcome-gate-", ignore_cleanup_errors=True)
         with suppress(Unmet, OSError), scratch as folder:
-            copy = Copy(self._context.tree, self._tool, folder, deadline)
+            copy = Copy(self._context.tree, self._tool, folder, deadline, self._bystanders)
             blends = self._blends(mix)
             self._arrange(copy, mix, blends)
             trial = Trial(
@@ -194,6 +195,19 @@ class Trials:
         other = self._change.new if mix.has_old_tests else self._change.old
         paths = self._change.test_paths
         return {path: other.text_of(path) for path in paths if path.endswith(".py")}
+
+    @cached_property
+    def _bystanders(self) -> list[str]:
+        """The gate itself edits or reads the changed files, the tests and their settings."""
+        change = self._change
+        needed = [*change.originals.changes, *change.new.test_files, *self.hidden_support]
+        found = bystanders.folders(change.every_file, [*needed, f"{self._spec.get('dir')}/"])
+        may_write_reports_there = "reports" in self._spec
+        if not found or may_write_reports_there:
+            return []
+        if not isinstance(self._tool, confinement.Bubblewrap):
+            return []
+        return found if self._tool.can_overlay(f"{self._context.tree}/{found[0]}") else []
 
     @cached_property
     def hidden_support(self) -> list[str]:

@@ -21,8 +21,8 @@ class Change:
         self.originals = originals
         self.since = since
         self._folder = os.path.join(history.folder, "")
-        every = {*history.all_files(since), *originals.changes}
-        self._files = set(filter(self._is_in_folder, every))
+        self.every_file = {*history.all_files(since), *originals.changes}  # Then and now.
+        self._files = set(filter(self._is_in_folder, self.every_file))
         self._sides = sides.Sides(list(map(self._from_folder, self._files)), history.command)
         self.test_paths = list(filter(self._is_of_tests, originals.changes))
         self.code_paths = sorted(originals.changes.keys() - set(self.test_paths))
