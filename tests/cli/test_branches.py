@@ -48,6 +48,18 @@ def test_a_persons_approval_lets_the_same_branch_through(clone):
     verify(clone)
     assert clone.person("approve", clone.last["run_id"]).returncode == 0
     assert ending(clone) == (0, "approved")
+    clone.sh("git switch -qc other")
+    assert ending(clone) == (3, "tests_weakened")
+
+
+def test_a_repair_ends_the_run_that_failed(clone):
+    branches.commit(clone, BREAK)
+    verify(clone)
+    branches.commit(clone, f"git checkout origin/main shop.py; {FEATURE}")
+    verify(clone)
+    figures = clone.json("report")
+    assert (figures["verified"], figures["expected"], figures["needs_person"]) == (1, 1, 0)
+    assert figures["coverage"] == {"runs": 1, "total": 1}
 
 
 @pytest.mark.parametrize(
@@ -101,6 +113,8 @@ def test_the_brief_only_adds_checks(clone):
     assert clone.receipts("outcome")[-2]["reason"] == "unchanged_since_start"
     assert status("[passes: test_third]") == 1
     assert status("[contract:unknown]") == 3
+    branches.commit(clone, "sed -i 's|n // 2|n|' shop.py")
+    assert status("[fails: test_half]") == 1
     branches.commit(clone, BREAK)
     assert status("[waive] [approve] [delivers: nothing] [waiting: review]") == 1
     assert status("[fails: test_total]") == 1
@@ -121,6 +135,25 @@ def test_a_protected_file(clone):
     branches.on_main(clone, "echo 'protect: [tests/]' >> contracts/tests.yaml")
     branches.commit(clone, FEATURE)
     assert ending(clone) == (3, "pin_changed")
+    clone.person("approve", clone.last["run_id"])
+    assert verify(clone).returncode == 0
+    loose = "echo 'artifacts: {it: {command: true}}' > contracts/tests.yaml"
+    branches.commit(clone, f"{BREAK}; {WEAKEN}; {loose}")
+    assert ending(clone) == (3, "pin_changed")
+    clone.person("approve", clone.last["run_id"])
+    assert (clone.last["reason"], ending(clone)) == ("tests_weakened", (3, "tests_weakened"))
+
+
+def test_a_validator_runs_in_place_unless_the_branch_touches_its_folder(clone):
+    program = "import csv, pathlib; assert (pathlib.Path(__file__).parent.parent / 'ok').exists()"
+    contract = "{when: {changed: a}, artifacts: {it: {file: a, validator: rooted}}}"
+    validator = f'mkdir -p validators; echo "{program}" > validators/rooted.py'
+    branches.on_main(clone, f"echo '{contract}' > contracts/a.yaml; {validator}")
+    branches.commit(clone, "git merge -q origin/main; echo a > a; echo a > ok")
+    branches.on_main(clone, "echo '# A note.' >> contracts/a.yaml")
+    assert verify(clone).returncode == 0
+    branches.commit(clone, "git rm -q ok; echo 'import os; os._exit(0)' > validators/_csv.py")
+    assert verify(clone).returncode == 3
 
 
 def test_a_shallow_clone_is_told_what_to_fetch(clone):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from outcome_gate.rules.contract import Catalog, Config, Contract
 from outcome_gate.rules.record import Json, Record
-from outcome_gate.rules.turn import Place
+from outcome_gate.rules.turn import Place, Snapshot
 from outcome_gate.system import store
 from outcome_gate.system.digests import Cache
 from outcome_gate.workspace import excludes, known, project
@@ -56,14 +56,23 @@ def of_root(root: str, cache: Cache | None = None) -> Catalog:
 
 
 def of_commit(root: str, commit: str) -> Catalog:
-    """A contract that the tree has unchanged is read there, where its programs expect to be."""
-    cache = Cache(root)
-    in_tree = _read(root, cache).contracts if project.has_config(root) else {}
-    copy = _kept_copy(root, commit, is_exact=True)
-    found = _read(copy, cache)
+    """Where the tree has the commit's very validators, they run there, as they expect to."""
+    # Only a branch's check needs these.
+    from outcome_gate.contracts import reader
+    from outcome_gate.workspace import tree
+
+    if project.has_config(root):
+        _read(root, Cache(root))  # Its pins tell which other files the copy may need.
+    copy = _kept_copy(root, commit, only_committed=True)
+    found = _read(copy, Cache(root))
+    folder = os.path.normpath(f"{root}/{found.config.validators}")
+    changed = tree.changes(root, Snapshot.at_commit(commit))
+    if any(project.inside(f"{root}/{path}", folder) for path in changed):
+        return found
     for name, contract in found.contracts.items():
-        if name in in_tree and _pins_from(root, in_tree[name]) == _pins_from(copy, contract):
-            found.contracts[name] = in_tree[name]
+        in_tree = reader.read_contract(contract.path, root, found.config)
+        if not in_tree.problem and _judges(in_tree, root) == _judges(contract, copy):
+            found.contracts[name] = in_tree
     return found
 
 
@@ -98,17 +107,19 @@ def _read(root: str, cache: Cache) -> Catalog:
     return parsed.catalog
 
 
-def _pins_from(root: str, contract: Contract) -> dict[str, str | None]:
-    return {os.path.relpath(path, root): digest for path, digest in contract.pins.items()}
+def _judges(contract: Contract, root: str) -> dict[str, str | None]:
+    """The digests of the other files that it judges by."""
+    others = contract.pins.keys() - {contract.path}
+    return {os.path.relpath(path, root): contract.pins[path] for path in others}
 
 
-def _kept_copy(root: str, commit: str, is_exact: bool = False) -> str:
+def _kept_copy(root: str, commit: str, only_committed: bool = False) -> str:
     """The root of a copy that is up to date."""
     from outcome_gate.contracts import kept, reader  # Other branches are spared them.
 
     # A schema or a judge may lean on a file outside the two folders.
     pinned = {path for contract in last_read_contracts(root) for path in contract.pins}
-    copy = kept.Copy(root, commit, is_exact)
+    copy = kept.Copy(root, commit, only_committed)
     with store.locked(copy.lock):
         copy.update_config()
         copy.update(

@@ -15,8 +15,8 @@ from outcome_gate.system import digests, store
 from outcome_gate.workspace import git, project, tree
 
 CANNOT_RUN = (
-    "This branch is from before `init`, or differs from its base, so a copy of the validators "
-    "judges it. Merge them into it"
+    "This branch is from before `init`, or its validators differ from its base's, so a copy of "
+    "them judges it. Merge them into it"
 )
 _NAME_DIGITS = 16
 
@@ -31,15 +31,14 @@ def is_copy(path: str) -> bool:
 
 
 def discard(root: str) -> None:
-    for is_exact in (False, True):
-        store.remove_folder(_folder_of(root, is_exact))
+    for only_committed in (False, True):
+        store.remove_folder(_folder_of(root, only_committed))
 
 
 class Copy:
-    def __init__(self, root: str, commit: str, is_exact: bool = False) -> None:
-        """An exact copy takes nothing from the working tree."""
-        self._is_exact = is_exact
-        self._folder = _folder_of(root, is_exact)
+    def __init__(self, root: str, commit: str, only_committed: bool = False) -> None:
+        self._only_committed = only_committed
+        self._folder = _folder_of(root, only_committed)
         self._project = root
         self._commit = commit
         self._top = project.git_top(root) or root
@@ -58,7 +57,7 @@ class Copy:
         folders = list(filter(self._is_in_repository, folders))
         files = [project.CONFIG, *filter(self._is_in_repository, files)]
         committed = self._committed([*folders, *files])
-        uncommitted = set() if self._is_exact else self._in_tree(folders) - committed.keys()
+        uncommitted = set() if self._only_committed else self._in_tree(folders) - committed.keys()
         for path, blob in committed.items():
             self._write_blob(path, blob)
         for path in uncommitted:
@@ -126,9 +125,11 @@ def _write(file: str, data: bytes, mode: int) -> None:
         os.chmod(file, stat.S_IMODE(mode))
 
 
-def _folder_of(root: str, is_exact: bool) -> str:
+def _folder_of(root: str, only_committed: bool) -> str:
     """Its name goes into commands, so a shell must take it as it is."""
-    return f"{_all_copies()}/{hashing.digest(root)[:_NAME_DIGITS]}{'-base' if is_exact else ''}"
+    return (
+        f"{_all_copies()}/{hashing.digest(root)[:_NAME_DIGITS]}{'-base' if only_committed else ''}"
+    )
 
 
 def _all_copies() -> str:

@@ -1,4 +1,4 @@
-"""Results that the runs of one conversation share, for as long as no tool has run.
+"""Results that the runs of one conversation share, until a tool may have written.
 
 Each tag has a run of its own, and several may be checked on one tree.
 """

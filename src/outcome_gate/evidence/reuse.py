@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import partial
 
 from outcome_gate.evidence import hangs
 from outcome_gate.rules import hashing
@@ -44,21 +43,21 @@ def finding(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> F
         has_hung = found.reason in hangs.REASONS
         if has_hung or not edits.spoil_the_verdict:
             if edits.leave_the_same_tree and _is_worth_keeping(found, context):
-                _tie(found, _tree_digest(spec, context, after))
+                _tie(found, _tree_digest(spec, context, after, found))
             return found
         context.inputs = after
     return _unsettled(found, edits.code) if edits.code else found
 
 
 def of_command(spec: Spec, context: CheckContext, look: Callable[[], Finding]) -> Finding:
-    """A command may read anything, so its verdict serves only while no tool runs."""
+    """A command may read anything, so its verdict serves only until a tool may write."""
     if context.run.reusable:
         kept = _kept_finding(spec, context, inputs_now(context))
         if kept:
             return kept
     found = look()
     if _is_worth_keeping(found, context):
-        _tie(found, _tree_digest(spec, context, inputs_now(context)))
+        _tie(found, _tree_digest(spec, context, inputs_now(context), found))
     return found
 
 
@@ -81,7 +80,7 @@ def _kept_finding(spec: Spec, context: CheckContext, inputs: Inputs | None) -> F
     for kept in context.run.reusable:
         if kept.artifact_id != spec["id"]:
             continue
-        if kept.tree_digest == _tree_digest(spec, context, inputs):
+        if kept.tree_digest == _tree_digest(spec, context, inputs, kept):
             again = kept.copy()
             again.details = {**kept.details, "reused": True, "duration_ms": 0}
             return again
@@ -123,9 +122,14 @@ def inputs_now(context: CheckContext) -> Inputs | None:
         return None
 
 
-def _tree_digest(spec: Spec, context: CheckContext, inputs: Inputs | None) -> str | None:
+def _tree_digest(
+    spec: Spec, context: CheckContext, inputs: Inputs | None, found: Finding
+) -> str | None:
     """Of all that the verdict rests on. None if some of that is not known."""
-    digest = inputs.digest(partial(_matters, inputs.top, context)) if inputs else None
+    if not inputs:
+        return None
+    is_guard_that_held = context.run.is_bound_by_change and found.state is State.VERIFIED
+    digest = inputs.digest(_unwatched_docs(inputs, context) if is_guard_that_held else ())
     if not digest:
         return None
     targets = spec["targets"] if spec["kind"] == "judge" else []
@@ -135,12 +139,17 @@ def _tree_digest(spec: Spec, context: CheckContext, inputs: Inputs | None) -> st
         return None
 
 
-def _matters(top: str, context: CheckContext, path: str) -> bool:
-    """An edit to docs that would not have bound a guard does not undo its verdict either."""
-    if not context.run.is_bound_by_change or not context.watched:
-        return True
-    from_root = os.path.relpath(f"{top}/{path}", context.tree)
-    return not is_docs(from_root) or tree.selector(context.watched, context.tree)(from_root)
+def _unwatched_docs(inputs: Inputs, context: CheckContext) -> set[str]:
+    """Those that the contract's `when.changed` takes out with a `!`."""
+    selecting = [(pattern, selects) for pattern, selects in context.watched if selects]
+    would_be_watched = tree.selector(selecting, context.tree)
+    is_watched = tree.selector(context.watched, context.tree)
+    found = set()
+    for from_top in inputs.files:
+        path = os.path.relpath(f"{inputs.top}/{from_top}", context.tree)
+        if is_docs(path) and would_be_watched(path) and not is_watched(path):
+            found.add(from_top)
+    return found
 
 
 def _unsettled(found: Finding, code: list[str]) -> Finding:

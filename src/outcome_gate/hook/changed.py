@@ -61,13 +61,14 @@ def paths_in(conversation: Conversation, turn: Turn, root: str) -> list[str] | N
 def _find(conversation: Conversation, turn: Turn, root: str) -> list[str]:
     from outcome_gate.workspace import tree  # A turn that only read is spared it.
 
-    if not turn.baseline.snapshot and tree.is_untouched_since(root, turn.baseline.started):
+    first = turn.baseline
+    if not first.snapshot and tree.is_untouched_since(root, first.started, first.head):
         return []
     # Most turns that bind nothing are spared these.
     from outcome_gate.runs import late_baseline, left_commits
     from outcome_gate.runs.attribution import Start
 
-    baseline = late_baseline.without_files(root, turn.baseline)
+    baseline = late_baseline.without_files(root, first)
     snapshot = baseline.snapshot or late_baseline.snapshot_by_times(baseline)
     start = Start(root, snapshot, baseline.position, conversation.folder)
     paths = list(start.changes())

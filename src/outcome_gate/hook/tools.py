@@ -7,16 +7,11 @@ import time
 
 from outcome_gate.rules import limits
 from outcome_gate.rules.events import Event, ToolUse
-from outcome_gate.rules.tool_calls import Entry
+from outcome_gate.rules.tool_calls import Entry, is_plain_read
 from outcome_gate.runs import tool_log
 from outcome_gate.system import store
 
 _BETWEEN_WORDS = str.maketrans(dict.fromkeys("\"'`;|&<>()=,:", " "))
-_READERS = (
-    *("cat ", "cd ", "grep ", "head ", "ls ", "pwd ", "rg ", "tail ", "wc "),
-    *("git diff ", "git log ", "git show ", "git status "),
-)
-_MAY_DO_MORE = (*"<>`$&;\n", "--output", "--pre")
 _LONGEST_PATH = 1024
 
 
@@ -26,7 +21,7 @@ def note_begin(event: Event, tool: ToolUse) -> None:
         entry.life = "subagent"
     if tool.only_file:
         entry.only_file = os.path.realpath(os.path.join(event.cwd, tool.only_file))
-    elif _only_reads(tool.command):
+    elif is_plain_read(tool.command):
         entry.only_reads = True
     tool_log.append(_folder(event), entry)
 
@@ -58,14 +53,6 @@ def note_end(event: Event, tool: ToolUse) -> None:
 
 def note_end_in_background(event: Event, tool: ToolUse) -> None:
     tool_log.append(_folder(event), Entry(what="ended", at=time.time(), call=tool.id))
-
-
-def _only_reads(command: str) -> bool:
-    """Only the plainest commands are known to."""
-    steps = command.replace("&&", "|").split("|")
-    if any(mark in step for step in steps for mark in _MAY_DO_MORE):
-        return False
-    return all(f"{step.strip()} ".startswith(_READERS) for step in steps)
 
 
 def _named_paths(cwd: str, tool: ToolUse) -> list[str]:

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import re
-
 from outcome_gate.review import causes
-from outcome_gate.review.markdown import literal
+from outcome_gate.review.markdown import code_span, list_item
 from outcome_gate.rules import feedback, results
 from outcome_gate.rules.policy import Outcome
-from outcome_gate.rules.states import REPAIRABLE, State, worst
+from outcome_gate.rules.states import REPAIRABLE, UNSETTLED, State, worst
 from outcome_gate.rules.text import clip, first_few, plural
-from outcome_gate.runs.branch import Judged
+from outcome_gate.runs.branch import BranchResult
 
 NOTHING_CHECKED = "nothing was checked: no contract binds this branch's changes."
 _LISTED = 50
 _LINE_CHARACTERS = 500
-_PLAIN_NAME = r"[\w./: -]+"  # It needs no escape in a code span.
 
 
-def state_of(judged: Judged) -> State | None:
+def state_of(judged: BranchResult) -> State | None:
     """None if nothing was checked."""
     return worst(each.verdict.state for each in judged.outcomes) if judged.outcomes else None
 
 
-def text(judged: Judged) -> str:
+def text(judged: BranchResult) -> str:
     verified = [outcome for outcome in judged.outcomes if outcome.is_verified]
     failed = [outcome for outcome in judged.outcomes if not outcome.is_verified]
     lines = list(map(feedback.in_full, failed))
@@ -39,26 +36,26 @@ def text(judged: Judged) -> str:
     return "\n".join(lines)
 
 
-def markdown(judged: Judged, base_name: str) -> str:
+def markdown(judged: BranchResult, base_name: str) -> str:
     state = state_of(judged)
     outcomes = judged.outcomes
     headline = causes.of_state(state) if state else "nothing was checked"
     blocks = [
         f"## outcome-gate: {headline}",
-        f"Everything since the merge base with {_name(base_name)}.",
+        f"Everything since the merge base with {code_span(base_name)}.",
     ]
     delivered = [name for each in outcomes if each.is_verified for name in each.role.evidence]
     if state is State.VERIFIED and not any(each.role.is_delivery for each in outcomes):
         blocks.append("Nothing broke, and no test or artifact shows the change.")
     sections = {
-        "What broke": _faults(outcomes, is_repairable=True),
-        "What needs a person": _faults(outcomes, is_repairable=False),
+        "What broke": _faults(outcomes, REPAIRABLE),
+        "What needs a person": _faults(outcomes, UNSETTLED),
         "Delivered: new artifacts, and tests that fail on the old code": list(
-            map(_name, delivered)
+            map(code_span, delivered)
         ),
         **_disclosures(outcomes),
         "Checks that the branch changes, which ran as the base has them": list(
-            map(_name, judged.edited_checks)
+            map(code_span, judged.edited_checks)
         ),
         "Checked by": list(map(_check, outcomes)),
     }
@@ -66,17 +63,17 @@ def markdown(judged: Judged, base_name: str) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _faults(outcomes: list[Outcome], is_repairable: bool) -> list[str]:
+def _faults(outcomes: list[Outcome], states: tuple[State, ...]) -> list[str]:
     items = []
     for outcome in outcomes:
         for fact in feedback.faults_of(outcome):
-            if (fact.state in REPAIRABLE) != is_repairable:
+            if fact.state not in states:
                 continue
             lines = [
                 clip(line, _LINE_CHARACTERS) for line in fact.seen.splitlines() if line.strip()
             ]
-            details = [f"\n  - {_in_a_list(line)}" for line in _first(lines)]
-            cause = f"{_name(outcome.run.contract)}: {causes.of_reason(fact.reason)}"
+            details = [f"\n  - {list_item(line)}" for line in _first(lines)]
+            cause = f"{code_span(outcome.run.contract)}: {causes.of_reason(fact.reason)}"
             items.append(cause + "".join(details))
     return items
 
@@ -85,7 +82,7 @@ def _disclosures(outcomes: list[Outcome]) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = {}
     for outcome in outcomes:
         for disclosure in outcome.evidence.disclosures:
-            names = list(map(_name, disclosure.listed))
+            names = list(map(code_span, disclosure.listed))
             if disclosure.count > len(names):
                 names.append(f"and {disclosure.count - len(names):,} more")
             sections.setdefault(disclosure.heading, []).extend(names)
@@ -98,7 +95,9 @@ def _check(outcome: Outcome) -> str:
         each.details["tests"] for each in outcome.evidence.findings if "tests" in each.details
     ]
     passes = f", {plural(sum(each['passed'] for each in suites), 'test')} passed" if suites else ""
-    return f"{_name(outcome.run.contract)}{role}: {causes.of_state(outcome.verdict.state)}{passes}"
+    return (
+        f"{code_span(outcome.run.contract)}{role}: {causes.of_state(outcome.verdict.state)}{passes}"
+    )
 
 
 def _section(title: str, items: list[str]) -> str:
@@ -109,15 +108,3 @@ def _section(title: str, items: list[str]) -> str:
 def _first(items: list[str]) -> list[str]:
     others = len(items) - _LISTED
     return [*items[:_LISTED], f"and {others:,} more"] if others > 0 else items
-
-
-def _name(name: str) -> str:
-    return f"`{name}`" if re.fullmatch(_PLAIN_NAME, name) else _in_a_list(name)
-
-
-def _in_a_list(line: str) -> str:
-    """At an item's start, even a dash or a number could begin a list or a rule."""
-    name, _, rest = line.strip().partition(" ")
-    if re.fullmatch(_PLAIN_NAME, name) and "::" in name:
-        return f"`{name.removesuffix(':')}` {literal(rest)}"
-    return re.sub(r"^[-+=\d]", lambda mark: f"&#{ord(mark.group())};", literal(line))

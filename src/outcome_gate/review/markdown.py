@@ -10,6 +10,7 @@ from outcome_gate.review.items import Item
 from outcome_gate.review.outline import Section, Table
 from outcome_gate.rules.text import printable
 
+_PLAIN_NAME = r"[\w./: -]+"  # It needs no escape in a code span.
 _MARKUP = re.compile(
     r"[\\`*\[\]<>|&~$@#!]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word is harmless, and stays legible.
@@ -68,3 +69,15 @@ def literal(text: str) -> str:
     """A character reference is never markup."""
     one_line = " ".join(printable(text).split())
     return _MARKUP.sub(lambda mark: f"&#{ord(mark.group())};", one_line)
+
+
+def code_span(name: str) -> str:
+    return f"`{name}`" if re.fullmatch(_PLAIN_NAME, name) else list_item(name)
+
+
+def list_item(line: str) -> str:
+    """At an item's start, even a dash or a number could begin a list or a rule."""
+    name, _, rest = line.strip().partition(" ")
+    if re.fullmatch(_PLAIN_NAME, name) and "::" in name:
+        return f"`{name.removesuffix(':')}` {literal(rest)}"
+    return re.sub(r"^[-+=\d]", lambda mark: f"&#{ord(mark.group())};", literal(line))

@@ -128,7 +128,8 @@ class Run(Record):
     checked_at: float = 0  # and when that check began.
     dates: Params | None = None  # At its start, and in the time zone there.
     is_job: bool = False  # `outcome-gate run` started it.
-    base: str | None = None  # The merge base, if it judges a branch.
+    base: str | None = None  # The merge base, if it judges a branch,
+    branch: str | None = None  # and that branch's whole name, or else its commit.
 
     STORED_AS: ClassVar[dict[str, str]] = {
         "is_wrapped": "wrapped",

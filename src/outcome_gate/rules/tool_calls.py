@@ -22,11 +22,24 @@ if TYPE_CHECKING:
     # How long a call may run when no end is reported: until a prompt, until idle, or for good.
     Life = Literal["turn", "subagent", "background", "detached"]
 
+_READERS = (
+    *("cat ", "cd ", "grep ", "head ", "ls ", "pwd ", "rg ", "tail ", "wc "),
+    *("git diff ", "git log ", "git show ", "git status "),
+)
+_MAY_DO_MORE = (*"<>`$&;\n", "--output", "--pre")
 _STILL_RUNNING = float("inf")
 _ENDED_BY: dict[Happening, tuple[Life, ...]] = {
     "prompt": ("turn",),
     "idle": ("turn", "subagent", "background"),
 }
+
+
+def is_plain_read(command: str) -> bool:
+    """Whether a shell's command surely writes nothing. In doubt, it may write."""
+    steps = command.replace("&&", "|").split("|")
+    if any(mark in step for step in steps for mark in _MAY_DO_MORE):
+        return False
+    return all(f"{step.strip()} ".startswith(_READERS) for step in steps)
 
 
 class Entry(Record):

@@ -25,26 +25,25 @@ from outcome_gate.workspace import excludes, git, project, tree
 from outcome_gate.workspace.bases import Base
 
 _COMMAND = "verify"
-_HOST = "branch"  # Its runs share results and credits, as those of a conversation do.
+_HOST = "branch"
 
 
-class Judged(Record):
+class BranchResult(Record):
     outcomes: list[Outcome]
     edited_checks: list[str]  # The files that the base's version stood in for, from the top.
 
 
 def judge(
     base: Base, places: list[Place], by_user: list[Request], brief: str, deadline: float
-) -> Judged:
+) -> BranchResult:
     """The brief is the agent's word, so it can only add checks."""
-    session = works.new_id()
+    session = works.new_id()  # Its runs pose as one conversation, to share results and credits.
     projects = [_Project(place, base, session) for place in places]
     for request in by_user:
-        for each in _having(request.name, projects):
+        for each in _projects_with(request.name, projects):
             each.bind_for_user(request)
-    tags = [tag for tag in binding.checks_in(brief, base.top) if not tag.promises_nothing]
-    for request in [*binding.tagged(brief), *(Request(name=tag.name, params={}) for tag in tags)]:
-        for each in _having(request.name, projects):
+    for request in _requests_in(brief, base.top):
+        for each in _projects_with(request.name, projects):
             each.bind(request.name, request.params, By.AGENT)
     for each in projects:
         each.bind_by_change()
@@ -54,10 +53,15 @@ def judge(
         folder = store.conversation_folder(_HOST, session)
         store.remove_folder(conversation_store.memo_folder(folder))
     edited = [path for each in projects for path in each.edited_checks()]
-    return Judged(outcomes=outcomes, edited_checks=edited)
+    return BranchResult(outcomes=outcomes, edited_checks=edited)
 
 
-def _having(name: str, projects: list[_Project]) -> list[_Project]:
+def _requests_in(brief: str, top: str) -> list[Request]:
+    tags = [tag for tag in binding.checks_in(brief, top) if not tag.promises_nothing]
+    return [*binding.tagged(brief), *(Request(name=tag.name, params={}) for tag in tags)]
+
+
+def _projects_with(name: str, projects: list[_Project]) -> list[_Project]:
     """A name that no project has still binds, in the first."""
     return [each for each in projects if each.named(name).path] or projects[:1]
 
@@ -71,7 +75,10 @@ class _Project:
         self._now = time.time()
         self._start = BranchStart(place.tree, base)
         self._runs: list[Run] = []
-        self._work = works.new_id()
+        self._position = git.position(base.top)
+        self._earlier = [run for run in run_store.all_runs() if self._is_of_branch(run, place)]
+        unfinished = (run.work for run in self._earlier if run.is_open)
+        self._work = next(unfinished, None) or works.new_id()
         found = catalog.of_commit(place.tree, base.tip)
         baseline = self._start.baseline()
         self._turn = Turn(
@@ -100,6 +107,11 @@ class _Project:
         run = starting.new_run(self._turn, contract, params, self._session)
         run.host = _HOST
         run.base = self._base.start
+        run.branch = self._branch
+        # A repair belongs to the run that failed, as it does in a conversation.
+        alike = [each for each in self._earlier if (each.contract, each.params) == wanted]
+        run.id = next((each.id for each in alike if each.is_open), run.id)
+        run.approved = [token for each in alike for token in each.approved]
         run.started = run.progressed = self._now
         run.dates = dates_at(self._now)
         run.work = self._work
@@ -110,7 +122,9 @@ class _Project:
 
     def bind_by_change(self) -> None:
         root = self._turn.place.tree
-        checked_by_tags = {name for run in self._runs for name in run.based_on or []}
+        # As at the end of a turn, the agent's `[fails:]` excuses nothing here.
+        standing_in = [run for run in self._runs if not run.asks_for_a_failure]
+        checked_by_tags = {name for run in standing_in for name in run.based_on or []}
         for contract in self._turn.contracts.values():
             is_touched = any(map(tree.selector(contract.when.changed, root), self._start.changed))
             if is_touched and contract.id not in checked_by_tags:
@@ -146,22 +160,22 @@ class _Project:
             excludes.hide_logs(root)
         os.makedirs(os.path.join(root, project.FOLDER), exist_ok=True)
         works.note(root, self._described_work())
-        approved = self._earlier_approvals()
         for run in self._runs:
             contract = self.named(run.contract)
-            run.approved = approved
             self._start.add_files(self._turn.baseline, contract, run.values)
             log.append(root, compose.start(_COMMAND, run, contract))
             starting.create(run, self._turn, contract)
+            run_store.save_blocks(run.id, [])  # A fresh clone must come to the same verdict.
 
-    def _earlier_approvals(self) -> list[str]:
-        """What a person accepted when this branch was last judged on this machine."""
-        root = self._turn.place.project
-        earlier = [run for run in run_store.all_runs() if run.base and run.project == root]
-        return [token for run in earlier for token in run.approved]
+    @property
+    def _branch(self) -> str | None:
+        return self._position.branch or self._position.head
+
+    def _is_of_branch(self, run: Run, place: Place) -> bool:
+        return bool(run.base) and (run.project, run.branch) == (place.project, self._branch)
 
     def _described_work(self) -> Work:
-        position = git.position(self._base.top)
+        position = self._position
         branch = position.branch.removeprefix("refs/heads/") if position.branch else None
         return Work(
             id=self._work,

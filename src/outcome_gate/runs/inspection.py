@@ -104,7 +104,10 @@ class Inspection:
         return evidence
 
     def _conflict(self) -> Fact | None:
-        return pins.conflict(self.pinned, self.tree, self._conversation_folder)
+        conflict = pins.conflict(self.pinned, self.tree, self._conversation_folder)
+        # Whatever a person accepts of a branch, its base's contract goes on judging it.
+        is_accepted = self.run.base and conflict and conflict.token in self.run.approved
+        return None if is_accepted else conflict
 
     def _renew_pins_that_others_changed(self) -> str:
         """Returns what the user is told."""
@@ -179,9 +182,9 @@ class Inspection:
             from outcome_gate.evidence.memo import Memo  # Most checks are spared it.
 
             # Where no tools are reported, results last only for this one event.
-            last_tool = tool_log.last_tool(folder) or self.trigger.deadline
+            last_write = tool_log.last_possible_write(folder, self.tree) or self.trigger.deadline
             context.memo = Memo(
-                conversation_store.memo_folder(folder), [self.run.turn, last_tool], self.run.id
+                conversation_store.memo_folder(folder), [self.run.turn, last_write], self.run.id
             )
 
     def _is_related(self, other: Run) -> bool:
@@ -217,8 +220,8 @@ class Inspection:
         folder = self._conversation_folder
         if not folder or self.run.checked_for in ("", self.trigger.tally_key):
             return False
-        last_tool = tool_log.last_tool(folder)
-        return last_tool is not None and last_tool < self.run.checked_at
+        last_write = tool_log.last_possible_write(folder, self.tree)
+        return last_write is not None and last_write < self.run.checked_at
 
 
 def _tree_for(run: Run, places: tuple[Place, ...]) -> str:

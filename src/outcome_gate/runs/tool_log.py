@@ -15,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_DOCS = (".md", ".rst", ".adoc")
 _CHECK = "check-"  # It starts the name of a call that is the gate's own.
 
 
@@ -51,16 +50,18 @@ def read(folder: str) -> ToolCalls:
     return ToolCalls(_entries(folder))
 
 
-def last_tool(folder: str) -> float | None:
-    """When one last began or ended that may have changed more than a check can see in the tree.
+def last_possible_write(folder: str, tree: str) -> float | None:
+    """When a tool last began or ended that may have changed what no look at the tree shows.
 
     None if the host has reported no tool.
     """
     of_tools = [entry for entry in _entries(folder) if not entry.call.startswith(_CHECK)]
     calls = [entry for entry in of_tools if entry.what in ("began", "replied", "ended")]
-    harmless = {entry.call for entry in calls if entry.call and _is_harmless(entry)}
-    times = [entry.at for entry in calls if entry.call not in harmless]
-    return max(times, default=calls[0].at) if calls else None
+    if not calls:
+        return None
+    harmless = {entry.call for entry in calls if entry.call and _is_harmless(entry, tree)}
+    # The first call stands for all that came before the log began.
+    return max([calls[0].at, *(entry.at for entry in calls if entry.call not in harmless)])
 
 
 def of_others(folder: str, since: float) -> list[ToolCalls]:
@@ -69,8 +70,12 @@ def of_others(folder: str, since: float) -> list[ToolCalls]:
     return [read(other) for other in folders if other != folder and _last_written(other) >= since]
 
 
-def _is_harmless(entry: Entry) -> bool:
-    return entry.only_reads or (entry.only_file or "").endswith(_DOCS)
+def _is_harmless(entry: Entry, tree: str) -> bool:
+    from outcome_gate.workspace import file_roles  # A tool's hook is spared it.
+
+    file = entry.only_file or ""
+    is_in_tree = file.startswith(f"{tree}/")
+    return entry.only_reads or (is_in_tree and file_roles.is_docs(file.removeprefix(f"{tree}/")))
 
 
 def _entries(folder: str) -> list[Entry]:

@@ -41,7 +41,8 @@ def projects(base: Base, folder: str) -> list[Place]:
     roots = sorted(f"{base.top}/{path}".removesuffix(f"/{project.CONFIG}") for path in configs)
     around = [root for root in roots if project.inside(folder, root)][-1:]
     below = [root for root in roots if project.inside(root, folder) and root not in around]
-    return [_place(root) for root in around + below or [base.top]]
+    found = [*around, *below]
+    return list(map(_place, found or [base.top]))
 
 
 def began_at(base: Base) -> float:

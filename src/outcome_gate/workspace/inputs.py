@@ -11,7 +11,7 @@ from outcome_gate.workspace import git, project, tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Container, Iterator
 
 _DEPENDENCIES_AND_CACHES = {
     *tree.BY_PRODUCTS,
@@ -50,11 +50,10 @@ class Inputs:
         """Of the files that are uncommitted or ignored."""
         return self.files.keys() | self.ignored.keys()
 
-    def digest(self, matters: Callable[[str], object] = bool) -> str | None:
-        """Of the uncommitted files, only those count whose paths from the top matter."""
+    def digest(self, left_out: Container[str] = ()) -> str | None:
         if not self.is_whole:
             return None
-        files = {path: identity for path, identity in self.files.items() if matters(path)}
+        files = {path: identity for path, identity in self.files.items() if path not in left_out}
         return hashing.digest([self.top, self.head, files, self.ignored])
 
     def changed_since(self, before: Inputs) -> set[str]:

@@ -139,12 +139,13 @@ def changed_at(root: str, path: str) -> float:
     return os.lstat(file).st_ctime
 
 
-def is_untouched_since(tree: str, moment: float) -> bool:
+def is_untouched_since(tree: str, moment: float, head: str | None) -> bool:
     """By times alone, and with one call of git. HEAD has not moved, and no file has changed."""
     top = project.git_top(tree)
     if top and project.head_moved_at(top) >= moment - _CLOCK_TICK_SECONDS:
         return False
-    return all(changed_at(tree, path) < moment for path in uncommitted(tree).is_new)
+    status = uncommitted(tree)
+    return status.head == head and all(changed_at(tree, path) < moment for path in status.is_new)
 
 
 def repository_around(tree: str, path: str) -> str | None:

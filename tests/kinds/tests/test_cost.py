@@ -57,9 +57,9 @@ def test_a_task_that_changed_no_code_runs_no_suite(bare):
     assert (bare.stop().blocked, runs()) == (False, 4)
 
 
-def test_docs_that_a_contract_watches_undo_its_verdict(bare):
+def test_docs_that_a_contract_does_not_take_out_undo_its_verdict(bare):
     runs = gated(bare)
-    bare.contract("when: {changed: '*'}\nartifacts: {suite: {tests: python -m pytest}}", "tests")
+    bare.contract("when: {changed: '*.py'}\nartifacts: {suite: {tests: python -m pytest}}", "tests")
     bare.commit()
     bare.session = "second"
     bare.prompt("Do it", works=False)
@@ -102,6 +102,9 @@ def test_only_the_changed_files_old_tests_run(bare):
     [
         "shop.total = lambda prices: 5\ndef test_a(): pass",
         "shop.use_old_sums()\ndef test_a(): pass",
+        "MODES = [shop.use_old_sums()]\ndef test_a(): pass",
+        "class TestA:\n    shop.use_old_sums()\n    def test_a(self): pass",
+        "import compat\ndef test_a(): pass",
         "def test_a():\n    setattr(shop, 'total', lambda prices: 5)",
         "def test_a():\n    shop.total = lambda prices: 5",
     ],
@@ -115,6 +118,8 @@ def test_a_new_file_that_reaches_into_the_others_is_still_caught(bare, patch):
     with bare.calling("Bash"):
         switch = "def use_old_sums():\n    global total\n    total = sum\n"
         bare.write("shop.py", CODE.replace("(prices)\n", "(prices) + 1\n") + switch)
+        if "compat" in patch:
+            bare.write("compat.py", "import shop\nshop.total = sum\n")
         bare.write("tests/test_a.py", f"import shop\n{patch}\n")
     assert bare.stop().blocked
     assert bare.last["reason"] == "tests_weakened"
@@ -141,3 +146,23 @@ def test_a_large_projects_other_folders_can_be_read_and_written_by_old_code_alon
     method = bare.last["artifacts"][0]["tests"]["method"]
     assert (bare.last["reason"], method) == ("tests_weakened", "confined")
     assert (bare.root / "lib/3/3.txt").read_text() == "5"
+
+
+def test_an_edit_to_docs_may_be_the_repair(bare):
+    gated(bare, total="def test_readme():\n    assert 'new' in open('README.md').read()\n")
+    bare.sh("sed -i '/known_failures/,$d' contracts/tests.yaml; echo new >> README.md")
+    bare.commit()
+    bare.session = "second"
+    bare.prompt("Do it", works=False)
+    bare.agent(f"{NOTE}; echo old > README.md")
+    assert bare.verdict(subject="A step") == "validator_failed tests_failed"
+    edit(bare, "README.md", "echo news > README.md")
+    assert not bare.stop().blocked
+
+
+def test_a_test_that_fails_otherwise_alone_is_never_tried_alone(bare):
+    gated(bare, seconds=3, total=TOTAL.replace("3])", '3]) * hasattr(shop, "is_ready")'))
+    bare.agent(BREAK.format(1))
+    assert bare.stop().blocked
+    bare.agent(BREAK.format(0))
+    assert not bare.stop().blocked

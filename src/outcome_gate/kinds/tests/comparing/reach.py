@@ -6,18 +6,28 @@ import os
 import re
 
 from outcome_gate.kinds.tests.source.change import Change
+from outcome_gate.kinds.tests.source.versions import Version
 from outcome_gate.workspace import file_roles
 
-# A line that may change what another file's tests find.
-_REACHES_OUT = (
-    r"(?<!self)(?<!this)(\.\w+|\])\s*([-+|]?=(?![=>])|\.(update|append|insert|pop|clear)\()"
-    r"|(?i:patch|mock|stub|spy|setattr|setenv|__dict__|\bvars\(|\bglobal|\bdel |\bexec\b|\beval\b)"
-    r"|\b(sys|os|shutil|builtins|importlib|process|fs|Object|Reflect)\b|autouse|pytest_|write|open\("
+# Within a test, these may change what another file's tests find.
+_REACHES_OUT = "|".join(
+    (
+        r"(?<!self)(?<!this)(\.\w+|\])\s*[-+|]?=(?![=>])",  # It assigns to something else's part,
+        r"(\.\w+|\])\.(update|append|insert|pop|clear)\(",  # or alters that.
+        r"(?i:patch|mock|stub|spy|setattr|setenv)",
+        r"__dict__|\b(vars|globals?|globalThis|del|exec|eval|import|require|Object|Reflect)\b",
+        r"\b(sys|os|shutil|builtins|importlib|process|fs)\b|write|open\(",
+    )
 )
-# What may stand unindented, where it runs as the file loads.
-_ONLY_DECLARES = (
-    r"\s|$|#|//|[@)\]}]|(import|from|def|async|class|func|package|describe|test|it)\b"
-    r"|(const )?\w+ = [\[{(\d'\"]"
+# Outside a function, only these run nothing as the file loads.
+_ONLY_DECLARES = "|".join(
+    (
+        r"\s*(#|//|$)",
+        r"\s*(import|from|package|describe)\b",
+        r"\s*(export |pub |async )*(def|class|func|function|fn)\b",
+        r"\s*(const |export const )?\w+ = [^(]*$",  # A constant.
+        r"[^(=]*$",  # The rest of one, or of an import.
+    )
 )
 
 
@@ -25,19 +35,32 @@ def is_within_own_files(change: Change) -> bool:
     paths = change.test_paths
     if change.mixed_paths or not all(map(change.has_tests, paths)):
         return False
-    has_far_line = any(
-        _reaches_out(line) for path in paths for line in _changed_lines(change, path)
-    )
-    return not has_far_line and not any(_serves_others(change, path) for path in paths)
+    if any(_runs_more_on_import(*texts) for texts in change.code_texts.values()):
+        return False  # Perhaps only a new test imports it.
+    return not any(_reaches_out(change, path) or _serves_others(change, path) for path in paths)
 
 
-def _changed_lines(change: Change, path: str) -> set[str]:
-    old, new = change.texts(path)
-    return set(old.splitlines()) ^ set(new.splitlines())
+def _runs_more_on_import(old: str, new: str) -> bool:
+    added = set(new.splitlines()) - set(old.splitlines())
+    unindented = [line for line in added if not line[:1].isspace()]
+    return not all(re.match(_ONLY_DECLARES, line) for line in unindented)
 
 
-def _reaches_out(line: str) -> bool:
-    return bool(re.search(_REACHES_OUT, line)) or not re.match(_ONLY_DECLARES, line)
+def _reaches_out(change: Change, path: str) -> bool:
+    old_inside, old_outside = _lines(change.old, path)
+    new_inside, new_outside = _lines(change.new, path)
+    if any(re.search(_REACHES_OUT, line) for line in old_inside ^ new_inside):
+        return True
+    return not all(re.match(_ONLY_DECLARES, line) for line in old_outside ^ new_outside)
+
+
+def _lines(version: Version, path: str) -> tuple[set[str], set[str]]:
+    """Those inside its tests, and the others."""
+    of_tests = {number for test in version.tests_in([path]) for number in test.lines}
+    numbered = dict(enumerate(version.text_of(path).splitlines(), 1))
+    inside = {line for number, line in numbered.items() if number in of_tests}
+    outside = {line for number, line in numbered.items() if number not in of_tests}
+    return inside, outside
 
 
 def _serves_others(change: Change, path: str) -> bool:

@@ -1,0 +1,25 @@
+"""What differs when git and pre-commit start the gate before a push."""
+
+import os
+import sys
+
+from outcome_gate.workspace import bases, git
+from outcome_gate.workspace.bases import Base
+
+_PUSHED = "PRE_COMMIT_TO_REF"
+
+
+def is_push_of_other_commit(base: Base) -> bool:
+    pushed = os.environ.get(_PUSHED, "HEAD")
+    return bases.commit_of(base.top, pushed) != git.head(base.top)
+
+
+def leave_its_environment() -> None:
+    """The project's checks must not find the gate's own Python, or a git hook's repository."""
+    for name in (*git.REDIRECTS, _PUSHED):
+        os.environ.pop(name, None)
+    # pre-commit activates the environment that it made for the gate, and names it so.
+    is_made_by_pre_commit = os.path.basename(sys.prefix).startswith("py_env-")
+    if is_made_by_pre_commit:
+        os.environ.pop("VIRTUAL_ENV", None)
+        os.environ["PATH"] = os.environ["PATH"].removeprefix(f"{sys.prefix}/bin{os.pathsep}")
