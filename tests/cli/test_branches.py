@@ -57,6 +57,7 @@ def test_a_repair_ends_the_run_that_failed(clone):
     verify(clone)
     branches.commit(clone, f"git checkout origin/main shop.py; {FEATURE}")
     verify(clone)
+    verify(clone)
     figures = clone.json("report")
     assert (figures["verified"], figures["expected"], figures["needs_person"]) == (1, 1, 0)
     assert figures["coverage"] == {"runs": 1, "total": 1}
@@ -74,7 +75,7 @@ def test_a_repair_ends_the_run_that_failed(clone):
 def test_a_branch_cannot_loosen_its_own_check(clone, loosening):
     branches.commit(clone, f"{BREAK}; {loosening}")
     assert ending(clone) == (1, "tests_failed")
-    assert "The base's version judged it" in clone.said
+    assert "came from the base" in clone.said
 
 
 @pytest.mark.parametrize("edit", ["echo 'exit 0' > validators/long.sh", "git rm -rq validators"])
@@ -109,6 +110,7 @@ def test_the_brief_only_adds_checks(clone):
         return verify(clone, "--brief", "-", input=brief).returncode
 
     assert status("Adds it.\r\n[passes: test_half] [delivers: new.json]") == 0
+    assert status("<!-- As in [passes: test_x] -->\nCI [fails: see log](https://x.test/1)") == 0
     assert status("[delivers: old.json]") == 1
     assert clone.receipts("outcome")[-2]["reason"] == "unchanged_since_start"
     assert status("[passes: test_third]") == 1
@@ -127,8 +129,35 @@ def test_a_contract_by_name(clone):
     branches.commit(clone, "git merge -q origin/main; echo v2 >> CHANGES.md")
     assert ending(clone, "--contract", "release", "--param", "version=1") == (1, "text_not_added")
     assert ending(clone, "--contract", "release", "--param", "version=2") == (0, "delivery")
+    assert verify(clone, "--brief", "-", input="[contract:release version=2]").returncode == 3
+    assert verify(clone, "--param", "versoin=2").returncode == 2
     assert verify(clone, "--contract", "release").returncode == 2
     assert verify(clone, "--contract", "other").returncode == 2
+
+
+@pytest.mark.parametrize(
+    "loosening",
+    ["echo true > validators/nolog.sh", r"printf 'lint:\n\techo skip\n' > Makefile"],
+)
+def test_a_branch_cannot_disarm_what_a_command_runs(clone, loosening):
+    contract = "{when: {changed: shop.py}, artifacts: {it: {command: make lint}}}"
+    script = "mkdir -p validators; echo '! grep -n print shop.py' > validators/nolog.sh"
+    recipe = r"printf 'lint:\n\tsh validators/nolog.sh\n' > Makefile"
+    branches.on_main(clone, f"echo '{contract}' > contracts/tests.yaml; {script}; {recipe}")
+    branches.commit(clone, r"git merge -q origin/main; printf 'docs:\n\tls\n' >> Makefile")
+    branches.commit(clone, FEATURE)
+    assert ending(clone) == (0, "guard")
+    branches.commit(clone, f"echo 'print(1)' >> shop.py; {loosening}")
+    assert ending(clone) == (3, "check_narrowed")
+
+
+@pytest.mark.parametrize("mistake", ["$a x: [", "s/changed:/change:/"])
+def test_a_contract_that_the_base_has_broken_still_binds(clone, mistake):
+    branches.on_main(clone, f"sed -i '{mistake}' contracts/tests.yaml")
+    branches.commit(clone, "git merge -q origin/main; echo >> shop.py")
+    assert ending(clone) == (3, "bad_contract")
+    branches.commit(clone, "git checkout origin/main~ contracts")
+    assert verify(clone).returncode == 0
 
 
 def test_a_protected_file(clone):

@@ -100,7 +100,10 @@ def test_a_push_through_pre_commit(clone):
     branches.commit(clone, f"pre-commit install --install-hooks; {branches.BREAK}")
     done = clone.run(["git", "push", "origin", "work"])
     assert (done.returncode, "tests/test_shop.py::test_total" in done.stdout) == (1, True), done
-    branches.commit(clone, f"git checkout origin/main shop.py; {branches.FEATURE}")
+    clone.sh("git checkout origin/main shop.py")
+    done = clone.run(["git", "push", "origin", "work"])
+    assert (done.returncode, "judged, but not pushed: shop.py" in done.stdout) == (1, True), done
+    branches.commit(clone, branches.FEATURE)
     done = clone.run(["git", "push", "origin", "work"])
     assert (done.returncode, "outcome-gate: delivered" in done.stdout) == (0, True), done
     clone.sh("git switch -qc other; git commit -q --allow-empty -m more; git switch -q work")

@@ -67,7 +67,7 @@ def _add_setup(commands: _Commands) -> None:
         "--shared", action="store_true", help="write a setting with no personal path, to commit"
     )
     init.add_argument(
-        "-y", "--yes", action="store_true", help="accept the first contract that it offers"
+        "-y", "--yes", action="store_true", help="accept the contracts that it offers"
     )
 
     summary = "prove that the gate blocks, and find what would switch it off"

@@ -14,11 +14,10 @@ from outcome_gate.cli.output import say, say_on_stderr
 from outcome_gate.formats import documents
 from outcome_gate.review import annotations, branch
 from outcome_gate.rules import limits
-from outcome_gate.rules.binding import Request
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.record import Json
 from outcome_gate.rules.text import printable
-from outcome_gate.runs.branch import BranchResult, judge
+from outcome_gate.runs.branch import Asked, BranchResult, judge
 from outcome_gate.workspace import bases
 from outcome_gate.workspace.bases import Base
 
@@ -26,21 +25,22 @@ _STANDARD_STREAM = "-"
 
 
 def verify(arguments: Namespace) -> ExitStatus:
-    if arguments.param and not arguments.contracts:
-        raise BadInput("--param has no contract to go with. Add --contract ID")
     if arguments.failed:
         raise BadInput("--failed goes with a run's id, and not with --base")
     if arguments.json and arguments.markdown == _STANDARD_STREAM:
         raise BadInput("--json takes stdout. Give --markdown a file")
-    params = params_of(arguments.param)
-    requests = [Request(name=name, params=params) for name in arguments.contracts]
-    brief = _read_brief(arguments.brief) if arguments.brief else ""
+    asked = Asked(
+        contracts=arguments.contracts,
+        params=params_of(arguments.param),
+        brief=_read_brief(arguments.brief) if arguments.brief else "",
+    )
     base = bases.find(".", arguments.base)
     if pre_push.is_push_of_other_commit(base):
         say("outcome-gate: nothing was checked: what is pushed is not what is checked out.")
         return ExitStatus.FINE
+    pre_push.refuse_uncommitted_code(base)
     pre_push.leave_its_environment()
-    judged = judge(base, bases.projects(base, "."), requests, brief, distant_deadline())
+    judged = judge(base, bases.projects(base, "."), asked, distant_deadline())
     _show(judged, base, arguments)
     state = branch.state_of(judged)
     return ExitStatus.of(state) if state else ExitStatus.FINE
@@ -70,9 +70,9 @@ def _show(judged: BranchResult, base: Base, arguments: Namespace) -> None:
         # With the mark spelt as an escape, the runner finds no command in it.
         print(json.dumps(_as_json(judged, base)).replace("##[", "#\\u0023["))
     if arguments.markdown == _STANDARD_STREAM:
-        print(branch.markdown(judged, base.name), end="")
+        print(branch.markdown(judged, base), end="")
     elif arguments.markdown:
-        Path(arguments.markdown).write_text(branch.markdown(judged, base.name), encoding="utf-8")
+        Path(arguments.markdown).write_text(branch.markdown(judged, base), encoding="utf-8")
 
 
 def _as_json(judged: BranchResult, base: Base) -> Json:

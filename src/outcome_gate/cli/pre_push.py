@@ -3,15 +3,31 @@
 import os
 import sys
 
-from outcome_gate.workspace import bases, git
+from outcome_gate.rules.errors import BadInput
+from outcome_gate.rules.text import first_few
+from outcome_gate.workspace import bases, file_roles, git, tree
 from outcome_gate.workspace.bases import Base
 
+_SHOWN_FILES = 5
 _PUSHED = "PRE_COMMIT_TO_REF"
 
 
 def is_push_of_other_commit(base: Base) -> bool:
     pushed = os.environ.get(_PUSHED, "HEAD")
     return bases.commit_of(base.top, pushed) != git.head(base.top)
+
+
+def refuse_uncommitted_code(base: Base) -> None:
+    """It would be judged and not pushed. pre-commit sets only unstaged edits aside."""
+    if _PUSHED not in os.environ:
+        return
+    staged = git.entries(base.top, "diff", "--cached", "--name-only")
+    untracked_code = filter(file_roles.is_code, tree.uncommitted(base.top).is_new)
+    if left := sorted({*staged, *untracked_code}):
+        fix = "Commit it, or set it aside with `git stash --include-untracked`"
+        raise BadInput(
+            f"this would be judged, but not pushed: {first_few(left, _SHOWN_FILES)}. {fix}"
+        )
 
 
 def leave_its_environment() -> None:

@@ -33,7 +33,8 @@ def with_copied_validators(command: str | list[str], pins: Pins) -> str | list[s
     others = _named_validators([mention.sub("/", argument) for argument in arguments], pins)
     needs_quotes = isinstance(command, str) and shlex.quote(pins.folder) != pins.folder
     if others or needs_quotes or project.inside(pins.root, pins.folder):
-        raise BadInput(f"the command needs its validators in the tree. {kept.CANNOT_RUN}")
+        cause = kept.why_copied(pins.folder)
+        raise BadInput(f"the command needs its validators in the tree. {cause}")
     moved = [mention.sub(lambda _: pins.folder, argument) for argument in arguments]
     return moved if isinstance(command, list) else moved[0]
 

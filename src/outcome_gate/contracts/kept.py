@@ -14,10 +14,7 @@ from outcome_gate.rules import hashing
 from outcome_gate.system import digests, store
 from outcome_gate.workspace import git, project, tree
 
-CANNOT_RUN = (
-    "This branch is from before `init`, or its validators differ from its base's, so a copy of "
-    "them judges it. Merge them into it"
-)
+_OF_A_BASE = "-base"  # It ends the folder's name.
 _NAME_DIGITS = 16
 
 
@@ -28,6 +25,19 @@ class _Blob(NamedTuple):
 
 def is_copy(path: str) -> bool:
     return project.inside(path, _all_copies())
+
+
+def why_copied(folder: str) -> str:
+    name, _, _ = folder.removeprefix(f"{_all_copies()}/").partition("/")
+    if name.endswith(_OF_A_BASE):
+        return (
+            "The validators of this branch differ from its base's, so only a copy elsewhere could "
+            "judge it. Merge the base, and change validators in a branch of their own"
+        )
+    return (
+        "This branch is from before `init`, and has only a copy of the validators elsewhere. "
+        "Merge them into it"
+    )
 
 
 def discard(root: str) -> None:
@@ -127,9 +137,9 @@ def _write(file: str, data: bytes, mode: int) -> None:
 
 def _folder_of(root: str, only_committed: bool) -> str:
     """Its name goes into commands, so a shell must take it as it is."""
-    return (
-        f"{_all_copies()}/{hashing.digest(root)[:_NAME_DIGITS]}{'-base' if only_committed else ''}"
-    )
+    name = hashing.digest(root)[:_NAME_DIGITS]
+    ending = _OF_A_BASE if only_committed else ""
+    return f"{_all_copies()}/{name}{ending}"
 
 
 def _all_copies() -> str:

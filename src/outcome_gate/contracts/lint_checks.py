@@ -60,8 +60,8 @@ def _of_command(spec: Spec, command: Command, only_status_counts: bool) -> Itera
 
 def _of_file(spec: FileSpec) -> Iterator[Found]:
     if not content.checks_content(spec):
-        text = "any content would pass. Add `identity`, `contains` or `validator`"
-        yield _about(spec, "file", Level.ADVICE, text)
+        fix = "Add `identity`, `contains`, `columns`, `min_bytes` or `validator`"
+        yield _about(spec, "file", Level.ADVICE, f"any content would pass. {fix}")
     _, ending = os.path.splitext(spec["file"].lower())
     if ending in endings.BINARY:
         yield from _of_text_searches(spec, ending)

@@ -133,7 +133,8 @@ def _refuse_rooted_programs(source: Source, pins: Pins) -> None:
     for path in pins.paths:
         if helpers.relies_on_its_place(path, pins.folder):
             name = os.path.relpath(path, pins.root)
-            raise source.error((), f"{name} finds files by its own place. {kept.CANNOT_RUN}")
+            cause = kept.why_copied(pins.folder)
+            raise source.error((), f"{name} finds files by its own place. {cause}")
 
 
 def _when(source: Source, written: Any) -> When:

@@ -141,7 +141,7 @@ def _tree_digest(
 
 def _unwatched_docs(inputs: Inputs, context: CheckContext) -> set[str]:
     """Those that the contract's `when.changed` takes out with a `!`."""
-    selecting = [(pattern, selects) for pattern, selects in context.watched if selects]
+    selecting = [(pattern, True) for pattern, selects in context.watched if selects]
     would_be_watched = tree.selector(selecting, context.tree)
     is_watched = tree.selector(context.watched, context.tree)
     found = set()

@@ -23,8 +23,8 @@ _FILE = r"(?<![\w./@+-])(?P<file>[\w./@+-]{1,300}\.\w+)"
 # In the order of how much each says.
 _MENTIONS = (
     _FILE + r"""(?::|", line |\()(?P<line>\d{1,9})""",
-    _FILE + r"::(?P<test>.+)",
     _FILE + r" now has `(?P<code>.+?)`,",
+    _FILE + r"::(?P<test>.+)",
     _FILE,
 )
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from outcome_gate.review import causes
 from outcome_gate.review.markdown import code_span, list_item
 from outcome_gate.rules import feedback, results
@@ -9,8 +11,10 @@ from outcome_gate.rules.policy import Outcome
 from outcome_gate.rules.states import REPAIRABLE, UNSETTLED, State, worst
 from outcome_gate.rules.text import clip, first_few, plural
 from outcome_gate.runs.branch import BranchResult
+from outcome_gate.workspace.bases import Base
 
 NOTHING_CHECKED = "nothing was checked: no contract binds this branch's changes."
+_FROM_THE_BASE = "Contracts, and the validators that they name, came from the base."
 _LISTED = 50
 _LINE_CHARACTERS = 500
 
@@ -32,38 +36,36 @@ def text(judged: BranchResult) -> str:
         lines.append(results.in_one_line(verified))
     if judged.edited_checks:
         edited = first_few(judged.edited_checks, _LISTED)
-        lines.append(f"outcome-gate: the branch changes {edited}. The base's version judged it.")
+        lines.append(f"outcome-gate: the branch changes {edited}. {_FROM_THE_BASE}")
     return "\n".join(lines)
 
 
-def markdown(judged: BranchResult, base_name: str) -> str:
+def markdown(judged: BranchResult, base: Base) -> str:
     state = state_of(judged)
     outcomes = judged.outcomes
     headline = causes.of_state(state) if state else "nothing was checked"
     blocks = [
         f"## outcome-gate: {headline}",
-        f"Everything since the merge base with {code_span(base_name)}.",
+        f"Everything since the merge base with {code_span(base.name)}.",
     ]
     delivered = [name for each in outcomes if each.is_verified for name in each.role.evidence]
     if state is State.VERIFIED and not any(each.role.is_delivery for each in outcomes):
         blocks.append("Nothing broke, and no test or artifact shows the change.")
     sections = {
-        "What broke": _faults(outcomes, REPAIRABLE),
-        "What needs a person": _faults(outcomes, UNSETTLED),
+        "What broke": _faults(outcomes, REPAIRABLE, base.top),
+        "What needs a person": _faults(outcomes, UNSETTLED, base.top),
         "Delivered: new artifacts, and tests that fail on the old code": list(
             map(code_span, delivered)
         ),
         **_disclosures(outcomes),
-        "Checks that the branch changes, which ran as the base has them": list(
-            map(code_span, judged.edited_checks)
-        ),
-        "Checked by": list(map(_check, outcomes)),
+        "The gate's own files that the branch changes": list(map(code_span, judged.edited_checks)),
+        "Checked by": [_check(outcome, base.top) for outcome in outcomes],
     }
     blocks += [_section(title, items) for title, items in sections.items() if items]
     return "\n\n".join(blocks) + "\n"
 
 
-def _faults(outcomes: list[Outcome], states: tuple[State, ...]) -> list[str]:
+def _faults(outcomes: list[Outcome], states: tuple[State, ...], top: str) -> list[str]:
     items = []
     for outcome in outcomes:
         for fact in feedback.faults_of(outcome):
@@ -72,8 +74,10 @@ def _faults(outcomes: list[Outcome], states: tuple[State, ...]) -> list[str]:
             lines = [
                 clip(line, _LINE_CHARACTERS) for line in fact.seen.splitlines() if line.strip()
             ]
+            if fact.expected:
+                lines.append(f"Expected: {clip(fact.expected, _LINE_CHARACTERS)}")
             details = [f"\n  - {list_item(line)}" for line in _first(lines)]
-            cause = f"{code_span(outcome.run.contract)}: {causes.of_reason(fact.reason)}"
+            cause = f"{_contract(outcome, top)}: {causes.of_reason(fact.reason)}"
             items.append(cause + "".join(details))
     return items
 
@@ -89,15 +93,19 @@ def _disclosures(outcomes: list[Outcome]) -> dict[str, list[str]]:
     return sections
 
 
-def _check(outcome: Outcome) -> str:
+def _check(outcome: Outcome, top: str) -> str:
     role = "" if outcome.role.is_delivery else ", a guard"
     suites = [
         each.details["tests"] for each in outcome.evidence.findings if "tests" in each.details
     ]
     passes = f", {plural(sum(each['passed'] for each in suites), 'test')} passed" if suites else ""
-    return (
-        f"{code_span(outcome.run.contract)}{role}: {causes.of_state(outcome.verdict.state)}{passes}"
-    )
+    return f"{_contract(outcome, top)}{role}: {causes.of_state(outcome.verdict.state)}{passes}"
+
+
+def _contract(outcome: Outcome, top: str) -> str:
+    folder = os.path.relpath(outcome.run.tree, top)
+    where = "" if folder == "." else f" in {code_span(folder)}"
+    return code_span(outcome.run.contract) + where
 
 
 def _section(title: str, items: list[str]) -> str:

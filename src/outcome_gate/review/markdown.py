@@ -80,4 +80,4 @@ def list_item(line: str) -> str:
     name, _, rest = line.strip().partition(" ")
     if re.fullmatch(_PLAIN_NAME, name) and "::" in name:
         return f"`{name.removesuffix(':')}` {literal(rest)}"
-    return re.sub(r"^[-+=\d]", lambda mark: f"&#{ord(mark.group())};", literal(line))
+    return re.sub(r"^([-+=]|\d(?=\d*[.)]))", lambda mark: f"&#{ord(mark.group())};", literal(line))

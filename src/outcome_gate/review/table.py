@@ -38,11 +38,11 @@ _MISREAD = re.compile(f"{_FORMULA}|(?!{_SMALL_NUMBER}){_NUMBER_OR_DATE}")
 
 def write(receipts: Iterable[Receipt], out: TextIO) -> None:
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-    writer.writerow([*_COLUMNS, "artifacts"])
+    writer.writerow([*_COLUMNS, "artifacts", "role", "work_id"])
     values_of = attrgetter(*_COLUMNS)
     for receipt in receipts:
         artifacts = " | ".join(artifact_states(receipt))
-        writer.writerow(map(_cell, (*values_of(receipt), artifacts)))
+        writer.writerow(map(_cell, (*values_of(receipt), artifacts, receipt.role, receipt.work_id)))
 
 
 def artifact_states(receipt: Receipt) -> list[str]:

@@ -12,7 +12,7 @@ class Block(Record):
     artifact_id: str
     tree: str
     snapshot: Snapshot
-    position: Position
+    position: Position | None  # None for a branch's merge base, which stands in for a failure.
     failed: list[str]  # The tests, or the files that a command named. No earlier block has them.
     is_amid_plan: bool  # It held one task, while others were still open.
 
@@ -20,7 +20,7 @@ class Block(Record):
     def from_json(cls, stored: Json) -> Block:
         block = cls._with_stored_fields(stored)
         block.snapshot = Snapshot.from_json(stored["snapshot"])
-        block.position = Position.from_json(stored["position"])
+        block.position = Position.from_json(stored["position"]) if stored["position"] else None
         return block
 
     def is_about(self, artifact_id: str, tree: str) -> bool:

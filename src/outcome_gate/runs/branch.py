@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from outcome_gate.contracts import catalog
 from outcome_gate.receipts import compose, log
 from outcome_gate.rules import binding, limits
-from outcome_gate.rules.binding import Request
-from outcome_gate.rules.contract import Contract, Params
+from outcome_gate.rules.contract import Contract, Params, When
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
 from outcome_gate.rules.record import Record
@@ -26,6 +27,8 @@ from outcome_gate.workspace.bases import Base
 
 _COMMAND = "verify"
 _HOST = "branch"
+# A template's comment, which no reader of the pull request sees, and a link's text.
+_NOT_MEANT_AS_TAGS = r"(?s)<!--.*?(-->|$)|\[[^\[\]\n]*\]\(https?:"
 
 
 class BranchResult(Record):
@@ -33,18 +36,22 @@ class BranchResult(Record):
     edited_checks: list[str]  # The files that the base's version stood in for, from the top.
 
 
-def judge(
-    base: Base, places: list[Place], by_user: list[Request], brief: str, deadline: float
-) -> BranchResult:
-    """The brief is the agent's word, so it can only add checks."""
+class Asked(Record):
+    contracts: list[str]
+    params: Params  # Each contract takes those that it declares.
+    brief: str  # It is the agent's word, so it can only add checks, and sets no params.
+
+
+def judge(base: Base, places: list[Place], asked: Asked, deadline: float) -> BranchResult:
     session = works.new_id()  # Its runs pose as one conversation, to share results and credits.
-    projects = [_Project(place, base, session) for place in places]
-    for request in by_user:
-        for each in _projects_with(request.name, projects):
-            each.bind_for_user(request)
-    for request in _requests_in(brief, base.top):
-        for each in _projects_with(request.name, projects):
-            each.bind(request.name, request.params, By.AGENT)
+    projects = [_Project(place, base, session, asked.params) for place in places]
+    _refuse_unknown_params(asked.params, projects)
+    for name in asked.contracts:
+        for each in _projects_with(name, projects):
+            each.bind_for_user(name)
+    for name in _names_in(asked.brief, base.top):
+        for each in _projects_with(name, projects):
+            each.bind(name, By.AGENT)
     for each in projects:
         each.bind_by_change()
     try:
@@ -56,9 +63,16 @@ def judge(
     return BranchResult(outcomes=outcomes, edited_checks=edited)
 
 
-def _requests_in(brief: str, top: str) -> list[Request]:
-    tags = [tag for tag in binding.checks_in(brief, top) if not tag.promises_nothing]
-    return [*binding.tagged(brief), *(Request(name=tag.name, params={}) for tag in tags)]
+def _refuse_unknown_params(params: Params, projects: list[_Project]) -> None:
+    declared = {name for each in projects for name in each.declared_params}
+    if unknown := sorted(params.keys() - declared):
+        raise BadInput(f"no contract of the base has the param {unknown[0]!r}. Correct its name")
+
+
+def _names_in(brief: str, top: str) -> list[str]:
+    text = re.sub(_NOT_MEANT_AS_TAGS, " ", brief)
+    tags = [tag for tag in binding.checks_in(text, top) if not tag.promises_nothing]
+    return [each.name for each in binding.tagged(text)] + [tag.name for tag in tags]
 
 
 def _projects_with(name: str, projects: list[_Project]) -> list[_Project]:
@@ -67,19 +81,21 @@ def _projects_with(name: str, projects: list[_Project]) -> list[_Project]:
 
 
 class _Project:
-    def __init__(self, place: Place, base: Base, session: str) -> None:
+    def __init__(self, place: Place, base: Base, session: str, params: Params) -> None:
         if not os.path.isdir(place.tree):
             raise BadInput(f"the branch has removed the project {place.tree}. Run this elsewhere")
         self._base = base
         self._session = session
+        self._params = params
         self._now = time.time()
         self._start = BranchStart(place.tree, base)
         self._runs: list[Run] = []
         self._position = git.position(base.top)
         self._earlier = [run for run in run_store.all_runs() if self._is_of_branch(run, place)]
-        unfinished = (run.work for run in self._earlier if run.is_open)
-        self._work = next(unfinished, None) or works.new_id()
+        self._work = next((run.work for run in self._earlier), None) or works.new_id()
         found = catalog.of_commit(place.tree, base.tip)
+        if found.config.problem and project.CONFIG not in self._start.changed:
+            raise BadInput(f"in {base.name}, {found.config.problem}")
         baseline = self._start.baseline()
         self._turn = Turn(
             number=1,
@@ -93,14 +109,19 @@ class _Project:
     def named(self, name: str) -> Contract:
         return starting.as_pinned(binding.named(self._turn.contracts, name), self._turn)
 
-    def bind_for_user(self, request: Request) -> None:
-        contract = self.named(request.name)
-        if problem := contract.problem or contract.params_problem(request.params):
-            raise BadInput(f"in {self._base.name}, {problem}")
-        self.bind(request.name, request.params, By.REQUEST)
+    @property
+    def declared_params(self) -> list[str]:
+        return [name for contract in self._turn.contracts.values() for name in contract.params]
 
-    def bind(self, name: str, params: Params, by: By) -> None:
+    def bind_for_user(self, name: str) -> None:
         contract = self.named(name)
+        if problem := contract.problem or contract.params_problem(self._params_for(contract)):
+            raise BadInput(f"in {self._base.name}, {problem}")
+        self.bind(name, By.REQUEST)
+
+    def bind(self, name: str, by: By) -> None:
+        contract = self.named(name)
+        params = self._params_for(contract)
         wanted = (contract.id, contract.with_defaults(params))
         if any((run.contract, run.params) == wanted for run in self._runs):
             return
@@ -108,10 +129,10 @@ class _Project:
         run.host = _HOST
         run.base = self._base.start
         run.branch = self._branch
-        # A repair belongs to the run that failed, as it does in a conversation.
-        alike = [each for each in self._earlier if (each.contract, each.params) == wanted]
-        run.id = next((each.id for each in alike if each.is_open), run.id)
-        run.approved = [token for each in alike for token in each.approved]
+        # A branch is one piece of work, however often it is repaired and judged.
+        if earlier := [each for each in self._earlier if (each.contract, each.params) == wanted]:
+            run.id = earlier[0].id
+            run.approved = earlier[0].approved
         run.started = run.progressed = self._now
         run.dates = dates_at(self._now)
         run.work = self._work
@@ -122,13 +143,19 @@ class _Project:
 
     def bind_by_change(self) -> None:
         root = self._turn.place.tree
-        # As at the end of a turn, the agent's `[fails:]` excuses nothing here.
-        standing_in = [run for run in self._runs if not run.asks_for_a_failure]
-        checked_by_tags = {name for run in standing_in for name in run.based_on or []}
         for contract in self._turn.contracts.values():
             is_touched = any(map(tree.selector(contract.when.changed, root), self._start.changed))
-            if is_touched and contract.id not in checked_by_tags:
-                self.bind(contract.id, {}, By.CHANGE)
+            if is_touched or self._may_be_touched(contract):
+                self.bind(contract.id, By.CHANGE)
+
+    def _may_be_touched(self, contract: Contract) -> bool:
+        """Its `when` cannot be read. A branch that edits it may be the very repair."""
+        if not contract.problem or contract.when != When.never():
+            return False
+        name = os.path.basename(contract.path)
+        is_edited = any(os.path.basename(path) == name for path in self.edited_checks())
+        has_when = b"when" in Path(contract.path).read_bytes()
+        return has_when and bool(self._start.changed) and not is_edited
 
     def verify(self, deadline: float) -> list[Outcome]:
         if not self._runs:
@@ -154,6 +181,9 @@ class _Project:
         ]
         return [os.path.relpath(f"{root}/{path}", self._base.top) for path in edited]
 
+    def _params_for(self, contract: Contract) -> Params:
+        return {name: value for name, value in self._params.items() if name in contract.params}
+
     def _begin(self) -> None:
         root = self._turn.place.project
         with suppress(OSError):  # The project's own .gitignore usually does it.
@@ -165,14 +195,17 @@ class _Project:
             self._start.add_files(self._turn.baseline, contract, run.values)
             log.append(root, compose.start(_COMMAND, run, contract))
             starting.create(run, self._turn, contract)
-            run_store.save_blocks(run.id, [])  # A fresh clone must come to the same verdict.
+            run_store.save_blocks(run.id, self._start.blocks_for(contract))
 
     @property
     def _branch(self) -> str | None:
         return self._position.branch or self._position.head
 
     def _is_of_branch(self, run: Run, place: Place) -> bool:
-        return bool(run.base) and (run.project, run.branch) == (place.project, self._branch)
+        """Once its work is merged, a branch's name may serve for other work."""
+        has_same_name = (run.project, run.branch) == (place.project, self._branch)
+        is_same_work = run.is_open or run.base == self._base.start
+        return bool(run.base) and has_same_name and is_same_work
 
     def _described_work(self) -> Work:
         position = self._position

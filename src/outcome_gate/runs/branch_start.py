@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+from outcome_gate.rules.blocks import Block
 from outcome_gate.rules.contract import Contract, Params
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.turn import Baseline, Snapshot, Stamp
@@ -41,6 +42,21 @@ class BranchStart:
                 baseline.files[path] = self._old_members(path)
         for path, _ in members.added_texts(contract, params):
             baseline.counts = {path: {}} | (baseline.counts or {})  # git knows the rest.
+
+    def blocks_for(self, contract: Contract) -> list[Block]:
+        """No failure on the branch was seen, so a command may not check less than at its start."""
+        return [
+            Block(
+                artifact_id=spec["id"],
+                tree=self._root,
+                snapshot=Snapshot.at_commit(self._commit),
+                position=None,
+                failed=[],
+                is_amid_plan=False,
+            )
+            for spec in contract.artifacts
+            if spec["kind"] == "command"
+        ]
 
     def _old_members(self, path: str) -> dict[str, Stamp]:
         """A file that git ignores has only its time to go by."""

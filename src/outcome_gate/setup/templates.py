@@ -35,7 +35,7 @@ BODIES = {
 """,
     "tests": """\
   suite:
-    tests: pytest -q  # Another runner must write JUnit XML to {junit}.
+    tests: pytest -q  # A runner that the gate does not know must write JUnit XML to {junit}.
     # must_pass: [tests/test_login.py::test_lockout]
 """,
     "url": """\

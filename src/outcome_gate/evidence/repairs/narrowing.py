@@ -15,7 +15,9 @@ from outcome_gate.evidence.repairs.reach import Files
 from outcome_gate.evidence.repairs.scripts import Step
 
 _NAMED_AS_CHECK = (
-    r"(?i)(^|[/_.-])(\w*checks?|tests?|\w*lint|verify|validate|ci|smoke|audit|qa)([/_.-]|$)"
+    r"(?i)(^|[/_.-])"
+    r"(\w*checks?|tests?|\w*lint|verify|validate|validators|ci|smoke|audit|qa)"
+    r"([/_.-]|$)"
 )
 _CHECKER = (
     r"(ruff|mypy|(based)?pyright|flake8|black|isort|bandit|pytest|unittest|coverage|tox|nox|tsc"

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from outcome_gate.rules.specs import Command, CommonKeys
 
 _EXPECTED = {
-    Reason.CHECK_NARROWED: "the same check as when it failed",
+    Reason.CHECK_NARROWED: "the same check as before",
     Reason.SUPPRESSION_ADDED: "no new suppression where the check complained",
 }
 _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
