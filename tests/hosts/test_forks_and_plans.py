@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from support.client import bash, claude, complete, converse, create, drive, say, tool
 from support.harness import GOOD, TAG
+from support.team import DROP_TEST, NOTE, ask, ending, with_team
 
 WRITE = bash(f"mkdir -p out; printf %s '{GOOD}' > out/report.json")
 WAIT = "Which month? [waiting: the month]"
@@ -160,6 +161,19 @@ def test_a_fork_does_not_pin_what_its_parent_weakened(report, was_checked):
     report.prompt()
     assert report.stop(**link).blocked
     assert report.last["state"] == "uncertain"
+
+
+def test_a_fork_remembers_a_fault_from_before_a_question(project):
+    team = with_team(project)
+    ask(team)
+    team.agent(DROP_TEST)
+    assert [team.stop().blocked for _ in range(2)] == [True, False]
+    team.prompt("why?", works=False)
+    team.stop()
+    link = fork(team)
+    ask(team, "do it properly")
+    team.agent(NOTE)
+    assert ending(team, **link) == "uncertain tests_lost"
 
 
 def test_a_fork_pins_what_the_user_changed_since(report):

@@ -28,18 +28,20 @@ def catch_up(
     """As at any prompt, a waiting run stays active and another waits to be bound again."""
     state = fork.state
     own = {run.id: run for run in own_runs}
+    is_on_same_branch = inherited.branch == state.branch
     notices = []
     for run_id in sorted(inherited.run_ids):
         with run_store.editing(run_id) as run:
-            is_recent = run.turn == inherited.turn and inherited.branch == state.branch
+            is_recent = run.turn == inherited.turn
             run.turn = run.pinned_turn = state.turn - 1
             # No check has seen what an interrupted turn did to the pins.
             run.has_changed_pin |= not inherited.ended and _has_changed_pin(run)
             if run_id not in own:
                 notices += _retire(run)
+            is_remembered = run_id not in own and retiring.remember(run, is_recent)
         if run_id in own:
             bindings.bind_again(fork, run_id, bindings.how_bound(own[run_id]))
-        elif run.is_active or (run.is_open and is_recent):
+        elif run.is_active or (is_remembered and is_on_same_branch):
             state.runs.append(run_id)
     unfinished = [run_id for run_id in inherited.runs if run_store.load(run_id).is_unfinished]
     state.unfinished = unfinished or inherited.unfinished
@@ -48,7 +50,7 @@ def catch_up(
     if not inherited.ended and turn and last_turn and turn.place == last_turn.place:
         turns.keep_pins(turn, last_turn, fork.folder)
         turn.pins_from_turn = None  # That number counts the parent's turns.
-        turns.keep_baseline(turn, last_turn, inherited.branch == state.branch)
+        turns.keep_baseline(turn, last_turn, is_on_same_branch)
         fork.keep_turn(turn)
     return Reply(notice="\n".join(notices))
 

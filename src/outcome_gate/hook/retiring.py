@@ -22,7 +22,7 @@ def retire(conversation: Conversation, carried: list[str], is_on_same_branch: bo
             goes_on = run_id in carried or conversation.is_woken
             if pass_prompt(run, goes_on) and not run.is_chance_match:
                 notices.append(_left_unverified(run))
-            is_remembered = _remember(run, _is_recent(run, conversation))
+            is_remembered = remember(run, _is_recent(run, conversation))
         if run.is_active or (is_remembered and is_on_same_branch):
             kept.append(run_id)
     conversation.state.runs = kept
@@ -40,7 +40,7 @@ def pass_prompt(run: Run, goes_on: bool) -> bool:
     return True
 
 
-def _remember(run: Run, is_recent: bool) -> bool:
+def remember(run: Run, is_recent: bool) -> bool:
     """Whether a dormant run is kept. A fault that it found must never pass for an inherited one."""
     if run.status is not Status.DORMANT:
         return False
