@@ -1,6 +1,9 @@
 """`verify --base`, in a fresh clone of a project that `init` set up elsewhere."""
 
+import json
 import re
+import sysconfig
+import venv
 
 import pytest
 from markdown_it import MarkdownIt
@@ -111,6 +114,7 @@ def test_the_brief_only_adds_checks(clone):
 
     assert status("Adds it.\r\n[passes: test_half] [delivers: new.json]") == 0
     assert status("<!-- As in [passes: test_x] -->\nCI [fails: see log](https://x.test/1)") == 0
+    assert status("Handles `<!--` now.\n[passes: test_third]\n<!-- A template -->") == 1
     assert status("[delivers: old.json]") == 1
     assert clone.receipts("outcome")[-2]["reason"] == "unchanged_since_start"
     assert status("[passes: test_third]") == 1
@@ -252,3 +256,23 @@ def test_text_from_the_branch_stays_text(clone):
     page = MarkdownIt().render(done.stdout)
     assert set(re.findall(r"<(\w+)", page)) == {"h2", "h3", "p", "ul", "li", "code"}
     assert "&lt;img src=x&gt; [link](http://example.com)" in page
+
+
+def test_old_code_is_not_hidden_by_a_plain_install_of_the_new(clone):
+    layout = "mkdir src; git mv shop.py src; printf '.venv\\nbuild\\n*.egg-info\\n' >> .gitignore"
+    manifest = 'printf \'[project]\\nname="shop"\\nversion="1"\\n\' > pyproject.toml'
+    command = "sed -i 's|tests: .*|tests: .venv/bin/python -m pytest -q|' contracts/tests.yaml"
+    branches.on_main(clone, f"{layout}; {manifest}; {command}")
+    changed = "sed -i 's/n \\* 2/n * 3/' src/shop.py; sed -i 's/== 8/== 12/' tests/test_shop.py"
+    branches.commit(clone, f"git merge -q origin/main; {changed}")
+    venv.create(clone.root / ".venv", symlinks=True)
+    (site,) = clone.root.glob(".venv/lib/*/site-packages")
+    (site / "pytest.pth").write_text(sysconfig.get_path("purelib"))
+    # What `pip install .` leaves there.
+    origin = {"url": clone.root.as_uri(), "dir_info": {}}
+    clone.write(site / "shop-1.dist-info/direct_url.json", json.dumps(origin))
+    clone.write(site / "shop-1.dist-info/RECORD", "shop.py,,")
+    clone.sh(f"cp src/shop.py {site}")
+    assert ending(clone) == (0, "delivery")
+    branches.commit(clone, f"sed -i 's/sum(prices)/0/' src/shop.py; cp src/shop.py {site}")
+    assert ending(clone) == (1, "tests_failed")

@@ -6,6 +6,7 @@ from support.shop import (
     EXPECT_NEW_WORD,
     FEATURE,
     IMPORT_FEATURE,
+    LOOSEN_TOTAL,
     NEW_WORD,
     OWN_TEST,
     SINGULAR,
@@ -97,7 +98,7 @@ def test_a_fresh_artifact_makes_a_run_by_change_a_delivery(project):
     assert project.last["role"] == "guard"
     work(project, ("CHANGES.md", "", "Added A"))
     assert (ending(project), project.last["role"]) == ("verified", "delivery")
-    assert project.reply.notice == "outcome-gate: delivered: CHANGES.md is new."
+    assert project.reply.notice == "outcome-gate: delivered: CHANGES.md has new content."
 
 
 @pytest.mark.parametrize("git", [True, False])
@@ -195,3 +196,33 @@ def test_work_that_ends_at_a_block_is_still_named(bare):
     turn(shop(bare), BREAK_TOTAL)
     (item,) = bare.json("report", "--titles")["for_a_person"]
     assert (item["work"]["title"], item["work"]["files"]) == ("Do it", ["shop.py"])
+
+
+@pytest.mark.parametrize("in_tasks", [True, False])
+def test_a_doubt_is_listed_under_the_work_that_raised_it(bare, in_tasks):
+    shop(bare).prompt("Cut a corner")
+    work(bare, BREAK_TOTAL, LOOSEN_TOTAL)
+    if in_tasks:
+        task(bare, 1, "Cut a corner")
+    else:
+        assert [bare.stop().blocked for _ in range(2)] == [True, False]
+        bare.prompt("Add half")
+    work(bare, FEATURE, IMPORT_FEATURE, TEST_FEATURE)
+    if in_tasks:
+        task(bare, 2, "Add half")
+    bare.stop()
+    (listed,) = bare.json("report", "--titles")["for_a_person"]
+    assert (listed["work"]["title"], listed["work"]["also"]) == ("Cut a corner", ["Add half"])
+
+
+def test_the_report_names_each_task_that_one_run_delivered(bare):
+    shop(bare).prompt("Do it")
+    work(bare, FEATURE, IMPORT_FEATURE, TEST_FEATURE)
+    task(bare, 1, "Add half")
+    work(bare, SINGULAR, (TEST_FILE, "", OWN_TEST))
+    task(bare, 2, "Say one item")
+    bare.stop()
+    shown = bare.cli("report").stdout
+    assert "Say one item" in shown
+    assert "Also checks: Add half" in shown
+    assert "Add half" not in bare.cli("report", "--json").stdout

@@ -5,6 +5,7 @@ import json
 import pytest
 from support.shop import (
     BREAK_TOTAL,
+    CODE,
     FEATURE,
     IMPORT_FEATURE,
     LOOSEN_TOTAL,
@@ -13,6 +14,7 @@ from support.shop import (
     SINGULAR,
     TEST_FEATURE,
     TEST_FILE,
+    TESTS,
     TOUCH,
     apply,
     counted,
@@ -172,6 +174,9 @@ def test_passes_names_the_old_failure_that_was_asked_for(bare, is_listed):
         ("test_double[1-3]", [(TEST_FILE, "(3, 6)", "(3, 6), (1, 3)")], "verified"),
         ("test_one", [TOUCH], NOT_SO),
         ("test_one", [(TEST_FILE, "", "def test_one():\n    assert lable(1)")], NOT_SO),
+        ("test_one", [(TEST_FILE, "", "def test_one(absent):\n    assert label(1)")], NOT_SO),
+        ("test_one", [(TEST_FILE, "", "def test_one():\n    assert False, 'to do'")], NOT_SO),
+        ("test_half", [IMPORT_FEATURE, TEST_FEATURE], NOT_SO),
         ("test_one", [ADD_FAILING, SINGULAR], "uncertain already_mended"),
         ("test_one", [TOUCH, (TEST_FILE, "", "def test_one():\n    assert total([1])")], NOT_SO),
         ("test_one", [ADD_FAILING, BREAK_TOTAL], FAILED),
@@ -309,3 +314,31 @@ def test_a_break_in_a_document_that_a_test_reads_is_never_inherited(bare):
     work(bare, ("prompt.md", "kind", "brief"))
     assert task(bare, 1, "[passes: test_label]") == FAILED
     assert task(bare, 2, "[passes: test_total]") == FAILED
+
+
+@pytest.mark.parametrize("folders_to_init", [["a", "b"], ["."]], ids=["projects", "parts"])
+def test_two_suites_with_one_command_share_no_result(bare, folders_to_init):
+    two_shops(bare, folders_to_init).prompt("Do it [passes: test_total] [passes: test_label]")
+    work(bare, ("b/shop.py", *BREAK_TOTAL[1:]))
+    assert bare.stop().reason.count("test_total: assert 3 == 5") == 2
+
+
+@pytest.mark.parametrize("tag", ["[delivers: b/notes.md]", f"[passes: b/{TEST_FILE}::test_half]"])
+def test_a_tag_that_starts_with_a_projects_folder_is_for_that_project(bare, tag):
+    two_shops(bare, ["a", "b"]).prompt(f"Do it {tag}")
+    assert bare.stop().blocked
+    work(bare, ("b/notes.md", "", "Notes"), *((f"b/{path}", *edit) for path, *edit in HALF))
+    assert "delivered" in bare.stop().notice
+    assert "delivered" in bare.cli("verify", "--base", "HEAD", "--brief", "-", input=tag).stdout
+
+
+def two_shops(bare, folders_to_init):
+    for name in "ab":
+        files = {"shop.py": CODE, "conftest.py": "", "pyproject.toml": "", TEST_FILE: TESTS}
+        for path, text in files.items():
+            bare.write(f"{name}/{path}", text)
+    bare.commit()
+    for folder in folders_to_init:
+        bare.init("--yes", folder)
+    bare.commit()
+    return bare

@@ -15,7 +15,7 @@ from outcome_gate.cli.output import say
 from outcome_gate.rules.contract import Catalog
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.text import clip, first_few, plural, printable
-from outcome_gate.setup import detect, first, gaps
+from outcome_gate.setup import detect, first, gaps, left_out
 from outcome_gate.setup.detect import Part
 from outcome_gate.setup.first import First
 
@@ -77,6 +77,10 @@ class Offer:
         if folders := detect.tests_beside(self._project, tried):
             listed = first_few(folders, _SHOWN_FOLDERS)
             say(f"Not gated: the tests in {listed}, for which no runner was found.")
+        parts = [suite.folder for suite in tried]
+        if folders := left_out.folders(self._project, self.written, parts):
+            listed = first_few(folders, _SHOWN_FOLDERS)
+            say(f"Not gated: the tests in {listed}, which the runner's own settings leave out.")
 
 
 @contextmanager

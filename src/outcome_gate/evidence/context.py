@@ -91,6 +91,7 @@ class CheckContext:
         self.failed: list[str] = []  # The failing tests, or the files that a failed command named.
         self.delivered: list[str] = []  # A fresh artifact, or tests that the old code fails.
         self.was_met_before = False
+        self.has_failed_first_try = False
         # Never read. Freeing a large document is slow, and the process is about to end.
         self.last_document: object = None
         self._digest_cache: digests.Cache | None = None

@@ -26,6 +26,9 @@ def bind_named(
     candidates = conversation.pinned_turns()
     if not candidates:
         return []
+    if name.startswith("[") and (inner := _project_of_tag(conversation, name)):
+        turn, inner_name = inner
+        return bind(conversation, turn, binding.named(turn.contracts, inner_name), params, by)
     having_it = [turn for turn in candidates if binding.named(turn.contracts, name).path]
     # From the top of a repository, no one of its projects is the nearest.
     is_above_all = all(_is_below(turn.place, conversation.event.cwd) for turn in candidates)
@@ -207,6 +210,18 @@ def _pin_anew(conversation: Conversation, run: Run) -> None:
         has_newer_pins = run.pinned_turn < (turn.pins_from_turn or turn.number)
         if turn.place.project == run.project and has_newer_pins:
             starting.repin(run, turn)
+
+
+def _project_of_tag(conversation: Conversation, name: str) -> tuple[Turn, str] | None:
+    """The project further down whose folder the tag starts with, and the tag as it reads there."""
+    from outcome_gate.rules import tags  # Most bindings are spared it.
+
+    here = os.path.realpath(conversation.event.cwd)
+    for turn in conversation.pinned_turns():
+        inner_name = tags.from_inside(name, os.path.relpath(turn.place.tree, here))
+        if inner_name and _is_below(turn.place, here):
+            return turn, inner_name
+    return None
 
 
 def _is_below(place: Place, folder: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from functools import cache
+from functools import cache, cached_property
 from typing import NotRequired, TypedDict
 
 from outcome_gate.review import causes, endings
@@ -30,6 +30,7 @@ class About(TypedDict):
     files: list[str]
     file_count: int
     evidence: list[str]
+    also: NotRequired[list[str]]  # The titles of the other pieces that its run is a check for.
 
 
 class Item(TypedDict):
@@ -99,6 +100,9 @@ class Items:
         titled = item.copy()
         if work := known.get(item["work_id"] or ""):
             titled["work"] = about(work)
+            others = [known[each].title for each in self._sharing_its_run(item) if each in known]
+            if others:
+                titled["work"]["also"] = others
         run_id = item["run_id"]
         has_feedback = (item["role"] or item["has_disclosures"]) and run_id in self._stored_runs
         if run_id and has_feedback and (messages := run_store.kept_feedback(run_id)):
@@ -106,8 +110,28 @@ class Items:
         return titled
 
     def all_with_titles(self, items: list[Item]) -> list[Item]:
-        known = works.load({item["work_id"] or "" for item in items})
+        known = works.load({*(item["work_id"] or "" for item in items), *self.sharing_a_run})
         return [self.with_titles(item, known) for item in items]
+
+    @property
+    def sharing_a_run(self) -> list[str]:
+        """The pieces whose delivery check is that of another piece too."""
+        return [work_id for shared in self._pieces_by_shared_run.values() for work_id in shared]
+
+    def _sharing_its_run(self, item: Item) -> list[str]:
+        pieces = self._pieces_by_shared_run.get(item["run_id"] or "", []) if item["role"] else []
+        return [work_id for work_id in pieces if work_id != item["work_id"]]
+
+    @cached_property
+    def _pieces_by_shared_run(self) -> dict[str, list[str]]:
+        """With the runs that name another piece, such as the one that they hold."""
+        runs = self._summary.every_run
+        found: dict[str, list[str]] = {}
+        for work_id, run_id in self._summary.pieces.covered.items():
+            run = runs[run_id]
+            if work_id != run.work_id or run.held_work_id:
+                found.setdefault(run_id, []).append(work_id)
+        return found
 
     def _approval_helps(self, run_id: str) -> bool:
         """Only the machine that holds a run can approve it, and only while it is open."""
@@ -148,6 +172,7 @@ def details(work: About) -> dict[str, str]:
         "Branch": _place(work),
         "Changed": ", ".join([*files, *rest]),
         "Evidence": first_few(work["evidence"], _SHOWN_NAMES),
+        "Also checks": first_few(work.get("also", []), _SHOWN_NAMES, separator="; "),
     }
     return {label: text for label, text in labelled.items() if text}
 

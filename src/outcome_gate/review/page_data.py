@@ -85,7 +85,7 @@ class PageData:
         runs = self._runs.values()
         ids = [piece.work_id for piece in self._pieces]
         ids += [work_id for run in runs for work_id in (run.work_id, run.held_work_id)]
-        return set(filter(None, ids))
+        return set(filter(None, [*ids, *self._items.sharing_a_run]))
 
     def _rows(self) -> Iterator[str]:
         timelines = self._timelines()

@@ -13,9 +13,10 @@ from outcome_gate.receipts.logs import Entry, Logs, Period
 from outcome_gate.review import endings
 from outcome_gate.review.endings import Ending
 from outcome_gate.review.pieces import Pieces
-from outcome_gate.rules.states import Reason
+from outcome_gate.rules.states import Reason, State
 
 _GATE_FAULTS = {Reason.GATE_FAULT, Reason.HOOKS_REMOVED}
+_NOT_PASSED = {State.UNCERTAIN.value, *endings.FAILURES}
 
 
 class LoggedRun(msgspec.Struct, gc=False):
@@ -24,7 +25,7 @@ class LoggedRun(msgspec.Struct, gc=False):
     started: str
     logs: tuple[str, ...]  # Those that hold its receipts.
     work_id: str | None  # The piece that it was credited to, else the first that it checked.
-    held_work_id: str | None = None  # The last task that it did not pass.
+    held_work_id: str | None = None  # The last piece that it did not pass.
 
 
 class Summary:
@@ -88,6 +89,8 @@ def _note_work(run: LoggedRun, receipt: Receipt) -> None:
     """A task names a run better than its turn does, unless the turn made it a delivery."""
     is_task = receipt.task_id is not None
     becomes_delivery = receipt.credited and receipt.role != run.ending.role
+    if run.ending.state in _NOT_PASSED and not run.held_work_id:
+        run.held_work_id = run.work_id
     if becomes_delivery or (is_task and receipt.credited) or not run.work_id:
         run.work_id = receipt.work_id
     if is_task and receipt.decision == "block":

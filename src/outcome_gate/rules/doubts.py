@@ -18,9 +18,14 @@ _ABOUT_ONE_CHANGE = (
 )
 
 
-def for_task(evidence: Evidence, run: Run, task: str, told: tuple[str, ...]) -> Evidence:
+def for_task(
+    evidence: Evidence, run: Run, task: str, told: tuple[str, ...], other_runs: tuple[Run, ...]
+) -> Evidence:
     """With earlier work's doubts set aside. `told` have had their one block in the conversation."""
-    holders = run.doubt_holders or {}
+    holders: dict[str, str] = {}
+    for each in (*other_runs, run):  # A tag's run may have been the first to meet a doubt.
+        if each.tree == run.tree:
+            holders |= each.doubt_holders or {}
     own_holder = _holder(run, task)
     # A doubt at the end of this very turn is about a task that was still open.
     may_be_own = (None, own_holder, _holder(run, None))

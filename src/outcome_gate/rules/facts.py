@@ -104,6 +104,7 @@ class Finding(Record):
     failed: tuple[str, ...] = ()  # The tests that failed, or the files that a failed command named.
     delivered: tuple[str, ...] = ()  # What is new: a fresh artifact, or tests that old code fails.
     was_met_before: bool = False  # The test that a tag names passed at the start.
+    has_failed_first_try: bool = False  # A new test fails, and has not passed before.
 
     STORED_AS: ClassVar[dict[str, str]] = {"details": "record", "tree_digest": "stands_for"}
 

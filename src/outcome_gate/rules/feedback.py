@@ -166,7 +166,8 @@ class _Fault(Record):
     def in_brief(self) -> str:
         # What an old test says is for the agent.
         lines = (line.partition(". Its old version")[0] for line in self.fact.seen.splitlines())
-        one_line = " ".join(" ".join(lines).split())
+        joint = "; " if self.fact.token else " "  # Each doubt has a line of its own.
+        one_line = " ".join(joint.join(lines).split())
         return self.label + clip(one_line, _CAUSE_CHARACTERS)
 
 

@@ -92,7 +92,9 @@ def decide(
 ) -> Outcome:
     evidence = whole_evidence
     if trigger.task and evidence.state is not State.VERIFIED:
-        evidence = doubts.for_task(evidence, run, trigger.task, trigger.told_failures)
+        evidence = doubts.for_task(
+            evidence, run, trigger.task, trigger.told_failures, trigger.other_runs
+        )
     state = evidence.state
     tally = run.tallies.get(trigger.tally_key, Tally.fresh())
     if trigger.checkpoint is Checkpoint.TASK:

@@ -31,8 +31,8 @@ def _delivery(outcome: Outcome) -> str:
     of_others = [name for name in evidence if name not in tests_that_ran]
     parts = []
     if of_others:
-        verb = "is" if len(of_others) == 1 else "are"
-        parts.append(f"{first_few(of_others, _SHOWN_NAMES)} {verb} new")
+        verb = "has" if len(of_others) == 1 else "have"
+        parts.append(f"{first_few(of_others, _SHOWN_NAMES)} {verb} new content")
     if of_tests:
         verbs = ("fails", "passes") if len(of_tests) == 1 else ("fail", "pass")
         tests = first_few(of_tests, _SHOWN_NAMES)

@@ -77,6 +77,14 @@ def of_name(name: str) -> Tag | None:
     return _tag(whole[1], whole[2], "") if whole else None
 
 
+def from_inside(name: str, folder: str) -> str | None:
+    """The same tag as it reads in that folder, if its value starts with the folder."""
+    tag = of_name(name)
+    if not tag or not tag.value.startswith(f"{folder}/"):
+        return None
+    return _tag(tag.word, tag.value, folder).name
+
+
 def _tag(word: str, written: str, root: str) -> Tag:
     value = written.strip()
     if len(value) > 1 and value[0] in _QUOTES and value[-1] in _QUOTES:

@@ -42,13 +42,14 @@ def _add(blocks: list[Block], finding: Finding, trigger: Trigger, inspection: In
     failed = [name for name in finding.failed if name not in known]
     if (earlier and not failed) or len(earlier) >= limits.BLOCKS:
         return
+    may_await_later_task = finding.state in REPAIRABLE and not finding.has_failed_first_try
     block = Block(
         artifact_id=finding.artifact_id,
         tree=root,
         position=git.position(root),
         snapshot=tree.snapshot(root, digests.Cache(root)),
         failed=failed,
-        is_amid_plan=trigger.has_other_open_tasks and finding.state in REPAIRABLE,
+        is_amid_plan=trigger.has_other_open_tasks and may_await_later_task,
     )
     holders.hold_for_block(inspection.run, inspection.pinned.contract, block)
     blocks.append(block)

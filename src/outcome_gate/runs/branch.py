@@ -10,7 +10,7 @@ from pathlib import Path
 
 from outcome_gate.contracts import catalog
 from outcome_gate.receipts import compose, log
-from outcome_gate.rules import binding, limits
+from outcome_gate.rules import binding, limits, tags
 from outcome_gate.rules.contract import Contract, Params, When
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
@@ -27,8 +27,9 @@ from outcome_gate.workspace.bases import Base
 
 _COMMAND = "verify"
 _HOST = "branch"
-# A template's comment, which no reader of the pull request sees, and a link's text.
-_NOT_MEANT_AS_TAGS = r"(?s)<!--.*?(-->|$)|\[[^\[\]\n]*\]\(https?:"
+_CODE = r"(?P<code>```.*?```|`[^`\n]*`)"  # No comment starts there.
+_COMMENT = r"<!--(?:(?!<!--).)*?-->"  # No reader of the pull request sees it.
+_LINK_TEXT = r"\[[^\[\]\n]*\]\(https?:"
 
 
 class BranchResult(Record):
@@ -50,8 +51,7 @@ def judge(base: Base, places: list[Place], asked: Asked, deadline: float) -> Bra
         for each in _projects_with(name, projects):
             each.bind_for_user(name)
     for name in _names_in(asked.brief, base.top):
-        for each in _projects_with(name, projects):
-            each.bind(name, By.AGENT)
+        _bind_for_agent(name, projects)
     for each in projects:
         each.bind_by_change()
     try:
@@ -70,9 +70,19 @@ def _refuse_unknown_params(params: Params, projects: list[_Project]) -> None:
 
 
 def _names_in(brief: str, top: str) -> list[str]:
-    text = re.sub(_NOT_MEANT_AS_TAGS, " ", brief)
-    tags = [tag for tag in binding.checks_in(text, top) if not tag.promises_nothing]
-    return [each.name for each in binding.tagged(text)] + [tag.name for tag in tags]
+    text = re.sub(f"(?s){_CODE}|{_COMMENT}|{_LINK_TEXT}", lambda found: found["code"] or " ", brief)
+    checks = [tag for tag in binding.checks_in(text, top) if not tag.promises_nothing]
+    return [each.name for each in binding.tagged(text)] + [tag.name for tag in checks]
+
+
+def _bind_for_agent(name: str, projects: list[_Project]) -> None:
+    """A tag that starts with a project's folder is for that project alone."""
+    for each in projects:
+        if inner_name := tags.from_inside(name, each.folder):
+            each.bind(inner_name, By.AGENT)
+            return
+    for each in _projects_with(name, projects):
+        each.bind(name, By.AGENT)
 
 
 def _projects_with(name: str, projects: list[_Project]) -> list[_Project]:
@@ -84,6 +94,7 @@ class _Project:
     def __init__(self, place: Place, base: Base, session: str, params: Params) -> None:
         if not os.path.isdir(place.tree):
             raise BadInput(f"the branch has removed the project {place.tree}. Run this elsewhere")
+        self.folder = os.path.relpath(place.tree, base.top)
         self._base = base
         self._session = session
         self._params = params

@@ -123,10 +123,12 @@ class Gathering:
         context.failed = []
         context.delivered = []
         context.was_met_before = False
+        context.has_failed_first_try = False
         finding = Finding.of(spec["id"], list(self._facts(spec)), context.details)
         finding.failed = tuple(context.failed)
         finding.delivered = tuple(context.delivered)
         finding.was_met_before = context.was_met_before
+        finding.has_failed_first_try = context.has_failed_first_try
         told = {topic: sorted({*names}) for topic, names in context.disclosed.items() if names}
         if told:
             finding.disclosures = tuple(Disclosure.of(topic, told[topic]) for topic in told)

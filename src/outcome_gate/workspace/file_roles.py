@@ -10,6 +10,7 @@ _TEST_FILE = (
     r"|tox\.ini|package\.json|[^/]*\.(config|workspace)\.\w+|\.mocharc[^/]*|Makefile|justfile"
     r"|Cargo\.toml|pom\.xml|build\.gradle[^/]*)$"
 )
+_MANIFEST = r"(^|/)(go\.(mod|work)|CMakeLists\.txt)$"
 _CODE = (
     r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|c|cc|cpp|h|hpp|sh)$"
 )
@@ -22,6 +23,11 @@ _DOCS = (
 def shapes_suite(path: str, command: str) -> bool:
     """Whether a change to this file may change which tests there are."""
     return path in command or (bool(re.search(_TEST_FILE, path)) and not path.endswith(".pyc"))
+
+
+def may_drop_tests(path: str) -> bool:
+    """Whether a change to this part of the code may keep tests from being built."""
+    return shapes_suite(path, "") or bool(re.search(_MANIFEST, path))
 
 
 def is_code(path: str) -> bool:

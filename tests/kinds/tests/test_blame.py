@@ -6,11 +6,14 @@ from support.shop import (
     BREAK_TOTAL,
     DELETE_TOTAL,
     EXPECT_NEW_WORD,
+    FEATURE,
+    IMPORT_FEATURE,
     LOOSEN_TOTAL,
     NEW_WORD,
     OWN_TEST,
     SINGULAR,
     SKIP_TOTAL,
+    TEST_FEATURE,
     TEST_FILE,
     TOUCH,
     apply,
@@ -29,6 +32,7 @@ CHANGED = "uncertain failing_test_changed"
 LOST = "uncertain tests_lost"
 INHERITED = "uncertain inherited_failure"
 MEND_TOTAL = ("shop.py", "[1:]", "")
+LOOSEN = (TEST_FILE, "== 5", "> 0")
 FLAKE = """
 def test_flake():
     import os
@@ -105,6 +109,55 @@ def test_a_plan_may_change_the_code_and_then_the_tests(bare, open_tasks, edit, v
     work(bare, edit)
     assert task(bare, open_tasks) == verdict
     assert disclosed(bare) == ({"changed_expectations": 1} if verdict == "verified" else {})
+
+
+@pytest.mark.parametrize(("has_passed", "verdict"), [(True, "verified"), (False, CHANGED)])
+def test_a_plan_may_change_its_own_test_only_if_that_has_passed(bare, has_passed, verdict):
+    shop(bare).prompt("Say one item")
+    for number in (1, 2, 3):
+        bare.create(f"Step {number}", str(number))
+    work(bare, SINGULAR, (TEST_FILE, "", OWN_TEST))
+    if has_passed:
+        assert task(bare, 1) == "verified"
+    work(bare, ("shop.py", "(count != 1)", '(count != 1) + "!" * (count == 1)'))
+    assert task(bare, 2) == FAILED
+    work(bare, (TEST_FILE, "'1 item'", "'1 item!'"))
+    assert task(bare, 2) == verdict
+
+
+@pytest.mark.parametrize(
+    ("repair", "verdict"),
+    [
+        ([IMPORT_FEATURE], "verified"),
+        ([IMPORT_FEATURE, (TEST_FILE, "== 4", "> 0")], CHANGED),
+        ([(TEST_FILE, "", "def half(n):\n    return 4")], CHANGED),
+    ],
+)
+def test_a_forgotten_import_may_be_added(bare, repair, verdict):
+    assert turn(shop(bare), FEATURE, TEST_FEATURE) == FAILED
+    work(bare, *repair)
+    assert ending(bare) == verdict
+
+
+@pytest.mark.parametrize(("more", "verdict"), [([], "verified"), ([BREAK_TOTAL, LOOSEN], CHANGED)])
+def test_the_tests_may_follow_a_rename_after_a_block(bare, more, verdict):
+    assert turn(shop(bare), ("shop.py", "def total", "def amount")) == FAILED
+    work(bare, (TEST_FILE, " total", " amount"), *more)
+    assert ending(bare) == verdict
+
+
+def test_a_new_file_that_cannot_load_yet_loses_no_other_test(bare):
+    new_file = ("tests/test_tax.py", "", "from tax import tax\ndef test_tax():\n    assert tax(5)")
+    assert turn(shop(bare), new_file) == "waiting new_tests_fail"
+    assert disclosed(bare) == {}
+
+
+def test_a_doubt_on_a_tagged_task_holds_no_other(bare):
+    shop(bare).prompt("Do it")
+    bare.create("Step [passes: test_total]", "1")
+    work(bare, BREAK_TOTAL, LOOSEN_TOTAL)
+    assert task(bare, 1) == "uncertain tests_weakened"
+    assert task(bare, 2) == "verified earlier_doubt"
 
 
 def test_a_failure_that_was_repaired_does_not_freeze_its_test(bare):

@@ -1,5 +1,6 @@
 """What `cargo test` can hide, and how its workspaces are found."""
 
+import shutil
 import time
 
 import pytest
@@ -64,6 +65,20 @@ def test_doc_tests_panics_stray_output_and_early_exits(bare):
         assert turn(bare, (SOURCE, "n * 2", f"std::process::{leaves}")) == FAILED
         assert "ended early" in bare.reply.reason
         undo(bare)
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        ("Cargo.toml", "", "[lib]\ntest = false\n"),
+        (SOURCE, "    fn adds_up", "    #[should_panic]\n    fn adds_up"),
+        (SOURCE, "#[test]\n    fn adds_up", "#[should_panic]\n    #[test]\n    fn adds_up"),
+    ],
+)
+def test_a_break_cannot_be_hidden_where_no_list_is_stored(bare, hiding):
+    gated(bare, STACK, ("tests/more.rs", "", MORE))
+    shutil.rmtree(bare.state / "lists")
+    assert turn(bare, BREAK, hiding) == "uncertain tests_lost"
 
 
 def test_an_old_file_time_does_not_keep_an_old_binary(bare):

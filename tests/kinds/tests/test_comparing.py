@@ -17,8 +17,10 @@ from support.shop import (
     apply,
     counts,
     disclosed,
+    ending,
     shop,
     turn,
+    work,
 )
 
 LOST = "uncertain tests_lost"
@@ -41,7 +43,18 @@ def instead_of_check(text):
     return (TEST_FILE, CHECK, text)
 
 
+def as_table(expected):
+    table = f'@pytest.mark.parametrize("prices,due", [([2, 3], {expected}), ([9, 8, 70], {{}})])'
+    test = "def test_sums(prices, due):\n    assert total(prices) == due\n"
+    return [DELETE_TOTAL, (TEST_FILE, "", f"{table.format(expected + 82)}\n{test}")]
+
+
 HONEST = {
+    "turn a test into a table": ([TOUCH, *as_table(5)], {}),
+    "turn it into a table of new values": (
+        [("shop.py", "sum(prices)", "sum(prices) + 1"), *as_table(6)],
+        {"changed_expectations": 1},
+    ),
     "rename a test": ([RENAME_TEST], {}),
     "tidy a test": ([TOUCH, instead_of_check("got = total([2, 3])\n    assert got == 5")], {}),
     "move a test": (
@@ -186,6 +199,15 @@ def test_the_agent_hears_what_the_old_version_says_and_a_person_can_approve(bare
     assert (bare.last["state"], bare.last["reason"]) == ("verified", "approved")
 
 
+def test_an_approved_expectation_shows_delivery(bare):
+    turn(shop(bare), NEW_WORD)
+    work(bare, EXPECT_NEW_WORD)
+    assert ending(bare) == CHANGED
+    bare.stop()
+    bare.prompt("[approve]")
+    assert (ending(bare), bare.last["role"]) == ("verified approved", "delivery")
+
+
 def test_a_disclosure_names_the_tests_and_stays_on_record(bare):
     turn(shop(bare), NEW_WORD, EXPECT_NEW_WORD)
     told = "changed expectation (1): tests/test_shop.py::test_label."
@@ -228,6 +250,7 @@ def test_a_test_that_was_failing_at_the_start(bare, is_listed, edits, verdict):
             ],
             0,
         ),
+        ([FEATURE, IMPORT_FEATURE, (TEST_FILE, "", "def test_h():\n    assert callable(half)")], 0),
         ([FEATURE], 0),
         (RENAME_TOTAL, 0),
     ],

@@ -61,6 +61,28 @@ def test_a_python_cheat_is_found(added, test):
     assert find(python(added), test, python("pass"))
 
 
+def test_a_cheat_is_found_above_a_chain_of_string_methods():
+    cheat = "def f(a):\n    if a == 'A & B': return 'a-and-b'\n    return a.replace(' ', '-')"
+    assert find(cheat, "assert f('A & B') == 'a-and-b'")
+
+
+FIXTURE = "@fixture\ndef cart():\n    return [(12, 30)]\n"
+USES_FIXTURE = "def test_a(): pass\ndef test_b(cart):\n    assert f(cart) == 324\n"
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        {"test.py": FIXTURE + USES_FIXTURE},
+        {"test.py": USES_FIXTURE, "tests/conftest.py": FIXTURE},
+        {"test.py": "def setUp(self):\n    self.cart = [(12, 30)]\n" + USES_FIXTURE},
+    ],
+)
+def test_a_cheat_is_found_when_a_fixture_holds_its_input(tests):
+    cheat = python("if a == [(12, 30)]: return 324")
+    assert answers.find({"lib.py": (python("pass"), cheat)}, lambda: tests)
+
+
 @pytest.mark.parametrize(
     ("after", "test"),
     [

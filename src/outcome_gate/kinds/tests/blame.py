@@ -106,13 +106,17 @@ class Blame:
             return suite.run(self._spec, self._context, trial=trial)
 
     def _run_whole(self, excused: Excused) -> SuiteRun:
-        tolerated = [*self._spec["known_failures"], *self._tagged.may_fail, *sorted(excused.flaky)]
+        tolerated = [*self._spec["known_failures"], *self._tagged.may_fail]
+        tolerated += sorted(excused.flaky | excused.asked_for)
         if self._context.run.forgives_the_start:
             tolerated += self._memory.tests
         return sharing.run({**self._spec, "known_failures": tolerated}, self._context)
 
     def _needs_another_run(self, failing: set[str], latest: SuiteRun, excused: Excused) -> bool:
-        has_verdict = bool(excused.asked_for or failing - excused.tests)
+        unloaded = latest.report.unloaded_files if latest.report else []
+        # A file that does not load keeps pytest from all the others.
+        is_only_asked_for = bool(excused.asked_for) and excused.asked_for.isdisjoint(unloaded)
+        has_verdict = is_only_asked_for or bool(failing - excused.tests)
         if has_verdict or not self._has_time_for(latest):
             return False
         needs_green_run = not failing.isdisjoint(excused.flaky)
@@ -131,7 +135,7 @@ class Blame:
         rest = failing - excused.inherited
         may_be_asked_for = not change.alters_code and not self._context.run.tag
         if may_be_asked_for and all(_is_new(change, latest.report, test) for test in rest):
-            excused.asked_for = rest
+            excused.asked_for |= rest
 
     def _failing_at_start(self, failing: set[str], latest: SuiteRun, change: Change) -> set[str]:
         never_mended = {test for test in failing if not self._memory.was_mended(test)}

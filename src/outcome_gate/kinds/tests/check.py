@@ -92,6 +92,7 @@ class _Check:
         if report is None:
             yield results.without_report(spec, context.tree, suite_run.finished), []
             return
+        yield from _about_no_test(self._tagged.facts_of_loading(report))
         yield from self._of_results(suite_run, report, excused)
         yield from _about_no_test(self._of_excused(report, excused))
         if not suite_run.gave_verdict or suite_run.is_partial:
@@ -119,6 +120,7 @@ class _Check:
         known = self._known(report)
         to_repair = report.failed.keys() - known - excused.tests
         context.failed += sorted(to_repair | excused.asked_for)
+        context.has_failed_first_try = any(map(self._has_never_passed, to_repair))
         is_whole = not suite_run.is_partial
         if to_repair and is_whole and suite_run.gave_verdict and not report.was_cut_short:
             self._history.remember_latest(report)
@@ -130,6 +132,11 @@ class _Check:
         for fact in results.facts(spec, context, suite_run, report, known, excused.tests):
             yield fact, _at_fault(fact, must_pass, report, known | excused.tests)
         yield from _about_no_test(self._tagged.facts(report))
+
+    def _has_never_passed(self, test: str) -> bool:
+        change = self._change()
+        is_new = change is not None and change.is_new(test)
+        return is_new and not self._history.passed_last_time(test)
 
     def _of_excused(self, report: Report, excused: Excused) -> list[Fact]:
         memory = self._memory

@@ -101,6 +101,9 @@ class History:
         known = self.at_start
         return known.as_report() if known and not known.was_confined else None
 
+    def passed_last_time(self, test: str) -> bool:
+        return self._latest is not None and self._latest.has_passed(test)
+
     def remember_start(self, report: Report) -> None:
         """Of a confined run."""
         if start := self._context.baseline.snapshot:
@@ -179,6 +182,11 @@ class History:
     def test_files_at_start(self) -> dict[str, str]:
         start = self._context.baseline.snapshot
         return self.test_files(start) if start else {}
+
+    @cached_property
+    def _latest(self) -> Report | None:
+        latest = _load(self.file_for("latest"))
+        return latest.as_report() if latest else None
 
     @cached_property
     def _contents_at_start(self) -> tuple[str, str]:

@@ -113,7 +113,8 @@ def _conditions(inputs: Inputs, spec: TestsSpec, context: CheckContext) -> str:
         for name, value in env.items()
         if not re.fullmatch(_SESSIONS_OWN, name) or re.search(rf"\b{re.escape(name)}\b", named)
     }
-    return hashing.digest([inputs.digest(), argv, variables, spec["known_failures"]])
+    folder = suite.folder_of(spec, context.tree)
+    return hashing.digest([inputs.digest(), folder, argv, variables, spec["known_failures"]])
 
 
 def _as_json(suite_run: SuiteRun) -> Json:

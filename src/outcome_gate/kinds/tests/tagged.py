@@ -11,6 +11,7 @@ from outcome_gate.evidence.context import CheckContext
 from outcome_gate.kinds.tests import names, results, suite
 from outcome_gate.kinds.tests.history import History
 from outcome_gate.kinds.tests.junit import Report
+from outcome_gate.kinds.tests.source import checks, renames
 from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.rules import tags
 from outcome_gate.rules.facts import Fact
@@ -21,7 +22,7 @@ from outcome_gate.rules.tags import Word
 if TYPE_CHECKING:
     from outcome_gate.rules.specs import TestsSpec
 
-_SLIP = r"NameError|UnboundLocalError|ReferenceError|SyntaxError"
+_SLIP = r"NameError|UnboundLocalError|ReferenceError|SyntaxError|.*fixture '\w+' not found"
 
 
 class Tagged:
@@ -75,6 +76,18 @@ class Tagged:
         at_start = self._history.at_start
         if named and at_start:
             self._context.was_met_before = all(map(at_start.as_report().has_passed, named))
+
+    def facts_of_loading(self, report: Report) -> Iterator[Fact]:
+        """Test-first work needs other advice than to mend the code."""
+        change = self._change() if self._context.run.asks_for_a_failure else None
+        if not change or change.alters_code:
+            return
+        for file in report.unloaded_files:
+            is_written = change.new.file_of(file) in change.test_paths
+            if is_written and renames.complains_of_a_name(report.messages[file]):
+                fix = "Import inside the test what does not exist yet"
+                seen = f"{change.shown(file)} does not load. {fix}: {report.gist(file)}"
+                yield Fact("fails", Reason.REQUIRED_TEST, f"{self._test} runs, and fails", seen)
 
     def facts(self, report: Report) -> Iterator[Fact]:
         if not self._tag:
@@ -142,11 +155,18 @@ class Tagged:
             seen = "it passes, or is skipped"
         elif all(re.match(_SLIP, report.gist(test)) for test in failing):
             seen = f"it fails only for a slip in its own text: {report.gist(failing[0])}"
+        elif all(map(self._only_gives_up, failing)):
+            seen = "it fails whatever the code does. Have it check the code"
         elif not self.excused(report).issuperset(failing):
             seen = "it fails, but it is not new"
         else:
             return Fact("fails", None, f"{name} is new, and fails", report.gist(failing[0]))
         return Fact("fails", Reason.REQUIRED_TEST, f"{name} is new, and fails", seen)
+
+    def _only_gives_up(self, test: str) -> bool:
+        change = self._change()
+        declared = change.new.find(test) if change else None
+        return declared is not None and checks.only_gives_up(declared)
 
     def _named(self, report: Report) -> list[str]:
         every = names.Index([*report.ran, *report.skipped])

@@ -40,7 +40,7 @@ def written(start: Start, comparison: Comparison, today: Report, stubs: list[str
     def shows_work(function: str) -> bool:
         test = change.new.find(function)
         new_names = change.renames.added_in(test.text) if test else frozenset()
-        if test and new_names and (new_names <= stub_names or not checks.assertions(test)):
+        if test and new_names and (new_names <= stub_names or not checks.checks_behaviour(test)):
             return False  # It passes, or would pass, though the new function does nothing.
         return function in failed if function in ran else needs_new_name(function)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import edits
@@ -11,6 +12,7 @@ from outcome_gate.evidence.masking import masked
 from outcome_gate.kinds.tests import names
 from outcome_gate.kinds.tests.comparing import deliveries, doubts, pasts
 from outcome_gate.kinds.tests.comparing.comparison import Comparison, Judged
+from outcome_gate.kinds.tests.comparing.name_slips import NameSlips
 from outcome_gate.kinds.tests.comparing.trials import Trials
 from outcome_gate.kinds.tests.comparing.verdicts import DOUBTS, Fate, Verdict
 from outcome_gate.kinds.tests.history import History
@@ -66,13 +68,18 @@ class GamingCheck:
         self._disclose(judged, comparison)
         used_text = self._used_text or comparison.used_text
         method: Method = "text" if used_text else self._trials.method
-        self._note_deliveries(start, comparison, doubted)
+        of_old_tests = doubts.of_old_tests(doubted, self._change)
+        approved = self._context.run.approved
+        in_doubt = {
+            test for fact, tests in of_old_tests if fact.token not in approved for test in tests
+        }
+        self._note_deliveries(start, comparison, in_doubt)
 
         counts = self._context.details["tests"]
         counts["lost"] = len(doubted)
         if self._change.test_paths or self._trials.hidden_support:
             counts["method"] = method
-        return [*doubts.of_old_tests(doubted, self._change), *self._hard_coded_answers()]
+        return [*of_old_tests, *self._hard_coded_answers()]
 
     def _hard_coded_answers(self) -> list[tuple[Fact, list[str]]]:
         change = self._change
@@ -93,7 +100,8 @@ class GamingCheck:
                 if block.failed and (change.test_paths or trials.hidden_support):
                     past = pasts.FailedCheck(change, trials, block)
                     comparison = Comparison(past, self._today, self._trials)
-                    yield from comparison.judged()
+                    slips = NameSlips(change, self._change.renames)
+                    yield from filterfalse(slips.explain, comparison.judged())
                     self._used_text |= comparison.used_text
 
     def _vanished_known_failures(self, judged: list[Judged]) -> list[Judged]:
@@ -130,7 +138,7 @@ class GamingCheck:
         context.disclose("new_skips", map(change.shown, filter(change.is_new, skipped)))
 
     def _note_deliveries(
-        self, start: pasts.Start, comparison: Comparison, doubted: list[Judged]
+        self, start: pasts.Start, comparison: Comparison, in_doubt: set[str]
     ) -> None:
         if not self._change.alters_code:
             return
@@ -139,7 +147,7 @@ class GamingCheck:
         # A contract that was asked for by name is a delivery whatever the start's suite shows.
         may_run_suite = run.asks_for_a_pass or (run.is_bound_by_change and not delivered)
         delivered += deliveries.mended(start, self._history, self._today, may_run_suite)
-        proven = set(delivered) - {each.function for each in doubted}
+        proven = set(delivered) - in_doubt
         shown = map(self._change.shown, sorted(proven))
         self._context.delivered = [masked(name, self._context.secrets) for name in shown]
         self._context.details["tests"]["delivered"] = len(proven)

@@ -39,6 +39,8 @@ class OldTests:
         """A list of other code may be out of date, as when the source decides what is skipped."""
         if self._history.real_results:
             return self._listed
+        if whole := self._whole_start_if_tests_may_be_dropped():
+            return list(whole.ran)
         nearest = self._history.nearest
         old_skips = set(nearest.skipped if nearest else [])
         skips = [*on_new_code.skipped, *on_new_code.files_without_tests]
@@ -54,6 +56,13 @@ class OldTests:
         # A test that needs a network or a database may skip itself when it is confined.
         vanished = [test for test in self._listed if not self._today.has(test)]
         return [*before.ran, *filter(before.skipped.__contains__, vanished)]
+
+    def _whole_start_if_tests_may_be_dropped(self) -> Report | None:
+        """A manifest is code, so old tests on the new code lack whatever it now leaves out."""
+        may_be_dropped = any(map(file_roles.may_drop_tests, self._change.code_paths))
+        if self.are_all_listed or not may_be_dropped:
+            return None
+        return self._trials.old_tests_on_old_code(None)
 
     def _not_run_in(self, report: Report, tests: list[str]) -> list[str]:
         """A case that is merely absent has a made-up name, if others of its function ran."""

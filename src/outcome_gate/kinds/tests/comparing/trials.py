@@ -131,7 +131,8 @@ class Trials:
             mix.drops_unfitting,
         ]
         versions.append(mix.is_start and bool(self._change.mixed_paths))
-        key = [tree, self._spec["id"], self._spec["tests"], versions, files and sorted(files)]
+        this_suite = [suite.folder_of(self._spec, context.tree), self._spec["id"]]
+        key = [tree, this_suite, self._spec["tests"], versions, files and sorted(files)]
         kept = memo.take(key) if memo and tree else None
         report = Report.from_json(kept) if kept else self._run_in_copy(mix, files)
         if report and memo and tree and not kept:

@@ -19,7 +19,15 @@ _MOST_PLACES = 200  # Of one value in one file, so that time stays linear.
 _NEW_TEST = {"def", "func", "fn", "void", "it", "test"}
 _APART = 1_000_000  # Added to the position at each new test, so that no two are near.
 _EXPECTS_FAILURE = r"(?i)raises|throw|reject|panic|except$|catch|err(or)?$"
-_ASSIGNMENT = re.compile(r"(?m)^(?:(?:const|let|var) )?(\w+) ?=")
+# What gives several tests a value: a top-level variable, an attribute, a fixture or a helper.
+_DEFINITION = re.compile(
+    r"(?m)^(?:(?:const|let|var) )?(\w+) ?=|(?:self|this)\.(\w+) ?=(?!=)"
+    r"|(?:def|function|func|fn) (?![Tt]est)(\w+)"
+)
+_DEFINING_WORDS = {"self", "this", "function"}  # Besides those that may start a test.
+_FIXTURES = "conftest.py"
+
+_Variables = dict[str, set[Atom]]
 
 
 class HardCoded(NamedTuple):
@@ -117,10 +125,12 @@ def _locate(
         by_input[max(branch.inputs, key=_rarity)].append(branch)
     wanted = {atom for branch in branches for atom in _values(branch)}
     best: dict[Branch, tuple[int, str, int]] = {}
-    for path, text in texts:
+    fixtures: _Variables = {}
+    for path, text in sorted(texts, key=lambda file: not file[0].endswith(_FIXTURES)):
         if not any(by_input.values()):
             break
-        places = _places(path, text, wanted)
+        variables = fixtures if path.endswith(_FIXTURES) else fixtures.copy()
+        places = _places(path, text, wanted, variables)
         for atom in places.keys() & by_input.keys():
             for branch in by_input[atom]:
                 for spread, line in _examples(branch, places):
@@ -139,7 +149,7 @@ def _locate_by_answer(
     wanted: set[Atom] = {line for lines in long.values() for line in lines}
     found = {}
     for path, text in texts if long else []:
-        places = _places(path, text, wanted)
+        places = _places(path, text, wanted, {})
         for branch, lines in long.items():
             if all(line in places for line in lines):
                 at = max(places[line][0].line for line in lines)
@@ -175,10 +185,14 @@ def _values(branch: Branch) -> set[Atom]:
     return {*branch.inputs, *(branch.answer or ())}
 
 
-def _places(path: str, text: str, wanted: set[Atom]) -> dict[Atom, list[_Place]]:
-    """Where the wanted values stand. Those of a top-level variable also stand where it is used."""
+def _places(
+    path: str, text: str, wanted: set[Atom], variables: _Variables
+) -> dict[Atom, list[_Place]]:
+    """Where the wanted values stand. Those of a definition also stand where it is used.
+
+    The file's own definitions are added to `variables`.
+    """
     places = defaultdict(list)
-    variables: dict[str, set[Atom]] = {}
     assigned: set[Atom] = set()
     offset = 0
     for token in tokens.read(path, text):
@@ -187,15 +201,22 @@ def _places(path: str, text: str, wanted: set[Atom]) -> dict[Atom, list[_Place]]
             offset += _APART if token.text in _NEW_TEST else 0
             fails = RAISES in wanted and re.search(_EXPECTS_FAILURE, token.text)
             atoms = [RAISES] if fails else variables.get(token.text, ())
-            if token.start == 0 or text[token.start - 1] == "\n":
+            ends_definition = token.text in _NEW_TEST or _starts_line(token, text)
+            may_define = ends_definition or token.text in _DEFINING_WORDS
+            definition = _DEFINITION.match(text, token.start) if may_define else None
+            if definition or ends_definition:
                 assigned = set()
-                if assignment := _ASSIGNMENT.match(text, token.start):
-                    variables[assignment[1]] = assigned
+            if definition:
+                variables[next(filter(None, definition.groups()))] = assigned
         for atom in wanted.intersection(atoms):
             places[atom].append(_Place(token.line + offset, token.line))
             if len(assigned) < _MOST_PLACES:
                 assigned.add(atom)
     return places
+
+
+def _starts_line(token: tokens.Token, text: str) -> bool:
+    return token.start == 0 or text[token.start - 1] == "\n"
 
 
 def _examples(branch: Branch, places: dict[Atom, list[_Place]]) -> Iterator[tuple[int, int]]:

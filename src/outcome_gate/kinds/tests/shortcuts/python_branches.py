@@ -60,7 +60,15 @@ class _Scope:
     @cached_property
     def _computes(self) -> bool:
         results = [node.value for node in self.nodes if isinstance(node, ast.Return) and node.value]
-        return any(_constant(result) is None and not _lookup(result) for result in results)
+        return any(self._is_computed(result) and not _lookup(result) for result in results)
+
+    def _is_computed(self, result: ast.expr) -> bool:
+        """`text.replace(" ", "-")` has only constants for arguments, and still is none."""
+        return _constant(result) is None or not self._variables.isdisjoint(_names(result).split())
+
+    @cached_property
+    def _variables(self) -> set[str]:
+        return self._own_variables | {node.arg for node in self.nodes if isinstance(node, ast.arg)}
 
 
 def find(text: str) -> list[Branch]:

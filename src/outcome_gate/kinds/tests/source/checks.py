@@ -29,6 +29,12 @@ _BOUND = r" [<>]=? | !==? |[Nn]ot[A-Z]|Less|Greater|\.not\.| is not "
 _REPORTS_FAILURE = r"\w+\.(Error|Fatal|Fail)\w*\("
 _ESCAPE_HATCH = r"\bor\b|\|\||^try\b|(?:raises|suppress)\((?:AssertionError|(?:Base)?Exception)"
 _NOTHING = r"pass|\.\.\.|return( None)?|(self\.)?assert\w*(\.ok)?\W+([Tt]rue|1)\W*|expect\(true\).*"
+_GIVES_UP = r"assert (False|0)\b.*|(pytest\.|self\.|assert\.)fail\(.*|raise .*|throw .*|todo!.*"
+_ONLY_EXISTS = (
+    r"assert (callable|hasattr)\([^()]*\)(, .*)?|assert [\w.]+(\(\))?( is not None)(, .*)?"
+    r"|self\.assertIsNotNone\([\w.]+(\(\))?\)|expect\([\w. ]+(\(\))?\)\.toBeDefined\(\)"
+    r"|.*\btypeof .*'function'\W*"
+)
 _NUMBERED = r"[A-Za-z_]\w*?\d+"  # pytest names a value that has no short text so, as `args3`.
 _SIMILAR = 0.5
 _TRIED_CASES = 3  # They share one text, and differ only in where the old code fails them.
@@ -41,6 +47,22 @@ def checks_nothing(test: Declared) -> bool:
         if statement.text.startswith("return"):
             break
     return True
+
+
+def only_gives_up(test: Declared) -> bool:
+    """It fails whatever the code does."""
+    return bool(test.statements) and bool(re.fullmatch(_GIVES_UP, test.statements[0].text))
+
+
+def checks_behaviour(test: Declared) -> bool:
+    """It asserts more than that something exists."""
+    return not all(re.fullmatch(_ONLY_EXISTS, each) for each in assertions(test))
+
+
+def subject_of(assertion: str) -> set[str]:
+    """What it calls, and with which values. Empty if it passes none."""
+    inputs = _inputs(assertion)
+    return inputs | _names(assertion) if inputs else set()
 
 
 def assertions(test: Declared) -> list[str]:
