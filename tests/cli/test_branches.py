@@ -258,7 +258,7 @@ def test_text_from_the_branch_stays_text(clone):
     assert "&lt;img src=x&gt; [link](http://example.com)" in page
 
 
-def test_old_code_is_not_hidden_by_a_plain_install_of_the_new(clone):
+def test_a_plain_install_hides_neither_the_old_code_nor_the_new(clone):
     layout = "mkdir src; git mv shop.py src; printf '.venv\\nbuild\\n*.egg-info\\n' >> .gitignore"
     manifest = 'printf \'[project]\\nname="shop"\\nversion="1"\\n\' > pyproject.toml'
     command = "sed -i 's|tests: .*|tests: .venv/bin/python -m pytest -q|' contracts/tests.yaml"
@@ -274,5 +274,7 @@ def test_old_code_is_not_hidden_by_a_plain_install_of_the_new(clone):
     clone.write(site / "shop-1.dist-info/RECORD", "shop.py,,")
     clone.sh(f"cp src/shop.py {site}")
     assert ending(clone) == (0, "delivery")
-    branches.commit(clone, f"sed -i 's/sum(prices)/0/' src/shop.py; cp src/shop.py {site}")
+    branches.commit(clone, "sed -i 's/sum(prices)/0/' src/shop.py")
+    assert ending(clone) == (1, "tests_failed")
+    clone.sh(f"cp src/shop.py {site}")
     assert ending(clone) == (1, "tests_failed")

@@ -1,4 +1,4 @@
-"""What the gate adds to the PYTHONPATH of a check. It is never a folder of the project's."""
+"""What the gate adds to the PYTHONPATH of a check. It is never the project's root."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ import os
 import re
 
 INJECTED = os.path.join(os.path.dirname(__file__), "injected")
-# The files in that folder read these.
-COPY_OF = "OUTCOME_GATE_COPY_OF"
+# The files in that folder read these two.
 MOVES = "OUTCOME_GATE_MOVES"
 NOTES = "OUTCOME_GATE_NOTES"
 
@@ -30,10 +29,3 @@ def redirect(env: dict[str, str], more_moves: dict[str, str]) -> None:
     """Python then imports from each value what it would have imported from its key."""
     env[MOVES] = json.dumps(moves(env) | more_moves)
     put_first(env, INJECTED)
-
-
-def prefer_source(env: dict[str, str], root: str) -> None:
-    """Python then imports this tree's own code where a plain install has a copy of it."""
-    env[COPY_OF] = root
-    if INJECTED not in env.get("PYTHONPATH", "").split(os.pathsep):
-        put_first(env, INJECTED)

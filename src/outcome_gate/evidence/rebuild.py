@@ -105,7 +105,6 @@ class Copy:
             whole_path = re.escape(self.cell.original) + r"(?![\w.-])"
             argv = [re.sub(whole_path, lambda _: self.seen_at, word) for word in argv]
             pythonpath.redirect(env, {self.cell.original: self.seen_at})
-        pythonpath.prefer_source(env, self.cell.original)
         if pythonpath.MOVES in env:
             overlay.put_on_path(env, own_code.checkouts_of(self.cell.original), self.scratch)
         return process.run(self.tool.wrap(argv, self.cell), self.folder, env, self.deadline)

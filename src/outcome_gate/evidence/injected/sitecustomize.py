@@ -20,7 +20,6 @@ from types import ModuleType
 
 _MOVES: dict[str, str] = json.loads(os.environ.get("OUTCOME_GATE_MOVES", "{}"))
 _NOTES = os.environ.get("OUTCOME_GATE_NOTES", "")
-_COPY_OF = os.environ.get("OUTCOME_GATE_COPY_OF", "")
 _DEPENDENCY_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
 _ENVIRONMENTS = {os.path.realpath(f"{prefix}/lib") for prefix in (sys.prefix, sys.base_prefix)}
 _TRACKED = 'git -C "$0" --literal-pathspecs ls-files --error-unmatch -- "$1" >/dev/null 2>&1'
@@ -136,34 +135,6 @@ def _redirect() -> None:
     sys.meta_path.insert(0, _TwinFinder())
 
 
-def _prefer_source_to_its_install() -> None:
-    """A plain `pip install .` holds today's code, whichever code this copy is meant to run."""
-    for site in [each for each in sys.path if each.endswith("-packages") and os.path.isdir(each)]:
-        for name in os.listdir(site):
-            is_from_folder = os.path.exists(f"{site}/{name}/direct_url.json")
-            if is_from_folder and (source := _source_in_copy(f"{site}/{name}")):
-                sys.path.insert(sys.path.index(site), source)
-
-
-def _source_in_copy(metadata: str) -> str | None:
-    """None for another project's install, an editable one, or one with compiled parts."""
-    with suppress(OSError, ValueError, KeyError):
-        origin = json.loads(_bytes_of(f"{metadata}/direct_url.json"))
-        if origin["dir_info"].get("editable") or b".so," in _bytes_of(f"{metadata}/RECORD"):
-            return None
-        from urllib.parse import unquote, urlsplit  # A test may look at which modules are loaded.
-
-        folder = os.path.realpath(unquote(urlsplit(origin["url"]).path))
-        if _inside(folder, _COPY_OF):
-            return f"{folder}/src" if os.path.isdir(f"{folder}/src") else folder
-    return None
-
-
-def _bytes_of(file: str) -> bytes:
-    with open(file, "rb") as stream:
-        return stream.read()
-
-
 def _run_the_hidden_sitecustomize() -> None:
     here = os.path.realpath(os.path.dirname(__file__))
     others = [folder for folder in sys.path if os.path.realpath(folder) != here]
@@ -173,8 +144,6 @@ def _run_the_hidden_sitecustomize() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-if _COPY_OF:
-    _prefer_source_to_its_install()
 if _MOVES:
     _note_start()
     _redirect()

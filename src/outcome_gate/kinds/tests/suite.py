@@ -9,6 +9,7 @@ import tempfile
 import time
 from typing import TYPE_CHECKING
 
+from outcome_gate.evidence import plain_installs, pythonpath
 from outcome_gate.kinds.tests import junit, runners
 from outcome_gate.kinds.tests.runners.base import Launch, Runner, Trial
 from outcome_gate.rules import classify
@@ -94,6 +95,7 @@ def run(
             trial=_from_its_folder(trial, spec) if trial else None,
             reports=spec.get("reports", []),
         )
+        _prefer_source_to_its_install(launch, spec, context.tree, copy)
         runner.prepare(launch)
         argv, env = context.command(launch.command, spec, launch.env)
         finished = copy.execute(argv, env) if copy else context.execute(argv, env)
@@ -106,6 +108,14 @@ def run(
         status_excuses_known_failures=launch.excuses_in_status,
         tolerated=spec["known_failures"],
     )
+
+
+def _prefer_source_to_its_install(
+    launch: Launch, spec: TestsSpec, root: str, copy: Copy | None
+) -> None:
+    folder, search_path = folder_of(spec, root), launch.env.get("PATH", "")
+    for source in plain_installs.sources(root, folder, search_path, only_stale=not copy):
+        pythonpath.put_first(launch.env, f"{copy.seen_at if copy else root}/{source}")
 
 
 def _script(spec: TestsSpec) -> str:
