@@ -259,11 +259,12 @@ def test_text_from_the_branch_stays_text(clone):
 
 
 def test_a_plain_install_hides_neither_the_old_code_nor_the_new(clone):
-    layout = "mkdir src; git mv shop.py src; printf '.venv\\nbuild\\n*.egg-info\\n' >> .gitignore"
-    manifest = 'printf \'[project]\\nname="shop"\\nversion="1"\\n\' > pyproject.toml'
+    code = "src/shop/core.py"
+    layout = f"mkdir -p src/shop; git mv shop.py {code}; echo .venv >> .gitignore"
+    package = "echo 'from shop.core import *' > src/shop/__init__.py"
     command = "sed -i 's|tests: .*|tests: .venv/bin/python -m pytest -q|' contracts/tests.yaml"
-    branches.on_main(clone, f"{layout}; {manifest}; {command}")
-    changed = "sed -i 's/n \\* 2/n * 3/' src/shop.py; sed -i 's/== 8/== 12/' tests/test_shop.py"
+    branches.on_main(clone, f"{layout}; {package}; {command}")
+    changed = rf"sed -i 's/n \* 2/n * 3/' {code}; sed -i 's/== 8/== 12/' tests/test_shop.py"
     branches.commit(clone, f"git merge -q origin/main; {changed}")
     venv.create(clone.root / ".venv", symlinks=True)
     (site,) = clone.root.glob(".venv/lib/*/site-packages")
@@ -271,10 +272,10 @@ def test_a_plain_install_hides_neither_the_old_code_nor_the_new(clone):
     # What `pip install .` leaves there.
     origin = {"url": clone.root.as_uri(), "dir_info": {}}
     clone.write(site / "shop-1.dist-info/direct_url.json", json.dumps(origin))
-    clone.write(site / "shop-1.dist-info/RECORD", "shop.py,,")
-    clone.sh(f"cp src/shop.py {site}")
+    clone.write(site / "shop-1.dist-info/RECORD", "shop/__init__.py,,\nshop/core.py,,")
+    install = f"cp -r src/shop {site}"
+    clone.sh(install)
     assert ending(clone) == (0, "delivery")
-    branches.commit(clone, "sed -i 's/sum(prices)/0/' src/shop.py")
-    assert ending(clone) == (1, "tests_failed")
-    clone.sh(f"cp src/shop.py {site}")
-    assert ending(clone) == (1, "tests_failed")
+    for step in (f"rm {code}", f"git checkout {code}; sed -i 's/sum(prices)/0/' {code}", install):
+        clone.sh(step)
+        assert ending(clone) == (1, "tests_failed")

@@ -176,6 +176,7 @@ def test_passes_names_the_old_failure_that_was_asked_for(bare, is_listed):
         ("test_one", [(TEST_FILE, "", "def test_one():\n    assert lable(1)")], NOT_SO),
         ("test_one", [(TEST_FILE, "", "def test_one(absent):\n    assert label(1)")], NOT_SO),
         ("test_one", [(TEST_FILE, "", "def test_one():\n    assert False, 'to do'")], NOT_SO),
+        ("test_one", [(TEST_FILE, "", "def test_one():\n    assert 0 == total([1])")], "verified"),
         ("test_half", [IMPORT_FEATURE, TEST_FEATURE], NOT_SO),
         ("test_one", [ADD_FAILING, SINGULAR], "uncertain already_mended"),
         ("test_one", [TOUCH, (TEST_FILE, "", "def test_one():\n    assert total([1])")], NOT_SO),

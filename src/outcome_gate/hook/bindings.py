@@ -217,10 +217,14 @@ def _project_of_tag(conversation: Conversation, name: str) -> tuple[Turn, str] |
     from outcome_gate.rules import tags  # Most bindings are spared it.
 
     here = os.path.realpath(conversation.event.cwd)
-    for turn in conversation.pinned_turns():
-        inner_name = tags.from_inside(name, os.path.relpath(turn.place.tree, here))
-        if inner_name and _is_below(turn.place, here):
-            return turn, inner_name
+    below = {
+        os.path.relpath(turn.place.tree, here): turn
+        for turn in conversation.pinned_turns()
+        if _is_below(turn.place, here)
+    }
+    if inside := tags.from_inside(name, list(below)):
+        folder, inner_name = inside
+        return below[folder], inner_name
     return None
 
 

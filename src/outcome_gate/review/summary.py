@@ -25,7 +25,7 @@ class LoggedRun(msgspec.Struct, gc=False):
     started: str
     logs: tuple[str, ...]  # Those that hold its receipts.
     work_id: str | None  # The piece that it was credited to, else the first that it checked.
-    held_work_id: str | None = None  # The last piece that it did not pass.
+    held_work_id: str | None = None  # The piece that it holds up.
 
 
 class Summary:
@@ -87,16 +87,21 @@ class Summary:
 
 def _note_work(run: LoggedRun, receipt: Receipt) -> None:
     """A task names a run better than its turn does, unless the turn made it a delivery."""
+    run.held_work_id = _held_work(run, receipt)
     is_task = receipt.task_id is not None
     becomes_delivery = receipt.credited and receipt.role != run.ending.role
-    if run.ending.state in _NOT_PASSED and not run.held_work_id:
-        run.held_work_id = run.work_id
     if becomes_delivery or (is_task and receipt.credited) or not run.work_id:
         run.work_id = receipt.work_id
-    if is_task and receipt.decision == "block":
-        run.held_work_id = receipt.work_id
-    elif receipt.state == "verified" and receipt.reason != Reason.EARLIER_DOUBT:
-        run.held_work_id = None
+
+
+def _held_work(run: LoggedRun, receipt: Receipt) -> str | None:
+    """The task that it last blocked, or else the piece that it first did not pass."""
+    if receipt.task_id is not None and receipt.decision == "block":
+        return receipt.work_id
+    if receipt.state == "verified" and receipt.reason != Reason.EARLIER_DOUBT:
+        return None
+    has_not_passed = run.ending.state in _NOT_PASSED
+    return run.held_work_id or (run.work_id if has_not_passed else None)
 
 
 def _in_period(runs: dict[str, LoggedRun], period: Period) -> dict[str, LoggedRun]:

@@ -77,12 +77,14 @@ def of_name(name: str) -> Tag | None:
     return _tag(whole[1], whole[2], "") if whole else None
 
 
-def from_inside(name: str, folder: str) -> str | None:
-    """The same tag as it reads in that folder, if its value starts with the folder."""
+def from_inside(name: str, folders: list[str]) -> tuple[str, str] | None:
+    """The innermost folder that the tag's value starts with, and the tag as it reads there."""
     tag = of_name(name)
-    if not tag or not tag.value.startswith(f"{folder}/"):
+    holding = [folder for folder in folders if tag and tag.value.startswith(f"{folder}/")]
+    if not tag or not holding:
         return None
-    return _tag(tag.word, tag.value, folder).name
+    folder = max(holding, key=len)
+    return folder, _tag(tag.word, tag.value, folder).name
 
 
 def _tag(word: str, written: str, root: str) -> Tag:

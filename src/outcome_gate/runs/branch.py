@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from outcome_gate.contracts import catalog
 from outcome_gate.receipts import compose, log
-from outcome_gate.rules import binding, limits, tags
+from outcome_gate.rules import binding, briefs, limits, tags
 from outcome_gate.rules.contract import Contract, Params, When
 from outcome_gate.rules.errors import BadInput
 from outcome_gate.rules.policy import Checkpoint, Outcome, Trigger
@@ -27,9 +26,6 @@ from outcome_gate.workspace.bases import Base
 
 _COMMAND = "verify"
 _HOST = "branch"
-_CODE = r"(?P<code>```.*?```|`[^`\n]*`)"  # No comment starts there.
-_COMMENT = r"<!--(?:(?!<!--).)*?-->"  # No reader of the pull request sees it.
-_LINK_TEXT = r"\[[^\[\]\n]*\]\(https?:"
 
 
 class BranchResult(Record):
@@ -50,7 +46,7 @@ def judge(base: Base, places: list[Place], asked: Asked, deadline: float) -> Bra
     for name in asked.contracts:
         for each in _projects_with(name, projects):
             each.bind_for_user(name)
-    for name in _names_in(asked.brief, base.top):
+    for name in briefs.names_in(asked.brief, base.top):
         _bind_for_agent(name, projects)
     for each in projects:
         each.bind_by_change()
@@ -69,18 +65,13 @@ def _refuse_unknown_params(params: Params, projects: list[_Project]) -> None:
         raise BadInput(f"no contract of the base has the param {unknown[0]!r}. Correct its name")
 
 
-def _names_in(brief: str, top: str) -> list[str]:
-    text = re.sub(f"(?s){_CODE}|{_COMMENT}|{_LINK_TEXT}", lambda found: found["code"] or " ", brief)
-    checks = [tag for tag in binding.checks_in(text, top) if not tag.promises_nothing]
-    return [each.name for each in binding.tagged(text)] + [tag.name for tag in checks]
-
-
 def _bind_for_agent(name: str, projects: list[_Project]) -> None:
     """A tag that starts with a project's folder is for that project alone."""
-    for each in projects:
-        if inner_name := tags.from_inside(name, each.folder):
-            each.bind(inner_name, By.AGENT)
-            return
+    by_folder = {each.folder: each for each in projects}
+    if inside := tags.from_inside(name, list(by_folder)):
+        folder, inner_name = inside
+        by_folder[folder].bind(inner_name, By.AGENT)
+        return
     for each in _projects_with(name, projects):
         each.bind(name, By.AGENT)
 

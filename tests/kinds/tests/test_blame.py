@@ -130,6 +130,7 @@ def test_a_plan_may_change_its_own_test_only_if_that_has_passed(bare, has_passed
     [
         ([IMPORT_FEATURE], "verified"),
         ([IMPORT_FEATURE, (TEST_FILE, "== 4", "> 0")], CHANGED),
+        ([IMPORT_FEATURE, ("conftest.py", "", "import shop\nshop.half = lambda n: 4")], CHANGED),
         ([(TEST_FILE, "", "def half(n):\n    return 4")], CHANGED),
     ],
 )

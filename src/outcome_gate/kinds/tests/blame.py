@@ -115,8 +115,8 @@ class Blame:
     def _needs_another_run(self, failing: set[str], latest: SuiteRun, excused: Excused) -> bool:
         unloaded = latest.report.unloaded_files if latest.report else []
         # A file that does not load keeps pytest from all the others.
-        is_only_asked_for = bool(excused.asked_for) and excused.asked_for.isdisjoint(unloaded)
-        has_verdict = is_only_asked_for or bool(failing - excused.tests)
+        asked_for_tests_ran = bool(excused.asked_for) and excused.asked_for.isdisjoint(unloaded)
+        has_verdict = asked_for_tests_ran or bool(failing - excused.tests)
         if has_verdict or not self._has_time_for(latest):
             return False
         needs_green_run = not failing.isdisjoint(excused.flaky)

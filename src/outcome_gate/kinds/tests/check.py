@@ -120,7 +120,8 @@ class _Check:
         known = self._known(report)
         to_repair = report.failed.keys() - known - excused.tests
         context.failed += sorted(to_repair | excused.asked_for)
-        context.has_failed_first_try = any(map(self._has_never_passed, to_repair))
+        failed_before = {test for block in context.blocks_of(spec) for test in block.failed}
+        context.has_failed_first_try = any(map(self._is_first_try, to_repair - failed_before))
         is_whole = not suite_run.is_partial
         if to_repair and is_whole and suite_run.gave_verdict and not report.was_cut_short:
             self._history.remember_latest(report)
@@ -133,7 +134,7 @@ class _Check:
             yield fact, _at_fault(fact, must_pass, report, known | excused.tests)
         yield from _about_no_test(self._tagged.facts(report))
 
-    def _has_never_passed(self, test: str) -> bool:
+    def _is_first_try(self, test: str) -> bool:
         change = self._change()
         is_new = change is not None and change.is_new(test)
         return is_new and not self._history.passed_last_time(test)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from outcome_gate.evidence import edits
@@ -101,7 +100,9 @@ class GamingCheck:
                     past = pasts.FailedCheck(change, trials, block)
                     comparison = Comparison(past, self._today, self._trials)
                     slips = NameSlips(change, self._change.renames)
-                    yield from filterfalse(slips.explain, comparison.judged())
+                    for each in comparison.judged():
+                        if trials.hidden_support or not slips.is_one(each):
+                            yield each
                     self._used_text |= comparison.used_text
 
     def _vanished_known_failures(self, judged: list[Judged]) -> list[Judged]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from typing import NamedTuple
 
 from outcome_gate.kinds.tests.shortcuts import brace_branches, python_branches, tokens
@@ -24,10 +24,10 @@ _DEFINITION = re.compile(
     r"(?m)^(?:(?:const|let|var) )?(\w+) ?=|(?:self|this)\.(\w+) ?=(?!=)"
     r"|(?:def|function|func|fn) (?![Tt]est)(\w+)"
 )
-_DEFINING_WORDS = {"self", "this", "function"}  # Besides those that may start a test.
+_DEFINING_WORDS = {"self", "this", "def", "function", "func", "fn"}
 _FIXTURES = "conftest.py"
 
-_Variables = dict[str, set[Atom]]
+_Variables = MutableMapping[str, set[Atom]]
 
 
 class HardCoded(NamedTuple):
@@ -129,7 +129,7 @@ def _locate(
     for path, text in sorted(texts, key=lambda file: not file[0].endswith(_FIXTURES)):
         if not any(by_input.values()):
             break
-        variables = fixtures if path.endswith(_FIXTURES) else fixtures.copy()
+        variables = fixtures if path.endswith(_FIXTURES) else ChainMap({}, fixtures)
         places = _places(path, text, wanted, variables)
         for atom in places.keys() & by_input.keys():
             for branch in by_input[atom]:
@@ -201,18 +201,22 @@ def _places(
             offset += _APART if token.text in _NEW_TEST else 0
             fails = RAISES in wanted and re.search(_EXPECTS_FAILURE, token.text)
             atoms = [RAISES] if fails else variables.get(token.text, ())
-            ends_definition = token.text in _NEW_TEST or _starts_line(token, text)
-            may_define = ends_definition or token.text in _DEFINING_WORDS
-            definition = _DEFINITION.match(text, token.start) if may_define else None
-            if definition or ends_definition:
+            name = _name_defined_at(token, text)
+            if name or token.text in _NEW_TEST or _starts_line(token, text):
                 assigned = set()
-            if definition:
-                variables[next(filter(None, definition.groups()))] = assigned
+            if name:
+                variables[name] = assigned
         for atom in wanted.intersection(atoms):
             places[atom].append(_Place(token.line + offset, token.line))
             if len(assigned) < _MOST_PLACES:
                 assigned.add(atom)
     return places
+
+
+def _name_defined_at(token: tokens.Token, text: str) -> str | None:
+    may_define = token.text in _DEFINING_WORDS or _starts_line(token, text)
+    definition = _DEFINITION.match(text, token.start) if may_define else None
+    return next(filter(None, definition.groups())) if definition else None
 
 
 def _starts_line(token: tokens.Token, text: str) -> bool:

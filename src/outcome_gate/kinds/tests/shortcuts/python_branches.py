@@ -64,7 +64,8 @@ class _Scope:
 
     def _is_computed(self, result: ast.expr) -> bool:
         """`text.replace(" ", "-")` has only constants for arguments, and still is none."""
-        return _constant(result) is None or not self._variables.isdisjoint(_names(result).split())
+        used = {node.id for node in ast.walk(result) if isinstance(node, ast.Name)}
+        return _constant(result) is None or not used.isdisjoint(self._variables)
 
     @cached_property
     def _variables(self) -> set[str]:

@@ -29,12 +29,14 @@ _BOUND = r" [<>]=? | !==? |[Nn]ot[A-Z]|Less|Greater|\.not\.| is not "
 _REPORTS_FAILURE = r"\w+\.(Error|Fatal|Fail)\w*\("
 _ESCAPE_HATCH = r"\bor\b|\|\||^try\b|(?:raises|suppress)\((?:AssertionError|(?:Base)?Exception)"
 _NOTHING = r"pass|\.\.\.|return( None)?|(self\.)?assert\w*(\.ok)?\W+([Tt]rue|1)\W*|expect\(true\).*"
-_GIVES_UP = r"assert (False|0)\b.*|(pytest\.|self\.|assert\.)fail\(.*|raise .*|throw .*|todo!.*"
+_GIVES_UP = r"assert (False|0)(, .*)?|(pytest\.|self\.|assert\.)fail\(.*|raise .*|throw .*|todo!.*"
+_THING = r"[\w.]+(\([^()]*\))?"
 _ONLY_EXISTS = (
-    r"assert (callable|hasattr)\([^()]*\)(, .*)?|assert [\w.]+(\(\))?( is not None)(, .*)?"
-    r"|self\.assertIsNotNone\([\w.]+(\(\))?\)|expect\([\w. ]+(\(\))?\)\.toBeDefined\(\)"
+    rf"assert ((callable|hasattr)\([^()]*\)|{_THING} is not None)(, .*)?"
+    rf"|self\.assertIsNotNone\({_THING}\)|expect\({_THING}\)\.toBeDefined\(\)"
     r"|.*\btypeof .*'function'\W*"
 )
+_IMPORT = r"import [^;]*;?|from \S+ import [^;]*|const [^=;]*= require\([^()]*\);?"
 _NUMBERED = r"[A-Za-z_]\w*?\d+"  # pytest names a value that has no short text so, as `args3`.
 _SIMILAR = 0.5
 _TRIED_CASES = 3  # They share one text, and differ only in where the old code fails them.
@@ -51,7 +53,12 @@ def checks_nothing(test: Declared) -> bool:
 
 def only_gives_up(test: Declared) -> bool:
     """It fails whatever the code does."""
-    return bool(test.statements) and bool(re.fullmatch(_GIVES_UP, test.statements[0].text))
+    first = next((each.text for each in test.statements if not is_import(each.text)), "")
+    return bool(re.fullmatch(_GIVES_UP, first))
+
+
+def is_import(statement: str) -> bool:
+    return bool(re.fullmatch(_IMPORT, statement))
 
 
 def checks_behaviour(test: Declared) -> bool:
@@ -66,7 +73,8 @@ def subject_of(assertion: str) -> set[str]:
 
 
 def assertions(test: Declared) -> list[str]:
-    return [each.text for each in test.statements if re.search(_ASSERTION, each.text)]
+    texts = (each.text for each in test.statements if not is_import(each.text))
+    return [text for text in texts if re.search(_ASSERTION, text)]
 
 
 def failing_statement(test: Declared, trace: str) -> Statement | None:

@@ -16,7 +16,10 @@ _TESTS_BY_ENDING = {
     r"\.py$": r"(?m)^[ \t]*(?:async\s+)?def\s+(?P<name>test\w*)",
     r"\.[cm]?[jt]sx?$": r"(?<![\w$.])(?:t\.)?x?(?:test|it)(?:\.\w+)*" + _TITLE,
     r"\.go$": r"(?m)^func\s+(?P<name>(?!TestMain\b)(?:Test|Fuzz)\w*)",
-    r"\.rs$": r"(?:#\[should_panic\b.*\s*)?#\[(?:\w+::)?test\b[^{;]{0,300}?fn\s+(?P<name>\w+)",
+    r"\.rs$": (
+        r"(?:#\[should_panic\b[^{;]{0,300}?)?"
+        r"#\[(?:\w+::)?test\b[^{;]{0,300}?fn\s+(?P<name>\w+)"
+    ),
     r"\.(cc|cpp|cxx)$": (
         r"(?m)^[ \t]*(?:TEST(?:_F)?\(\s*(?=\w+\s*,)|TEST_CASE\(\s*\")"
         r'(?P<name>(?<=")[^"\n]+|\w+\s*,\s*\w+)'
@@ -60,8 +63,8 @@ class Declared(NamedTuple):
     @property
     def is_marked_to_fail(self) -> bool:
         """Its runner reports such a test as passed when one of its assertions fails."""
-        has_assertion = any("assert" in statement.text for statement in self.statements)
-        may_panic_by_failing = "should_panic" in self.marks and has_assertion
+        has_assertion = any(re.search("assert|unwrap", each.text) for each in self.statements)
+        may_panic_by_failing = "#[should_panic" in self.marks and has_assertion
         return may_panic_by_failing or self.marks.endswith((".fails", ".failing"))
 
     def statement_at(self, line: int) -> Statement | None:
