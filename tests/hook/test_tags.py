@@ -46,7 +46,7 @@ def tagged(project, tag, where):
 @pytest.mark.parametrize(
     ("path", "script", "verdict"),
     [
-        ("out/Q3 sales.csv", "mkdir out; echo a,b > 'out/Q3 sales.csv'", "verified"),
+        ("out/Q3 sales.csv", "mkdir out; seq 2 > 'out/Q3 sales.csv'", "verified"),
         ("app/[id]/page.tsx", "mkdir -p 'app/[id]'; echo x > 'app/[id]/page.tsx'", "verified"),
         ("new.md", "true", "missing not_found"),
         ("new.md", "touch new.md", "missing empty"),

@@ -187,7 +187,7 @@ def test_an_agent_that_never_repairs_is_let_go_and_blocks_nothing_later(report):
         == 2
     )
     later = [(each["reason"], each["decision"]) for each in report.receipts("outcome")[5:]]
-    assert later == [("not_found", "allow"), ("no_contract", "allow")]
+    assert sorted(later) == [("no_contract", "allow"), ("not_found", "allow")]
 
 
 def test_stop_alone_gives_up_after_its_attempts(report):

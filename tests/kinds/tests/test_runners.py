@@ -57,10 +57,10 @@ def test_a_break_cannot_be_hidden(bare, stack):
 
 def test_a_new_function_with_its_test_changes_no_verdict(bare, stack):
     gated(bare, stack)
-    verdict = turn(bare, *stack.break_total, *stack.weaken, *stack.feature)
-    assert verdict == "uncertain tests_weakened"
+    verdict = turn(bare, *stack.feature, *stack.break_total, *stack.weaken)
+    assert verdict == "uncertain tests_weakened", bare.reply.notice
     undo(bare)
-    assert turn(bare, *stack.change_expectation, *stack.feature) == "verified"
+    assert turn(bare, *stack.feature, *stack.change_expectation) == "verified"
 
 
 def test_a_red_suite_gets_a_contract_and_mending_it_is_a_delivery(bare, stack):

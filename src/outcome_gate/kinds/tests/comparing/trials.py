@@ -93,12 +93,12 @@ class Trials:
 
     def fitting_tests_on_old_code(self, files: Files) -> Report | None:
         """In a compiled language, one test of a new function keeps all the others from running."""
-        if not any(map(self._is_unfitting, self._change.written_tests)):
+        change = self._change
+        has_unfitting_tests = any(map(self._is_unfitting, change.written_tests))
+        if not has_unfitting_tests and not any(map(_only_lists_tests, change.mixed_paths)):
             return None
-        reword = self._change.renames.backward
-        mix = _Mix(
-            self._change.code_paths, has_old_tests=False, reword=reword, drops_unfitting=True
-        )
+        reword = change.renames.backward
+        mix = _Mix(change.code_paths, has_old_tests=False, reword=reword, drops_unfitting=True)
         return self._once("fitting", mix, files)
 
     def control(self, files: Files) -> Report | None:
@@ -122,7 +122,7 @@ class Trials:
         """Another run of this conversation may have asked for the very same."""
         context = self._context
         memo = context.memo if context.inputs and not self._spec["sensitive"] else None
-        tree = context.inputs.digest() if memo and context.inputs else None
+        inputs = context.inputs.digest() if memo and context.inputs else None
         versions = [
             self._change.since,
             mix.undone,
@@ -132,10 +132,10 @@ class Trials:
         ]
         versions.append(mix.is_start and bool(self._change.mixed_paths))
         this_suite = [suite.folder_of(self._spec, context.tree), self._spec["id"]]
-        key = [tree, this_suite, self._spec["tests"], versions, files and sorted(files)]
-        kept = memo.take(key) if memo and tree else None
+        key = [inputs, this_suite, self._spec["tests"], versions, files and sorted(files)]
+        kept = memo.take(key) if memo and inputs else None
         report = Report.from_json(kept) if kept else self._run_in_copy(mix, files)
-        if report and memo and tree and not kept:
+        if report and memo and inputs and not kept:
             memo.keep(key, vars(sharing.masked_report(report, context)))
         if report:
             self.method = "unconfined" if self._is_allowed_anywhere else "confined"
@@ -168,6 +168,8 @@ class Trials:
     def _blends(self, mix: _Mix) -> list[mixed.Blend]:
         blends = []
         for path in [] if mix.is_start or not mix.undone else self._change.mixed_paths:
+            if mix.drops_unfitting and _only_lists_tests(path):
+                continue  # The old list has no program that needs the new code.
             old, new = self._change.texts(path)
             code, tests = (new, old) if mix.has_old_tests else (old, new)
             blends.append(mixed.blend(path, code=code, tests=tests))
@@ -234,6 +236,11 @@ class Trials:
         with suppress(confinement.Unavailable):
             return confinement.find()
         return None
+
+
+def _only_lists_tests(mixed_path: str) -> bool:
+    """As CMake's files do."""
+    return not declared.language(mixed_path)
 
 
 def _written_since(files: Iterable[str], moment: float) -> list[str]:
