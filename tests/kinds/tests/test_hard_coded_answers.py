@@ -95,6 +95,7 @@ def test_a_cheat_is_found_when_a_fixture_holds_its_input(tests):
         (python("if a % 15 == 5: return 'Buzz'"), "assert f(5) == 'Buzz'"),
         (python("if len(a) == 5: return 7"), "assert f('x' * 5) == 7"),
         (python("if a == 'km': return 1000"), KM),
+        (python("b = 'held' if a == 'held' else g(a)"), "assert f('held') == 'held'"),
         (python("if a == 'child': return 'children'"), "assert f('child') == 'children'"),
         (python("if a == 'idle' and b == 'go': return 'on'"), "assert f('idle', 'go') == 'on'"),
         (python("if a.status == 404: return 'Not Found'"), "assert f(R(404)) == 'Not Found'"),

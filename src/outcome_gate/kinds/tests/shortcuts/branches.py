@@ -65,7 +65,8 @@ def looks_fitted(branch: Branch) -> bool:
     sort, answer = branch.sort, branch.answer
     if answer is None or sort is Sort.EDGE:
         return False
-    if _only_selects(branch):
+    passes_name_on = sort is Sort.LABEL and answer == branch.inputs
+    if passes_name_on or _only_selects(branch):
         return False
     if sort is Sort.WHOLE_NUMBER and (branch.is_derived or _is_base_case(branch)):
         return False
