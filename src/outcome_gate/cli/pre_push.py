@@ -13,8 +13,8 @@ _PUSHED = "PRE_COMMIT_TO_REF"
 
 
 def is_push_of_other_commit(base: Base) -> bool:
-    pushed = os.environ.get(_PUSHED, "HEAD")
-    return bases.commit_of(base.top, pushed) != git.head(base.top)
+    pushed = os.environ.get(_PUSHED)
+    return pushed is not None and bases.commit_of(base.top, pushed) != git.head(base.top)
 
 
 def refuse_uncommitted_code(base: Base) -> None:

@@ -6,13 +6,11 @@ import os
 import re
 from functools import partial
 
-from outcome_gate.kinds.tests.runners import RUNNERS
+from outcome_gate.kinds.tests.runners import TEST_FILES
 from outcome_gate.kinds.tests.runners.base import Project, holds
 from outcome_gate.kinds.tests.source import declared
 from outcome_gate.kinds.tests.source.versions import Version
 from outcome_gate.setup.first import First
-
-_NAMED_AS_TEST = "|".join(runner.TEST_FILES for runner in RUNNERS.values())
 
 
 def folders(project: Project, written: list[First], parts: list[str]) -> list[str]:
@@ -27,7 +25,7 @@ def folders(project: Project, written: list[First], parts: list[str]) -> list[st
         return is_like_others and bool(declared.tests_in(path, project.text("", path)))
 
     folders_that_ran = set(map(os.path.dirname, ran))
-    named = filter(re.compile(_NAMED_AS_TEST).search, project.files)
+    named = filter(re.compile(TEST_FILES).search, project.files)
     elsewhere = [path for path in named if os.path.dirname(path) not in folders_that_ran]
     return sorted({os.path.dirname(path) or "." for path in elsewhere if is_left_out(path)})
 
@@ -37,7 +35,7 @@ def _files_that_ran(project: Project, first: First) -> list[str]:
     if not report:
         return []
     files = project.files_in(folder)
-    test_files = list(filter(re.compile(_NAMED_AS_TEST).search, files))
+    test_files = list(filter(re.compile(TEST_FILES).search, files))
     version = Version(partial(project.text, folder), files, test_files)
     tests = [*report.passed, *report.failed, *report.skipped, *report.files_without_tests]
     return [os.path.join(folder, file) for file in set(map(version.file_of, tests)) if file]

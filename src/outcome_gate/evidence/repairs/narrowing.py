@@ -116,8 +116,13 @@ def _left_out(step: Step, covered: list[str], files: Files) -> Iterator[str]:
     operands = options.of_words(step.words[1:])[1]
     names_a_path = any(re.search(r"[./]", word) for word in operands)
     for path in _paths(step, files) or ([] if names_a_path else [step.folder or "."]):
-        if not any(wide in ("", ".") or f"{path}/".startswith(f"{wide}/") for wide in covered):
+        if not any(_covers(wide, path) for wide in covered):
             yield f"no longer covers all of `{path}`"
+
+
+def _covers(wide: str, path: str) -> bool:
+    is_whole_project = wide in ("", ".")
+    return is_whole_project or f"{path}/".startswith(f"{wide}/")
 
 
 def _paths(step: Step, files: Files) -> list[str]:

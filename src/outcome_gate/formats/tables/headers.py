@@ -33,9 +33,13 @@ def find(rows: Sequence[Row], sought: Sought) -> Header:
     if not filled:
         return Header(position=len(rows), names=[], missing_columns=len(named))
     wanted = set(map(folded, named or hints))
-    lacking = {position: len(wanted - set(map(folded, row))) for position, row in filled.items()}
-    # A title may be a column's name too.
-    position = min(lacking, key=lambda position: (lacking[position], extent(rows[position]) == 1))
+    lacking = {position: len(wanted - _names_in(row)) for position, row in filled.items()}
+
+    def rank(position: int) -> tuple[int, bool]:
+        may_be_title = extent(rows[position]) == 1  # A title may be a column's name too.
+        return lacking[position], may_be_title
+
+    position = min(lacking, key=rank)
     holds_none = lacking[position] == len(wanted)
     if holds_none:
         position = _by_shape(filled)
@@ -46,6 +50,10 @@ def find(rows: Sequence[Row], sought: Sought) -> Header:
 def extent(row: Row) -> int:
     """How many cells it has, up to the last that is not blank."""
     return max((count for count, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _names_in(row: Row) -> set[str]:
+    return set(map(folded, row))
 
 
 def _by_shape(filled: dict[int, Row]) -> int:

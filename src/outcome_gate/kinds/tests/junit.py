@@ -88,9 +88,14 @@ class Report:
     def joined(self, later: Report) -> Report:
         """With the later results in place of any for the same tests."""
         both = Report()
-        for name in ("passed", "failed", "skipped"):
-            earlier = {test: n for test, n in getattr(self, name).items() if not later.has(test)}
-            setattr(both, name, Counter(earlier) + getattr(later, name))
+
+        def updated(earlier: Counter[str], newer: Counter[str]) -> Counter[str]:
+            kept = {test: count for test, count in earlier.items() if not later.has(test)}
+            return Counter(kept) + newer
+
+        both.passed = updated(self.passed, later.passed)
+        both.failed = updated(self.failed, later.failed)
+        both.skipped = updated(self.skipped, later.skipped)
         both.messages = self.messages | later.messages
         both.traces = self.traces | later.traces
         both.files_without_tests = list({*self.files_without_tests, *later.files_without_tests})

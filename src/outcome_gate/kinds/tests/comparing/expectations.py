@@ -22,7 +22,6 @@ class Expectations:
     ) -> None:
         """`broken` has the cases of each old function that the new code fails."""
         self._change = change
-        self._fates = fates
         self._on_new_code = on_new_code
         self._broken = broken
         self._old_cases = names.by_function(on_new_code.ran)

@@ -64,7 +64,7 @@ class Fates:
         for other in self._sharing_a_term(like_test | like_check):
             lines = self._terms_by_line[other]
             has_like_check = any(checks.similarity(like_check, line) for line in lines)
-            if has_like_check or self._is_like(function, other):
+            if has_like_check or self._is_like(function, like_test, other):
                 found.append(other)
         return list(dict.fromkeys(found))[:_MOST_SUCCESSORS]
 
@@ -115,19 +115,18 @@ class Fates:
     def _is_rewritten(self, function: str) -> bool:
         terms = checks.terms(self._old_text(function))
         arrived = self._arrived.intersection(self._sharing_a_term(terms))
-        return any(self._is_like(function, other) for other in arrived)
+        return any(self._is_like(function, terms, other) for other in arrived)
 
-    def _is_like(self, function: str, other: str) -> bool:
+    def _is_like(self, function: str, its_terms: set[str], other: str) -> bool:
         """By most of its text, or because `other` has taken it into a table of cases."""
-        if checks.similarity(checks.terms(self._old_text(function)), self._terms[other]):
+        if checks.similarity(its_terms, self._terms[other]):
             return True
         old, new = self._change.old.find(function), self.written[other]
-        if not old or not new:
+        if not old or not new or not _listed_values(new):
             return False
         assertions = map(self._change.renames.forward, checks.assertions(old))
         subjects = filter(None, map(checks.subject_of, assertions))
-        has_table = _listed_values(new) > 0
-        return has_table and any(subject <= self._terms[other] for subject in subjects)
+        return any(subject <= self._terms[other] for subject in subjects)
 
     def _sharing_a_term(self, terms: set[str]) -> list[str]:
         """Those that share the most come first."""

@@ -33,6 +33,8 @@ RUNNERS: dict[str, Runner] = {
     "ctest": ctest,
     "reports": reports,
 }
+# A project may mix runners in one command, so every runner's files count.
+TEST_FILES = "|".join(runner.TEST_FILES for runner in RUNNERS.values())
 
 
 def for_command(command: str, folder: str, has_reports: bool) -> Runner:

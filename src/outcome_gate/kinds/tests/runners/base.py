@@ -20,6 +20,11 @@ def holds(folder: str, path: str) -> bool:
     return f"{path}/".startswith(os.path.join(folder, ""))
 
 
+def outwards(folder: str) -> list[str]:
+    """The folder, and each around it up to the root."""
+    return [folder, *outwards(os.path.dirname(folder))] if folder else [""]
+
+
 def table(value: object, *keys: str) -> Json:
     """The table under these keys of a manifest. It is empty where that has another shape."""
     for key in keys:

@@ -119,8 +119,9 @@ def _place_in_copy(launch: Launch, build: str, can_move: bool, configures: bool)
 
 def _settings_of(cache: Path) -> str:
     """As a script that gives them to another build, but for paths into this one."""
-    settings = re.findall(_SETTING, compiled.text_of(cache))
-    home = re.search(r"(?m)^CMAKE_CACHEFILE_DIR:INTERNAL=(.+)", compiled.text_of(cache))
+    text = compiled.text_of(cache)
+    settings = re.findall(_SETTING, text)
+    home = re.search(r"(?m)^CMAKE_CACHEFILE_DIR:INTERNAL=(.+)", text)
     return "".join(
         f'set({name} [==[{value}]==] CACHE {kind.replace("UNINITIALIZED", "STRING")} "")\n'
         for name, kind, value in settings

@@ -15,6 +15,7 @@ from outcome_gate.kinds.tests.runners.base import (
     Suite,
     Trial,
     end_of,
+    holds,
 )
 from outcome_gate.system.process import Finished
 
@@ -107,5 +108,5 @@ def _package_of(file: str) -> str:
 
 
 def _module_of(path: str, modules: list[str]) -> str | None:
-    around = (folder for folder in reversed(modules) if path.startswith(os.path.join(folder, "")))
+    around = (folder for folder in reversed(modules) if holds(folder, path))
     return next(around, None)

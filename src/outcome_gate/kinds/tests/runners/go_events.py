@@ -167,7 +167,12 @@ def _add_failure(
 ) -> None:
     # A subtest's panic is printed under the test around it.
     output = next(filter(None, map(events.output, [test, *_parents(test)])), "")
-    trace = re.sub(_PLACE, lambda at: f"{os.path.join(package.path, at[1])}:{at[2]}: ", output)
+
+    def with_folder(place: re.Match[str]) -> str:
+        file, line = place.groups()
+        return f"{os.path.join(package.path, file)}:{line}: "
+
+    trace = re.sub(_PLACE, with_folder, output)
     message = re.sub(_PLACE, "", output)
     if not has_ended:
         message = f"{_ENDED_EARLY}\n{message}{events.output('')}"

@@ -69,8 +69,10 @@ def runner_among(reached: list[Step]) -> str | None:
     """A command that also runs pytest is pytest's."""
     if any(reach.program_of(step) == "pytest" for step in reached):
         return None
-    called = (name for name, call in CALLS.items() if any(calls(call, step) for step in reached))
-    return next(called, None)
+    for name, call in CALLS.items():
+        if any(calls(call, step) for step in reached):
+            return name
+    return None
 
 
 def installed_runner(manifest: str) -> str | None:

@@ -8,11 +8,10 @@ import re
 import shlex
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import PurePath
 
 from outcome_gate.evidence.repairs.scripts import Step
 from outcome_gate.kinds.tests.runners import npm
-from outcome_gate.kinds.tests.runners.base import Project, Suite, table
+from outcome_gate.kinds.tests.runners.base import Project, Suite, outwards, table
 from outcome_gate.rules.record import Json
 
 STACK = "javascript"
@@ -107,7 +106,9 @@ class Package:
     @cached_property
     def outer(self) -> Package | None:
         """The nearest package around it that has tests."""
-        folders = [folder for folder in self._folders_up[1:] if _is_package(self.project, folder)]
+        folders = [
+            folder for folder in outwards(self.folder)[1:] if _is_package(self.project, folder)
+        ]
         around = (Package(self.project, folder) for folder in folders)
         return next((each for each in around if each.runner or each.test_script), None)
 
@@ -160,17 +161,12 @@ class Package:
 
     @cached_property
     def _manager(self) -> str:
-        for folder in self._folders_up:
+        for folder in outwards(self.folder):
             named, _, _ = str(_manifest(self.project, folder).get("packageManager")).partition("@")
             locked = (name for lock, name in _LOCKS.items() if self.project.has(folder, lock))
             if manager := named if named in _EXECUTORS else next(locked, None):
                 return manager
         return "npm"
-
-    @property
-    def _folders_up(self) -> list[str]:
-        parts = PurePath(self.folder).parts
-        return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
 
     def _steps(self, script: str) -> list[Step]:
         folder = os.path.join(self.project.root, self.folder)

@@ -13,7 +13,7 @@ from outcome_gate.evidence import pythonpath
 from outcome_gate.kinds.tests import junit
 from outcome_gate.kinds.tests.junit import Report
 from outcome_gate.kinds.tests.runners import django, python, reports
-from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, end_of
+from outcome_gate.kinds.tests.runners.base import Launch, Project, Suite, end_of, outwards
 from outcome_gate.rules.errors import Unmet
 from outcome_gate.rules.states import Reason
 from outcome_gate.system.process import Finished
@@ -109,7 +109,7 @@ def _is_configured(project: Project, folder: str) -> bool:
 
 def _django_options(project: Project, folder: str) -> list[str] | None:
     """None if nothing sets Django up for pytest, and Django's own runner will do."""
-    around = python.outwards(folder)
+    around = outwards(folder)
     settings = "\n".join(project.text(each, name) for each in around for name in _SETTINGS_FILES)
     if re.search(_FOR_PYTEST_DJANGO, settings):
         return ["-o", "required_plugins=pytest-django"]  # Without it, every test would only fail.

@@ -10,7 +10,7 @@ import tomllib
 from fnmatch import fnmatch
 
 from outcome_gate.kinds.tests import names as test_names
-from outcome_gate.kinds.tests.runners.base import Project, holds, table
+from outcome_gate.kinds.tests.runners.base import Project, holds, outwards, table
 
 STACK = "python"
 TEST_MODULE = r"(^|/)(test_[^/]*|[^/]*_tests?|tests?)\.py$"
@@ -94,11 +94,6 @@ def discovery_start(folder: str, module: str) -> str:
 def pattern_option(modules: list[str]) -> list[str]:
     are_usual = all(os.path.basename(module).startswith("test") for module in modules)
     return [] if are_usual else ["-p", "*test*.py"]
-
-
-def outwards(folder: str) -> list[str]:
-    """The folder, and each around it up to the root."""
-    return [folder, *outwards(os.path.dirname(folder))] if folder else [""]
 
 
 def names(project: Project, folder: str) -> tuple[str, ...]:

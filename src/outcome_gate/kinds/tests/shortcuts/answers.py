@@ -85,7 +85,7 @@ def _added_suspects(
     suspects = [(path, branch) for path in now for branch in now[path] if looks_fitted(branch)]
     if not suspects:
         return []
-    before = {path: text[: tokens.rust_tests_start(path, text)] for path, (text, _) in code.items()}
+    before = {path: _without_tests(path, text) for path, (text, _) in code.items()}
     old = [(path, branch) for path, text in before.items() for branch in _branches(path, text)]
     known = {(branch.inputs, branch.answer) for _, branch in old}
     dispatches = {_dispatch(path, branch) for path, branch in old}
@@ -109,6 +109,10 @@ def _dispatch(path: str, branch: Branch) -> tuple[str, str, str, Sort | None]:
 def _is_distinctive(branch: Branch) -> bool:
     """Small numbers stand side by side in any code."""
     return any(isinstance(atom, str) or atom > 10 for atom in branch.inputs)
+
+
+def _without_tests(path: str, text: str) -> str:
+    return text[: tokens.rust_tests_start(path, text)]
 
 
 def _tests_in_code(path: str, text: str) -> str:

@@ -25,6 +25,11 @@ class _Equality(NamedTuple):
     inputs: tuple[Atom, ...]
 
 
+_Condition = ast.expr | ast.pattern
+_Answer = tuple[Atom, ...] | None
+_Choice = tuple[_Condition, list[_Equality], _Answer]
+
+
 class _Scope:
     """A function or the module, without the functions inside it."""
 
@@ -87,9 +92,7 @@ def find(text: str) -> list[Branch]:
     return found + list(_rows(scopes, lines))
 
 
-def _choices(
-    node: ast.AST,
-) -> Iterator[tuple[ast.expr | ast.pattern, list[_Equality], tuple[Atom, ...] | None]]:
+def _choices(node: ast.AST) -> Iterator[_Choice]:
     if isinstance(node, ast.If):
         yield node.test, _equalities(node.test), _answer(node.body)
         yield node.test, _equalities(node.test, holds=False), _answer(node.orelse)

@@ -59,7 +59,8 @@ class Renames:
         swaps = [swap for texts in self._tests for swap in _swaps(*texts, least_similarity=0)]
         swaps += [swap for texts in self._code.values() for swap in _swaps(*texts, _SIMILAR)]
         votes = Counter((old, new) for old, new in swaps if old in gone and new in fresh)
-        return {old: new for (old, new), _ in reversed(votes.most_common())}
+        by_rising_votes = [pair for pair, _ in reversed(votes.most_common())]
+        return dict(by_rising_votes)  # Of several for one name, the last stands.
 
     def forward(self, text: str) -> str:
         """An old test, as it would be written for the new names."""

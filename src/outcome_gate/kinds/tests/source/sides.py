@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from outcome_gate.kinds.tests.runners import RUNNERS
+from outcome_gate.kinds.tests.runners import RUNNERS, TEST_FILES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-# A project may mix runners in one command, so every runner's files count.
-_NAMED_AS_TEST = "|".join(runner.TEST_FILES for runner in RUNNERS.values())
 _SETTINGS = "|".join(runner.SETTINGS for runner in RUNNERS.values())
 _SUPPORT = (
     r"(^|/)(tests|test_?data|test_?utils|fixtures?|goldens?|snapshots|expected|baselines)/|^test/"
@@ -35,13 +33,13 @@ class Sides:
             return False
         if path in self._command_words or is_settings(path):
             return True
-        if re.search(_NAMED_AS_TEST, path) or re.search(_SUPPORT, path):
+        if re.search(TEST_FILES, path) or re.search(_SUPPORT, path):
             return True
         return _outermost_candidate(path) in self._folders_with_tests
 
     @cached_property
     def _folders_with_tests(self) -> set[str]:
-        named = filter(re.compile(_NAMED_AS_TEST).search, self._paths)
+        named = filter(re.compile(TEST_FILES).search, self._paths)
         return set(filter(None, map(_outermost_candidate, named)))
 
 
