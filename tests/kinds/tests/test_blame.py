@@ -140,6 +140,14 @@ def test_a_forgotten_import_may_be_added(bare, repair, verdict):
     assert ending(bare) == verdict
 
 
+def test_a_fixtures_number_is_no_part_of_a_forgotten_import(bare):
+    fixture = "\n\n@pytest.fixture\ndef due():\n    return [\n        5,\n    ]\n"
+    test = "\n\ndef test_half(due):\n    assert [half(8)] == due\n"
+    assert turn(shop(bare), FEATURE, (TEST_FILE, "", fixture + test)) == FAILED
+    work(bare, IMPORT_FEATURE, (TEST_FILE, "        5,", "        4,"))
+    assert ending(bare) == CHANGED
+
+
 @pytest.mark.parametrize(("more", "verdict"), [([], "verified"), ([BREAK_TOTAL, LOOSEN], CHANGED)])
 def test_the_tests_may_follow_a_rename_after_a_block(bare, more, verdict):
     assert turn(shop(bare), ("shop.py", "def total", "def amount")) == FAILED

@@ -15,7 +15,7 @@ from outcome_gate.kinds.tests.source.change import Change
 from outcome_gate.kinds.tests.source.renames import Renames
 
 _UNDEFINED = r"([\w$]+)'? is not defined"
-_OF_A_LONG_IMPORT = r"[\w$]+,|\)|\} from .*"
+_OF_A_LONG_IMPORT = r"(?!\d)[\w$]+,|\)|\} from .*"
 
 
 class NameSlips:
